@@ -4,6 +4,7 @@ ValueError
     DataError        data that cannot be used as asked
         FormatError  a damaged, foreign or unsupported file
         ShapeError   arrays that do not fit together
+        OptionError  options that make no sense together
 UserWarning
     DataWarning      data that is accepted, but will probably not do what was meant
 """
@@ -19,7 +20,17 @@ __all__ = ["DataError", "DataWarning", "FormatError", "ShapeError"]
 
 
 class DataError(ValueError):
-    """Data that cannot be used as asked."""
+    """Data that cannot be used as asked.
+
+    `place` is the file, line and column, as far as they are known, and `problem` is the rest of the message. `option`
+    is the keyword that would settle it, if there is one.
+    """
+
+    def __init__(self, *problem: object, place: str | None = None, option: str | None = None) -> None:
+        self.problem = " ".join(map(str, problem))
+        self.place = place
+        self.option = option
+        super().__init__(*([f"{place}: {self.problem}"] if place else problem))
 
 
 class FormatError(DataError):
@@ -28,6 +39,10 @@ class FormatError(DataError):
 
 class ShapeError(DataError):
     """Arrays that do not fit together."""
+
+
+class OptionError(DataError):
+    """Options that make no sense together, or for this kind of file. The command exits with status 2."""
 
 
 class DataWarning(UserWarning):

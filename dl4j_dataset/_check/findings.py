@@ -10,7 +10,7 @@ import numpy as np
 
 from dl4j_dataset._check.table import RULES, Severity
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 
 MOST_NAMED = 5
 

@@ -10,7 +10,7 @@ from dl4j_dataset._codec.header import ArrayHeader, can_read
 from dl4j_dataset._codec.java.values import FromJava
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import RELEASES, Release
-from dl4j_dataset._formats.wording import counted, listed
+from dl4j_dataset._wording import counted, listed
 
 _COME_WITH_DL4J = ("java.", "javax.", "org.datavec.", "org.nd4j.", "org.deeplearning4j.")
 

@@ -9,8 +9,8 @@ import click
 
 from dl4j_dataset._cli.common import printable
 from dl4j_dataset._cli.reshaping import Shared, check_new_file, check_usage, open_alike, shared_options
-from dl4j_dataset._formats.wording import counted
 from dl4j_dataset._io.places import is_folder
+from dl4j_dataset._wording import counted
 
 
 @click.command("merge", short_help="Join files and folders into one file, or into even batches.")

@@ -13,11 +13,11 @@ import numpy as np
 from dl4j_dataset._cli.common import parse_share, printable
 from dl4j_dataset._cli.reshaping import Shared, check_new_file, check_usage, open_alike, shared_options
 from dl4j_dataset._codec.releases import release_named
-from dl4j_dataset._formats.wording import counted
 from dl4j_dataset._io.places import writing, writing_folder
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store.batches import write_rebatched
 from dl4j_dataset._store.listing import is_batch_name
+from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from dl4j_dataset._formats.detection import detect
 from dl4j_dataset._formats.examples import Examples, spans
 from dl4j_dataset._formats.options import OptionError, Options
 from dl4j_dataset._formats.spool import Spool
-from dl4j_dataset._formats.wording import listed
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._store.template import example_bytes
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 

@@ -13,8 +13,8 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._convert.java import java_lines
 from dl4j_dataset._formats.examples import Examples
 from dl4j_dataset._formats.options import Options
-from dl4j_dataset._formats.wording import counted, listed
 from dl4j_dataset._store.template import Template
+from dl4j_dataset._wording import counted, listed
 from dl4j_dataset.errors import DataError, warn
 
 _MANY_CLASSES = 20

@@ -18,9 +18,9 @@ from dl4j_dataset._formats.examples import Examples, spans
 from dl4j_dataset._formats.options import Options
 from dl4j_dataset._formats.spool import Runs, Spool
 from dl4j_dataset._formats.tables.blocks import in_order
-from dl4j_dataset._formats.wording import listed
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
 
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")  # some of Pillow's others start programs

@@ -15,6 +15,7 @@ from dl4j_dataset._containers.classes import class_name
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._formats.tables import TextOptions
 from dl4j_dataset.errors import DataError
+from dl4j_dataset.errors import OptionError as OptionError
 
 Key: TypeAlias = "str | int"  # a column's name or position
 
@@ -33,10 +34,6 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "dtype": ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "keep"),
 }
 _LEAST = {"window": 1, "stride": 1, "horizon": 0}
-
-
-class OptionError(DataError):
-    """Options that make no sense together, or for this kind of file. The command exits with status 2."""
 
 
 @dataclass(frozen=True, kw_only=True)

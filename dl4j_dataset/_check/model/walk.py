@@ -13,7 +13,7 @@ from dl4j_dataset._check.model.layers import Unknown, through
 from dl4j_dataset._check.model.vertices import through_vertex
 from dl4j_dataset._codec.record import Record, part_name
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import warn
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._formats.options import Key, OptionError, Options
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError
 
 T = TypeVar("T")

@@ -22,7 +22,7 @@ from dl4j_dataset._formats.casting import Caster
 from dl4j_dataset._formats.examples import Examples, spans
 from dl4j_dataset._formats.options import CLASS_OPTIONS, OptionError, Options
 from dl4j_dataset._formats.spool import Spool
-from dl4j_dataset._formats.wording import counted, listed
+from dl4j_dataset._wording import counted, listed
 from dl4j_dataset.errors import DataError, FormatError, ShapeError
 
 ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value"}

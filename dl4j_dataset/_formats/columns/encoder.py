@@ -16,7 +16,7 @@ from dl4j_dataset._formats.columns.numbers import Numbers
 from dl4j_dataset._formats.columns.vocabulary import ABSENT, Place, Vocabulary
 from dl4j_dataset._formats.options import OptionError, Options
 from dl4j_dataset._formats.tables import Column, Kind
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:

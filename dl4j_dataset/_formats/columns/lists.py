@@ -18,7 +18,7 @@ from dl4j_dataset._formats.examples import Examples
 from dl4j_dataset._formats.options import OptionError, Options
 from dl4j_dataset._formats.spool import Runs, Spool
 from dl4j_dataset._formats.tables import Column, Table
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import DataError
 
 

@@ -19,7 +19,7 @@ from dl4j_dataset._formats.options import Options
 from dl4j_dataset._formats.spool import Runs, Spool
 from dl4j_dataset._formats.tables import Table
 from dl4j_dataset._formats.tables.table import shown
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError
 
 

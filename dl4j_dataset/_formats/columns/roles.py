@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from dl4j_dataset._formats.options import Key, OptionError, Options
 from dl4j_dataset._formats.tables import Column, Table
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, warn
 
 

@@ -16,7 +16,7 @@ from dl4j_dataset._formats.examples import Examples, spans
 from dl4j_dataset._formats.options import OptionError, Options
 from dl4j_dataset._formats.spool import Runs, Spool
 from dl4j_dataset._formats.tables import Table
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 
 
 def read(table: Table, roles: Roles, options: Options, spool: Spool) -> Examples:

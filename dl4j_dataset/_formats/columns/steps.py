@@ -17,7 +17,7 @@ from dl4j_dataset._formats.columns.vocabulary import ABSENT, Spellings
 from dl4j_dataset._formats.options import Options
 from dl4j_dataset._formats.spool import Runs, Spool
 from dl4j_dataset._formats.tables import Column, Kind, Table, class_doubts
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import DataError, warn
 
 _NO_KEY = "the value is missing. Fill it in, or pass --missing drop"

@@ -14,7 +14,7 @@ from dl4j_dataset._formats.options import MOST_CLASSES
 from dl4j_dataset._formats.tables import Column, class_doubts, class_names
 from dl4j_dataset._formats.tables.numbers import BOOLEANS
 from dl4j_dataset._formats.tables.table import shown
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, warn
 
 if TYPE_CHECKING:

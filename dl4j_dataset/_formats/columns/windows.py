@@ -19,7 +19,7 @@ from dl4j_dataset._formats.examples import Division, Examples, spans
 from dl4j_dataset._formats.options import OptionError, Options
 from dl4j_dataset._formats.spool import Spool
 from dl4j_dataset._formats.tables import Table
-from dl4j_dataset._formats.wording import counted
+from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import warn
 from dl4j_dataset.sequences import windows
 from dl4j_dataset.sequences._windows import window_starts

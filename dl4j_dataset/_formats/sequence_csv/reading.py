@@ -19,7 +19,7 @@ from dl4j_dataset._formats.sequence_csv.files import placer, read_all
 from dl4j_dataset._formats.spool import Spool
 from dl4j_dataset._formats.tables import TextOptions, open_table
 from dl4j_dataset._formats.tables.numbers import is_number
-from dl4j_dataset._formats.wording import listed
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, ShapeError
 
 _LISTS = ("label_names.csv", "metadata.csv")
