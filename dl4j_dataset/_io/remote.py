@@ -6,12 +6,12 @@ import errno
 import io
 import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 from dl4j_dataset._extras import need
+from dl4j_dataset._threads import in_order
 from dl4j_dataset.errors import DataError
 
 Place: TypeAlias = "str | os.PathLike[str]"
@@ -74,30 +74,25 @@ def blaming(url: str) -> Iterator[None]:
 
 def map_requests(request: Callable[[T], U], items: Sequence[T]) -> Iterable[U]:
     """Like map, but several wait for the store at once."""
-    if len(items) < 2:
-        return list(map(request, items))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(request, items))
+    return list(in_order(request, items, threads=_REQUESTS_AT_ONCE))
 
 
 @contextmanager
 def sending_requests() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """A function that starts a request, and waits only if many are under way. All are done when the block ends."""
-    from concurrent.futures import Future, ThreadPoolExecutor
+    """A function that takes a request, to be sent along with others. All are done when the block ends."""
+    waiting: list[Callable[[], None]] = []
 
-    pending: deque[Future[None]] = deque()
+    def send_all() -> None:
+        map_requests(lambda request: request(), waiting)
+        waiting.clear()
 
     def send(request: Callable[[], None]) -> None:
-        pending.append(pool.submit(request))
-        if len(pending) > _REQUESTS_AT_ONCE:
-            pending.popleft().result()
+        waiting.append(request)
+        if len(waiting) == 2 * _REQUESTS_AT_ONCE:
+            send_all()
 
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        yield send
-        for future in pending:
-            future.result()
+    yield send
+    send_all()
 
 
 def details_below(url: str) -> dict[str, dict[str, Any]]:
