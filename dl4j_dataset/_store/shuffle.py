@@ -22,7 +22,7 @@ from dl4j_dataset._containers.streams import rebatch
 from dl4j_dataset._io.remote import Place
 from dl4j_dataset._store.batches import layout_of
 from dl4j_dataset._store.draws import draw_counts
-from dl4j_dataset._store.spool import Spool, Spooled, blocks, scratch_file, weight_of
+from dl4j_dataset._store.spool import Spool, Spooled, blocks, weight_of
 from dl4j_dataset._store.template import Template
 
 BLOCK_BYTES = 32 << 20
@@ -71,17 +71,17 @@ def _shuffled(
         yield from start
         return
     kind = type(start[0])
-    with scratch_file(near) as file:
-        spool, runs, weight = Spool(file), [], 1
+    with Spool(near, memory=0) as spool:
+        runs, weight = [], 1
         for block in chain((start.popleft() for _ in range(2)), shuffled):
-            runs.append(_Run(spool, [spool.add(block._record, len(block))]))
+            runs.append(_Run(spool, [spool.put_examples(block._record, len(block))]))
             weight = max(weight, weight_of(block._record))
             del block
         step = max(1, BLOCK_BYTES // weight)
         while len(runs) > MOST_RUNS:
             groups = (runs[first : first + MOST_RUNS] for first in range(0, len(runs), MOST_RUNS))
             runs = [
-                _Run(spool, [spool.add(*dealt) for dealt in _deal(group, step, generator, template.layout)])
+                _Run(spool, [spool.put_examples(*dealt) for dealt in _deal(group, step, generator, template.layout)])
                 for group in groups
             ]
         for record, _ in _deal(runs, step, generator, template.layout):
@@ -101,7 +101,7 @@ class _Run:
         while count:
             block, start = self._blocks[0], self._taken
             stop = min(start + count, block.length)
-            yield self._spool.read(block, start, stop), stop - start
+            yield self._spool.get_examples(block, slice(start, stop)), stop - start
             count, self._taken = count - (stop - start), stop % block.length
             if stop == block.length:
                 self._blocks.popleft()

@@ -68,14 +68,14 @@ def write_merged(
             pieces = ((replace(piece._record, metadata=None), len(piece)) for piece in saved._pieces())
         else:
             template = Template(layout)
-            spool, spooled, metadata = Spool(stack.enter_context(scratch_file(near))), [], []
+            spool, spooled, metadata = stack.enter_context(Spool(near, memory=0)), [], []
             with progress_bar("Reading examples", shown=progress) as show:
                 length = 0
                 for block in blocks(datasets, BLOCK_BYTES, template):
-                    spooled.append(spool.add(replace(block._record, metadata=None), len(block)))
+                    spooled.append(spool.put_examples(replace(block._record, metadata=None), len(block)))
                     metadata += block.metadata or ()
                     show(length := length + len(block))
-            pieces = ((spool.read(block, 0, block.length), block.length) for block in spooled)
+            pieces = ((spool.get_examples(block), block.length) for block in spooled)
         if len(metadata) not in (0, length):
             warn("only some of the examples have metadata, so all metadata is dropped")
             metadata = []

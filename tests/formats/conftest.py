@@ -1,7 +1,8 @@
 import pytest
 
-from dl4j_dataset._formats import examples, spool
+from dl4j_dataset._formats import examples
 from dl4j_dataset._formats.tables import blocks
+from dl4j_dataset._store import spool
 
 
 @pytest.fixture
