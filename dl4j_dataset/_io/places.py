@@ -6,10 +6,10 @@ import io
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import IO, BinaryIO, TypeAlias, cast
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import IO, Any, BinaryIO, TypeAlias, TypeVar, cast
 
-from dl4j_dataset._io import atomic, remote, remote_writes
+from dl4j_dataset._io import atomic, remote, remote_reads, remote_writes
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset.errors import warn
@@ -18,33 +18,33 @@ Place: TypeAlias = "str | os.PathLike[str]"
 Target: TypeAlias = "Place | IO[bytes] | io.IOBase"
 Source: TypeAlias = "Target | bytes | bytearray | memoryview"
 CreateFile: TypeAlias = Callable[[str], AbstractContextManager[Writer]]
+T = TypeVar("T")
 
 
 def open_binary(place: Place) -> BinaryIO:
     """A buffered stream of a path's or a URL's bytes."""
     address = remote.address_of(place)
     if remote.is_url(address):
-        return cast(BinaryIO, io.BufferedReader(remote.RemoteStream(address)))
+        return cast(BinaryIO, io.BufferedReader(remote_reads.open_stream(address)))
     return open(address, "rb")
 
 
 def exists(place: Place) -> bool:
-    """Whether there is a file or a folder. A pipe or a device does not count."""
+    """Whether there is a file or a folder. A pipe or a device does not count, nor what this user may not see."""
     address = remote.address_of(place)
     if not remote.is_url(address):
         return os.path.isfile(address) or os.path.isdir(address)
-    system, path = remote.locate(address)
-    with remote.blaming(address):
-        return bool(system.exists(path))
+    try:
+        return remote.kind_at(address) is not None
+    except PermissionError:
+        return False
 
 
 def is_folder(place: Place) -> bool:
     address = remote.address_of(place)
     if not remote.is_url(address):
         return os.path.isdir(address)
-    system, path = remote.locate(address)
-    with remote.blaming(address):
-        return bool(system.isdir(path))
+    return remote.kind_at(address) == "directory"
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def reading(source: Source, *, whole: bool = True) -> Iterator[Reader]:
     """A caller's stream stays open. With `whole`, bytes left unread in a file or a bytes object are a warning."""
     if isinstance(source, (str, os.PathLike)):
         with open_binary(source) as stream:
-            reader = _reader_of(stream, os.fspath(source))
+            reader = _reader_of(stream, remote.redacted(os.fspath(source)))
             yield reader
     elif isinstance(source, (bytes, bytearray, memoryview)):
         reader = Reader.of_bytes(source)
@@ -70,8 +70,11 @@ def reading(source: Source, *, whole: bool = True) -> Iterator[Reader]:
 
 
 @contextmanager
-def writing(target: Target) -> Iterator[Writer]:
-    """A file appears whole or not at all. A caller's stream stays open."""
+def writing(target: Target, *, overwrite: bool = True, keyword: str = "force") -> Iterator[Writer]:
+    """A file appears whole or not at all. A caller's stream stays open.
+
+    Without `overwrite`, a file that is there at the start or at the end is refused, with the advice to pass `keyword`.
+    """
     if not isinstance(target, (str, os.PathLike)):
         yield Writer(_binary_stream(target, "write"), _name_of(target))
         if hasattr(target, "flush"):
@@ -79,31 +82,33 @@ def writing(target: Target) -> Iterator[Writer]:
         return
     path = remote.address_of(target)
     if remote.is_url(path):
-        with remote_writes.new_file(path) as upload:
+        with remote_writes.new_file(path, overwrite, keyword) as upload:
             yield Writer(upload, path)
     elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
         with open(path, "wb") as stream:
             yield Writer(stream, path)
     else:
-        with atomic.new_file(path) as file:
+        with atomic.new_file(path, overwrite, keyword) as file:
             yield Writer(file, path, file.fileno())
 
 
 @contextmanager
-def writing_folder(folder: Place, is_ours: Callable[[str], object], overwrite: bool) -> Iterator[CreateFile]:
+def writing_folder(
+    folder: Place, is_ours: Callable[[str], object], overwrite: bool, *, keyword: str = "force"
+) -> Iterator[CreateFile]:
     """A function that creates files, by relative path, in a folder that appears whole or not at all."""
     address = remote.address_of(folder)
     if remote.is_url(address):
-        with remote_writes.new_folder(address, is_ours, overwrite) as upload:
+        with remote_writes.new_folder(address, is_ours, overwrite, keyword) as upload:
 
             @contextmanager
             def create_remote(name: str) -> Iterator[Writer]:
                 with upload(name) as stream:
-                    yield Writer(stream, f"{address.rstrip('/')}/{name}")
+                    yield Writer(stream, remote.joined(address, name))
 
             yield create_remote
         return
-    with atomic.new_folder(address, is_ours, overwrite) as staging:
+    with atomic.new_folder(address, is_ours, overwrite, keyword) as staging:
 
         @contextmanager
         def create(name: str) -> Iterator[Writer]:
@@ -116,6 +121,37 @@ def writing_folder(folder: Place, is_ours: Callable[[str], object], overwrite: b
         yield create
 
 
+class Outputs(ExitStack):
+    """Several outputs of one run. When one cannot get its name, the others, finished as well, are not thrown away."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_finished = False
+        self._unpublished: list[OSError] = []
+
+    def add(self, output: AbstractContextManager[T]) -> T:
+        """Enter a `writing` or a `writing_folder`."""
+        self.push(self._note_unpublished)
+        return self.enter_context(output)
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool | None:
+        self._is_finished = error is None
+        is_handled = super().__exit__(kind, error, traceback)
+        if not self._unpublished:
+            return is_handled
+        (first, *others), self._unpublished = self._unpublished, []
+        first.strerror = f"{first.strerror}" + "".join(
+            f". Likewise, {other.filename} is kept as {atomic.kept_by(other)}" for other in others
+        )
+        raise first
+
+    def _note_unpublished(self, kind: Any, error: Any, traceback: Any) -> bool:
+        if not (self._is_finished and atomic.kept_by(error)):
+            return False
+        self._unpublished.append(error)
+        return True
+
+
 def _reader_of(stream: BinaryIO, name: str) -> Reader:
     # Other streams may pass on the descriptor of a file that they decompress, or find their end only by reading.
     if type(stream) is io.BytesIO:
@@ -125,7 +161,7 @@ def _reader_of(stream: BinaryIO, name: str) -> Reader:
         status = os.fstat(stream.fileno())
         if stat.S_ISREG(status.st_mode):
             return Reader(stream, name, offset=stream.tell(), end=status.st_size, descriptor=stream.fileno())
-    if type(stream) is io.BufferedReader and type(stream.raw) is remote.RemoteStream and stream.raw.size is not None:
+    if type(stream) is io.BufferedReader and isinstance(stream.raw, remote_reads.RemoteStream):
         return Reader(stream, name, offset=stream.tell(), end=stream.raw.size)
     return Reader(stream, name)
 
@@ -140,4 +176,4 @@ def _binary_stream(stream: object, method: str) -> BinaryIO:
 
 def _name_of(stream: object) -> str:
     name = getattr(stream, "name", None)
-    return name if isinstance(name, str) and name else "<stream>"
+    return remote.redacted(name) if isinstance(name, str) and name else "<stream>"

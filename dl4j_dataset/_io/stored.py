@@ -8,10 +8,10 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from dl4j_dataset._io import remote
+from dl4j_dataset._io import remote, remote_reads
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset.errors import FormatError
 
@@ -29,11 +29,11 @@ def files_at(place: remote.Place, is_skipped: Callable[[str], object] = lambda n
     """The file itself, or all files below a folder but those with a part of their path that `is_skipped`."""
     address = remote.address_of(place)
     if remote.is_url(address):
+        archive = remote_reads.archive_version(address) if remote_reads.is_in_archive(address) else None
         return [
-            StoredFile(f"{address.rstrip('/')}/{name}" if name else address, name, size, remote.version_of(details))
-            for name, details in remote.details_below(address).items()
+            StoredFile(remote.joined(address, name), name, _size_in(info, address), archive or remote.version_of(info))
+            for name, info in remote.details_below(address).items()
             if not (name and any(map(is_skipped, name.split("/"))))
-            for size in [_known_size(details, address)]
         ]
     status = os.stat(address)
     files = list(_walk(os.path.abspath(address), "", status, is_skipped, ()))
@@ -43,9 +43,10 @@ def files_at(place: remote.Place, is_skipped: Callable[[str], object] = lambda n
     return files
 
 
-def _known_size(details: dict[str, Any], url: str) -> int:
+def _size_in(details: dict[str, Any], url: str) -> int:
     if details["size"] is None:
-        raise OSError(errno.ESPIPE, "the server does not tell the size, so it cannot be read in parts. Load it", url)
+        problem = "the server does not tell the size, so the file cannot be read in parts. Download it first"
+        raise OSError(errno.ESPIPE, problem, remote.redacted(url))
     return int(details["size"])
 
 
@@ -71,7 +72,8 @@ def _local_version(status: os.stat_result) -> tuple[int, ...]:
 
 
 def changed(file: StoredFile) -> FormatError:
-    return FormatError(f"{file.path} was changed, cut short or removed after it was opened. Open it again")
+    shown = remote.redacted(file.path)
+    return FormatError(f"{shown} was changed, cut short or removed after it was opened. Open it again")
 
 
 class OpenFile:
@@ -94,15 +96,14 @@ class OpenFile:
     def reader(self) -> Reader:
         """For reading in order, from the first byte."""
         stream = io.BufferedReader(_InOrder(self), min(self.gap, 64 << 10))
-        return Reader(cast(BinaryIO, stream), self.file.path, end=self.file.size)
+        return Reader(cast(BinaryIO, stream), remote.redacted(self.file.path), end=self.file.size)
 
 
 @contextmanager
 def opened(file: StoredFile) -> Iterator[OpenFile]:
     """What was read in the block is known to be of the listed version once the block ends."""
     try:
-        source = _RemoteFile(file) if remote.is_url(file.path) else _LocalFile(file)
-        try:
+        with closing(_open(file)) as source:
             try:
                 yield source
             except (FormatError, OSError):
@@ -111,10 +112,14 @@ def opened(file: StoredFile) -> Iterator[OpenFile]:
                 raise changed(file) from None
             if not source.is_unchanged():
                 raise changed(file)
-        finally:
-            source.close()
     except FileNotFoundError:
         raise changed(file) from None
+
+
+def _open(file: StoredFile) -> OpenFile:
+    if not remote.is_url(file.path):
+        return _LocalFile(file)
+    return _ArchivedFile(file) if remote_reads.is_in_archive(file.path) else _RemoteFile(file)
 
 
 class _LocalFile(OpenFile):
@@ -181,6 +186,31 @@ class _RemoteFile(OpenFile):
         with remote.blaming(self.file.path):
             self._system.invalidate_cache(self._path)
             return remote.version_of(self._system.info(self._path)) == self.file.version
+
+
+class _ArchivedFile(OpenFile):
+    """One stream serves all ranges, because an archive finds a place in a file by unpacking up to it."""
+
+    gap = 256 << 10
+    chunk = 16 << 20
+
+    def __init__(self, file: StoredFile) -> None:
+        self.file = file
+        self._stream = remote_reads.open_stream(file.path)
+
+    def read(self, offsets: Sequence[int], lengths: Sequence[int], buffer: memoryview) -> None:
+        start = 0
+        for offset, length in zip(offsets, lengths, strict=True):
+            self._stream.seek(offset)
+            if self._stream.readinto(buffer[start : start + length]) != length:
+                raise changed(self.file)
+            start += length
+
+    def is_unchanged(self) -> bool:
+        return remote_reads.archive_version(self.file.path) == self.file.version
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 class _InOrder(io.RawIOBase):

@@ -8,7 +8,10 @@ from typing import BinaryIO
 
 
 class Writer:
-    """`descriptor` is set for a new local file of ours, whose bytes may then also be written by offset."""
+    """`name` is the address as it was given, so redact it for a message.
+
+    `descriptor` is set for a new local file of ours, whose bytes may then also be written by offset.
+    """
 
     def __init__(self, stream: BinaryIO, name: str, descriptor: int | None = None) -> None:
         self.stream = stream

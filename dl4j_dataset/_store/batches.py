@@ -36,7 +36,7 @@ def save_batches(
     is_saved = hasattr(datasets, "_in_layout")
     total = len(datasets) if is_saved or isinstance(datasets, Container) else None  # type: ignore[arg-type]
     with (
-        writing_folder(folder, is_batch_name, overwrite) as create,
+        writing_folder(folder, is_batch_name, overwrite, keyword="overwrite") as create,
         progress_bar("Saving examples", total, shown=progress) as show,
     ):
         files = write_rebatched(datasets, batch_size, layout, create, target, show=show)

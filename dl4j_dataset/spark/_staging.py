@@ -101,7 +101,7 @@ class Job:
 
     def _old_names(self) -> list[str]:
         names = self._names_in(self._folder)
-        atomic.check_replaceable(self._folder, names, is_batch_name, overwrite=True)
+        names = atomic.check_replaceable(self._folder, names, is_batch_name, overwrite=True)
         if not self._overwrite and (missing := {batch_name(index) for index in range(len(names))} - set(names)):
             raise DataError(f"cannot append to {self._folder}: it has no {min(missing)}, so DL4J could not read it")
         return names

@@ -136,7 +136,7 @@ def test_it_is_written_to_a_url(format, case, here):
 def test_output_is_replaced_only_by_force_and_leaves_nothing_behind(format):
     write(format)
     before = contents()
-    with pytest.raises(FileExistsError, match="--force"):
+    with pytest.raises(FileExistsError, match="force=True"):
         write(format, "bare sequences")
     assert contents() == before
     part = write(format, "bare sequences", force=True)

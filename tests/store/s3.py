@@ -1,10 +1,13 @@
 """An S3 server on loopback, and the settings that send fsspec there and nowhere else."""
 
+import http.client
+import http.server
 import json
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 
@@ -61,3 +64,48 @@ def moto_server(patch):
             yield client
         finally:
             server.kill()
+
+
+@contextmanager
+def serving(handler):
+    """Yields the port of a server on loopback."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.handle_error = lambda *_: None  # clients hang up on what they do not need
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def gateway(patch, client, judge):
+    """Puts a proxy before the server. `judge` sees each request, and may return the status and code of a refusal."""
+    import fsspec
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if refusal := judge(self):
+                status, content = refusal[0], f"<Error><Code>{refusal[1]}</Code><Message>No</Message></Error>".encode()
+                headers = [("Content-Length", len(content))]
+            else:
+                del self.headers["Expect"]
+                server = http.client.HTTPConnection(client.endpoint_url.removeprefix("http://"))
+                server.request(self.command, self.path, body, dict(self.headers))
+                answer = server.getresponse()
+                status, headers, content = answer.status, answer.getheaders(), answer.read()
+                server.close()
+            self.send_response_only(status)
+            for name, value in headers:
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else content)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+    with serving(Handler) as port, patch.context() as inner:
+        inner.setitem(fsspec.config.conf, "s3", settings(port))
+        yield

@@ -1,15 +1,15 @@
-"""URLs: a real S3 server on loopback, a web server, and the wrapper of Arrow's file systems that hdfs:// uses."""
+"""URLs: a real S3 server on loopback, and the wrapper of Arrow's file systems that hdfs:// uses."""
 
-import functools
 import gc
-import http.server
 import multiprocessing
 import os
+import re
 import sys
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from operator import getitem
 from pathlib import Path
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
 import pytest
@@ -19,12 +19,13 @@ import dl4j_dataset as dl
 from dl4j_dataset import normalizers
 from dl4j_dataset._cli import main
 from dl4j_dataset._io import remote_writes
-from dl4j_dataset._io.places import open_binary
+from dl4j_dataset._io.places import open_binary, writing
 from tests.store.data import ids, numbered, then_failing
-from tests.store.s3 import moto_server
+from tests.store.s3 import gateway, moto_server
 
 fsspec, s3fs = pytest.importorskip("fsspec"), pytest.importorskip("s3fs")
 from fsspec.implementations.arrow import ArrowFSWrapper  # noqa: E402
+from fsspec.implementations.memory import MemoryFile, MemoryFileSystem  # noqa: E402
 
 DATA = numbered(30)
 
@@ -67,6 +68,10 @@ def names(url):
     system, path = fsspec.core.url_to_fs(url)
     system.invalidate_cache()
     return sorted(name[len(path) + 1 :] for name in system.find(path))
+
+
+def kept_in(error):
+    return re.search(r"kept as (\S+\.partial)", str(error))[1]
 
 
 def test_a_url_works_wherever_a_path_does(root):
@@ -158,7 +163,8 @@ def test_a_reader_never_sees_old_and_new_together_and_a_failure_restores_the_old
     move, seen = remote_writes._move, []
 
     def watched(*arguments):
-        seen.append({name: ids(dl.load(f"{root}/a/{name}"))[0] >= 100 for name in names(f"{root}/a")})
+        visible = [name for name in names(f"{root}/a") if not name.startswith(".")]
+        seen.append({name: ids(dl.load(f"{root}/a/{name}"))[0] >= 100 for name in visible})
         if len(seen) - 1 == failing_move:
             raise ConnectionError("the network is down")
         move(*arguments)
@@ -168,10 +174,13 @@ def test_a_reader_never_sees_old_and_new_together_and_a_failure_restores_the_old
     if failing_move is None:
         dl.save_batches(numbered(4, 100), f"{root}/a", 2, overwrite=True)
     else:
-        with pytest.raises(OSError, match="the network is down"):
+        with pytest.raises(OSError, match="the network is down") as caught:
             dl.save_batches(numbered(4, 100), f"{root}/a", 2, overwrite=True)
+        kept = kept_in(caught.value)
+        assert dl.open(kept)[:] == numbered(4, 100)
+        remote_writes.remove_folder(*fsspec.core.url_to_fs(kept))
     assert dl.open(f"{root}/a")[:] == (numbered(4, 100) if failing_move is None else DATA)
-    assert all(name.startswith("a/") for name in names(root))
+    assert all(name.startswith("a/dataset-") for name in names(root))
     for is_new in seen:
         assert len(set(is_new.values())) <= 1
         assert "dataset-0.bin" not in is_new or len(is_new) == 3
@@ -250,26 +259,170 @@ def test_a_web_server_that_honours_ranges(s3, bucket):
         assert stream.read() == DATA.to_bytes()[-40:]
 
 
-def test_file_urls_are_paths(tmp_path):
-    dl.save_batches(DATA, (tmp_path / "a b").as_uri())
-    assert os.listdir(tmp_path) == ["a b"]
-    assert dl.open((tmp_path / "a b").as_uri())[:] == DATA
+def test_a_file_that_appears_meanwhile_is_not_replaced(root):
+    url = f"{root}/one.bin"
+    with pytest.raises(FileExistsError, match=r"one.bin exists.*force=True"), writing(url, overwrite=False) as writer:
+        writer.write(b"the second")
+        DATA.save(url)
+    with pytest.raises(FileExistsError), writing(url, overwrite=False):
+        pytest.fail("the refusal comes before the work")
+    assert (dl.load(url), names(root)) == (DATA, ["one.bin"])
 
 
-def test_a_web_server_that_ignores_ranges_can_be_loaded_from_but_is_not_misread(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    large = numbered(3000, width=1000)
-    large.save(tmp_path / "one.bin")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            url = f"http://127.0.0.1:{server.server_port}/one.bin"
-            assert dl.load(url) == large
-            with pytest.raises(OSError, match="range requests"), open_binary(url) as stream:
-                stream.seek(-4, os.SEEK_END)
-                stream.read()
-            with pytest.raises(OSError, match="must honour ranges"):
-                dl.open(url)
-        finally:
-            server.shutdown()
+def test_s3_itself_refuses_a_file_that_appears_at_the_last_moment(s3, bucket, monkeypatch):
+    def overtake(request):
+        if request.command == "POST" and "uploadId" in request.path:
+            s3.pipe_file(f"{bucket}/one.bin", b"the first")
+
+    with (
+        gateway(monkeypatch, s3, overtake),
+        pytest.raises(FileExistsError, match="force=True"),
+        writing(f"{bucket}/one.bin", overwrite=False) as writer,
+    ):
+        writer.write(b"the second")
+    assert (s3.cat_file(f"{bucket}/one.bin"), s3.list_multipart_uploads("bucket")) == (b"the first", [])
+
+
+def test_a_store_that_knows_no_conditions(s3, bucket, monkeypatch):
+    with gateway(monkeypatch, s3, lambda request: "If-None-Match" in request.headers and (501, "NotImplemented")):
+        with writing(f"{bucket}/one.bin", overwrite=False) as writer:
+            writer.write(DATA.to_bytes())
+        dl.save_batches(DATA, f"{bucket}/a")
+    assert dl.load(f"{bucket}/one.bin") == dl.open(f"{bucket}/a")[:] == DATA
+
+
+def test_a_second_run_is_refused_while_the_first_moves_its_files_in(root, monkeypatch):
+    move, is_moving, may_move = remote_writes._move, threading.Event(), threading.Event()
+
+    def held_up(*arguments):
+        is_moving.set()
+        assert may_move.wait(60)
+        move(*arguments)
+
+    monkeypatch.setattr(remote_writes, "_move", held_up)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(dl.save_batches, DATA, f"{root}/a", 15)
+        assert is_moving.wait(60)
+        with pytest.raises(FileExistsError, match=r"another run.*overwrite=True"):
+            dl.save_batches(numbered(9, 100), f"{root}/a", 3)
+        may_move.set()
+    assert (first.result(), dl.open(f"{root}/a")[:], len(names(root))) == (2, DATA, 2)
+
+
+def test_the_lock_of_a_killed_run_gives_way_to_overwrite(root):
+    killed = remote_writes._locking(f"{root}/a", False, "overwrite")
+    killed.__enter__()
+    with pytest.raises(FileExistsError, match=r"killed.*overwrite=True"):
+        dl.save_batches(DATA, f"{root}/a")
+    dl.save_batches(DATA, f"{root}/a", overwrite=True)
+    assert names(root) == ["a/dataset-0.bin"]
+
+
+def test_a_file_that_cannot_be_moved_in_is_kept(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("refused")
+
+    monkeypatch.setattr(MemoryFileSystem, "cp_file", refuse)
+    with pytest.raises(PermissionError) as caught:
+        DATA.save(f"memory://{tmp_path.name}/one.bin")
+    assert dl.load(kept_in(caught.value)) == DATA
+
+
+def test_a_desktops_file_is_no_obstacle_and_stays(root):
+    dl.save_batches(DATA, f"{root}/a", 10)
+    system, path = fsspec.core.url_to_fs(f"{root}/a/.DS_Store")
+    system.pipe_file(path, b"view")
+    with pytest.warns(dl.DataWarning, match="also holds .DS_Store"):
+        dl.save_batches(DATA, f"{root}/a", overwrite=True)
+    assert (names(root), system.cat_file(path)) == (["a/.DS_Store", "a/dataset-0.bin"], b"view")
+
+
+def test_what_a_killed_run_left_in_a_bucket_is_named(s3, bucket):
+    DATA.save(f"{remote_writes.spare_url(f'{bucket}/a')}/dataset-0.bin")
+    with pytest.warns(dl.DataWarning, match=r"also holds \.a\.\w+\.partial/"):
+        dl.save_batches(DATA[:3], f"{bucket}/a")
+    assert dl.open(f"{bucket}/a")[:] == DATA[:3]
+
+
+def test_rights_to_the_folders_prefix_are_enough(s3, bucket, tmp_path, monkeypatch):
+    def policy(request):
+        address = urlsplit(request.path)
+        key = parse_qs(address.query).get("prefix", [unquote(address.path).removeprefix("/bucket/")])[0]
+        return not key.startswith(f"{tmp_path.name}/a/") and (403, "AccessDenied")
+
+    with gateway(monkeypatch, s3, policy):
+        dl.convert(DATA, f"{bucket}/a", batch_size=10)
+        dl.save_batches(dl.open(f"{bucket}/a"), f"{bucket}/a", 15, overwrite=True)
+        assert dl.open(f"{bucket}/a")[:] == DATA
+        for refused in (lambda: dl.save_batches(DATA, f"{bucket}/b"), lambda: dl.open(f"{bucket}/b")):
+            with pytest.raises(PermissionError, match=f"{bucket}/b"):
+                refused()
+    assert names(bucket) == ["a/dataset-0.bin", "a/dataset-1.bin"]
+
+
+def test_a_failed_source_leaves_no_unfinished_uploads(s3, bucket):
+    with pytest.raises(RuntimeError, match="the source fails"):
+        dl.save_batches(then_failing(*DATA[:20].batches(1)), f"{bucket}/a")
+    gc.collect()
+    assert (names(bucket), s3.list_multipart_uploads("bucket")) == ([], [])
+
+
+class Blobs(MemoryFileSystem):
+    """An object store. Its `mv` is its own and takes names as patterns, as that of gcsfs does."""
+
+    protocol = "gs"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return MemoryFileSystem._strip_protocol(path.removeprefix(f"{cls.protocol}://"))
+
+    def _open(self, path, mode="rb", autocommit=True, **options):
+        return super()._open(path, mode, **options) if autocommit else MemoryFile(self, path)
+
+    def mv(self, source, target):
+        for found in self.glob(source):
+            self.cp_file(found, target)
+            self.rm_file(found)
+
+
+class Azure(Blobs):
+    """As adlfs: a copy goes on after the call, and older releases quote a tag in `info` but not in a listing."""
+
+    protocol = "az"
+    copies = {}  # noqa: RUF012
+
+    def cp_file(self, source, target):
+        self.pipe_file(target, b"")
+        self.copies[target] = [source, None]  # it is done at the second look
+
+    def info(self, path, **options):
+        if self.copies.get(path) and (source := self.copies[path].pop()):
+            self.pipe_file(path, self.cat_file(source))
+        return {**super().info(path), "etag": '"0x8D"'}
+
+    def find(self, path, detail=False, **options):
+        found = super().find(path, detail=detail, **options)
+        return {name: {**details, "etag": "0x8D"} for name, details in found.items()} if detail else found
+
+
+@pytest.mark.parametrize("store", [Blobs, Azure])
+def test_the_ways_of_other_object_stores(store, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules["fsspec.registry"]._registry, store.protocol, store)
+    folder = f"{store.protocol}://{tmp_path.name}/a[1]"
+    dl.save_batches(numbered(4, 100), folder, 2)
+    dl.save_batches(DATA, folder, 15, overwrite=True)
+    assert dl.open(folder)[:] == DATA
+    assert names(f"memory://{tmp_path.name}") == ["a[1]/dataset-0.bin", "a[1]/dataset-1.bin"]
+
+
+def test_an_unfinished_copy_never_takes_the_place_of_its_source(tmp_path, monkeypatch):
+    def broken_off(system, source, target):
+        system.pipe_file(target, b"half")
+        raise ConnectionError("the network is down")
+
+    folder = f"memory://{tmp_path.name}/a"
+    dl.save_batches(DATA, folder, 10)
+    monkeypatch.setattr(MemoryFileSystem, "cp_file", broken_off)
+    with pytest.raises(OSError, match="the network is down"):
+        dl.save_batches(numbered(4, 100), folder, overwrite=True)
+    assert dl.open(folder)[:] == DATA
