@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import errno
 import importlib
+import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from dl4j_dataset._cli.common import printable
-from dl4j_dataset.errors import DataError, DataWarning
+from dl4j_dataset._cli.common import ARGUMENTS, printable, without_controls
+from dl4j_dataset._cli.process import guarding_streams, unwinding_on_signals
+from dl4j_dataset._io.redaction import redacted, without_secrets
+from dl4j_dataset._wording import speaking_of_flags
+from dl4j_dataset.errors import DataError, DataWarning, OptionError
 
 _COMMANDS = ("convert", "inspect", "check", "merge", "split", "java")
 
@@ -25,12 +30,30 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
+    def main(self, args: Sequence[str] | None = None, *more: Any, **named: Any) -> Any:
+        addresses = [word for word in (sys.argv[1:] if args is None else args) if redacted(word) != word]
+
+        def clean(text: str) -> str:
+            """Data that only looks like a URL must stay exact in JSON. Colours and the progress bar need ESC and CR."""
+            return without_controls(without_secrets(text, addresses), kept="\t\n\r\x1b")
+
+        with guarding_streams(clean), unwinding_on_signals():
+            return super().main(args, *more, **named)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with speaking_of_flags(), warnings.catch_warnings():
             warnings.simplefilter("default", DataWarning)
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
+            except OptionError as error:
+                name = ctx.invoked_subcommand or ""
+                usage = click.Context(self.get_command(ctx, name) or self, parent=ctx, info_name=name)
+                raise click.UsageError(printable(str(error)), usage) from None
             except OSError as error:
                 if error.errno == errno.EPIPE:
                     raise  # Click ends quietly

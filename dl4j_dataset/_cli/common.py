@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 import click
 
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, release_named
+from dl4j_dataset._io.redaction import redacted_text
 from dl4j_dataset.errors import DataError
+
+ARGUMENTS = "dl4j_dataset.arguments"  # the key under which Click's context holds the command line
 
 
 def printable(text: str) -> str:
-    """Text from a file must not reach the terminal as control codes."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+    """Text from a file must not reach the terminal as control codes, nor a URL with its secrets. Line ends stay."""
+    context = click.get_current_context(silent=True)
+    return without_controls(redacted_text(text, context.meta.get(ARGUMENTS, ()) if context else ()))
+
+
+def without_controls(text: str, kept: str = "\t\n") -> str:
+    """Spell out the characters that steer a terminal, reorder or hide text, or cannot be encoded."""
+
+    def spelled_out(found: re.Match[str]) -> str:
+        is_control = unicodedata.category(found[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        return ascii(found[0])[1:-1] if is_control else found[0]
+
+    return re.sub(f"[^ -~{kept}]", spelled_out, text)
 
 
 def parse_share(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
