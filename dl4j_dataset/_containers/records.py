@@ -15,6 +15,8 @@ from dl4j_dataset._containers.arrays import as_array
 from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
+_NUMPY_SCALARS = (np.str_, np.number, np.bool_)
+
 
 def from_user(given: Record[Any], *, check_metadata: bool = True) -> Record[Array]:
     """Array-likes become arrays, lists become read-only, and anything that does not fit is an error."""
@@ -87,11 +89,10 @@ def _frozen(values: Iterable[Any] | None, name: str) -> Sequence[Any] | None:
         raise TypeError(f"{name} must be a list, not a {type(values).__name__}")
     if values is None or isinstance(values, FrozenList):
         return values or None
-    plain = values.tolist() if hasattr(values, "tolist") else values
-    return (
-        FrozenList(value.item() if isinstance(value, (np.str_, np.number, np.bool_)) else value for value in plain)
-        or None
-    )
+    entries = FrozenList(values.tolist() if hasattr(values, "tolist") else values)
+    if any(issubclass(kind, _NUMPY_SCALARS) for kind in set(map(type, entries))):
+        entries = FrozenList(entry.item() if isinstance(entry, _NUMPY_SCALARS) else entry for entry in entries)
+    return entries or None
 
 
 def _equal_arrays(first: Array | None, second: Array | None) -> bool:

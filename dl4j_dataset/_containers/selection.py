@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -56,13 +57,23 @@ def select(record: Record[Array], picks: slice | Array, length: int) -> Record[A
     """Views for a slice, copies for positions."""
     chosen = record.map(lambda part: (part if part.ndim else part[None])[picks])
     metadata = record.metadata
-    if metadata is None or (isinstance(picks, slice) and picks.indices(length) == (0, length, 1)):
+    if metadata is None or _is_all(picks, length):
         return chosen
-    if len(metadata) != length:
+    if len(metadata) == length:
+        chosen.metadata = select_entries(metadata, picks)
+    else:
         warn(f"the metadata has {len(metadata):,} entries for {length:,} examples, so it cannot follow them: dropped")
         chosen.metadata = None
-    elif isinstance(picks, slice):
-        chosen.metadata = FrozenList(metadata[picks]) or None
-    else:
-        chosen.metadata = FrozenList([metadata[position] for position in picks.tolist()]) or None
     return chosen
+
+
+def select_entries(metadata: Sequence[Any], picks: slice | Array) -> Sequence[Any] | None:
+    """All of a list is the list itself, which may remember the bytes that it was read from."""
+    if _is_all(picks, len(metadata)):
+        return metadata
+    entries = metadata[picks] if isinstance(picks, slice) else [metadata[position] for position in picks.tolist()]
+    return FrozenList(entries) or None
+
+
+def _is_all(picks: slice | Array, length: int) -> bool:
+    return isinstance(picks, slice) and picks.indices(length) == (0, length, 1)

@@ -18,14 +18,13 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.merge import merge
 from dl4j_dataset._containers.records import with_all_masks
-from dl4j_dataset._containers.selection import select
-from dl4j_dataset._frozen import FrozenList
+from dl4j_dataset._containers.selection import select, select_entries
 from dl4j_dataset._io.remote import Place, is_url, map_requests
 from dl4j_dataset._io.stored import OpenFile, StoredFile, opened
 from dl4j_dataset._store.listing import batch_files, first_missing
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
-from dl4j_dataset._store.scan import Outline, Outliner, scan_file
+from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
 from dl4j_dataset._store.template import naming_members
 from dl4j_dataset.errors import DataError, FormatError, warn
 
@@ -99,8 +98,13 @@ class Shelf:
         return Shelf(self.files[some], self.outlines[some]), range(rows.start - first, rows.stop - first)
 
     def _metadata_of(self, index: int) -> Sequence[Any]:
-        weight = self.outlines[index].length
-        return self._metadata.get(index, weight, lambda: scan_file(self.files[index]).metadata or ())
+        outline = self.outlines[index]
+        return self._metadata.get(index, outline.length, lambda: read_metadata(self.files[index], outline))
+
+    def metadata_types(self) -> set[type]:
+        """The types of the entries, for which all the metadata is read."""
+        indices = (index for index, outline in enumerate(self.outlines) if outline.metadata_length)
+        return {kind for index in indices for kind in set(map(type, self._metadata_of(index)))}
 
     def read(self, rows: Rows, layout: Layout, *, features: bool = True) -> Record[Array]:
         """Without `features`, only the labels, their masks and the metadata."""
@@ -162,9 +166,8 @@ class Shelf:
                 whole = self._whole.get(index, outline.example_bytes * outline.length, lambda: self._load(source))
                 record = select(whole, np.asarray(rows, np.intp), outline.length)
         if len(rows) and outline.metadata_length == outline.length:
-            entries = self._metadata_of(index)
-            is_all = isinstance(rows, range) and len(rows) == len(entries)
-            record.metadata = entries if is_all else FrozenList([entries[row] for row in rows])
+            picks = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+            record.metadata = select_entries(self._metadata_of(index), picks)
         return record
 
     def _load(self, source: OpenFile) -> Record[Array]:

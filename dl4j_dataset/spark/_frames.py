@@ -12,7 +12,6 @@ from pyspark.sql import types
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.classes import NO_CLASS, classes_of_examples
-from dl4j_dataset._store.scan import Outline
 from dl4j_dataset.errors import DataError
 from dl4j_dataset.spark._arrays import as_vectors, from_dense, in_lists
 from dl4j_dataset.spark._columns import LABEL_NAMES, LABELS_2D
@@ -34,7 +33,7 @@ _TYPES = {
 }
 
 
-def schema_of(example: Record[Array], outlines: Collection[Outline], options: ReadOptions) -> Any:
+def schema_of(example: Record[Array], metadata_types: Collection[type], options: ReadOptions) -> Any:
     fields = []
     for name, array, _ in _columns(example, options):
         kind: Any = _TYPES[array.dtype.name]()
@@ -56,8 +55,8 @@ def schema_of(example: Record[Array], outlines: Collection[Outline], options: Re
         fields.append(
             types.StructField(options.class_column, types.StringType() if example.label_names else types.LongType())
         )
-    if any(outline.metadata_length for outline in outlines):
-        is_whole = all(outline.metadata_is_whole for outline in outlines)
+    if metadata_types:
+        is_whole = all(kind is int for kind in metadata_types)
         fields.append(types.StructField("metadata", types.LongType() if is_whole else types.StringType()))
     return types.StructType(fields)
 

@@ -35,7 +35,7 @@ class Dl4jSource(datasource.DataSource):  # type: ignore[misc]
     def schema(self) -> Any:
         options = parse(ReadOptions, self.options)
         saved = _opened(options)
-        return schema_of(saved._template.example, saved._shelf.distinct(), options)
+        return schema_of(saved._template.example, saved._shelf.metadata_types(), options)
 
     def reader(self, schema: Any) -> _Reader:
         return _Reader(schema, parse(ReadOptions, self.options))

@@ -6,6 +6,7 @@ Nodes may be shared and form cycles, so they compare by identity.
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from struct import Struct
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ HAS_WRITE_METHOD, SERIALIZABLE, EXTERNALIZABLE, HAS_BLOCKS = 1, 2, 4, 8
 
 PRIMITIVES = {code: Struct(">" + layout) for code, layout in zip("BCDFIJSZ", "bHdfiqh?", strict=True)}
 CUSTOM = "<data>"  # the name and the code of the slot that holds what a class wrote after its fields
+_PAST_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Field(NamedTuple):
@@ -84,11 +86,11 @@ def decode_text(data: bytes | bytearray) -> str:
 
 
 def encode_text(text: str) -> bytes:
-    if not text.isascii() and max(text) > "\uffff":
-        text = "".join(map(_surrogates, text))
+    if not text.isascii():
+        text = _PAST_16_BITS.sub(_surrogates, text)
     return text.encode("utf-8", "surrogatepass").replace(b"\0", b"\xc0\x80")
 
 
-def _surrogates(character: str) -> str:
-    beyond = ord(character) - 0x10000
-    return character if beyond < 0 else chr(0xD800 + (beyond >> 10)) + chr(0xDC00 + (beyond & 0x3FF))
+def _surrogates(character: re.Match[str]) -> str:
+    beyond = ord(character[0]) - 0x10000
+    return chr(0xD800 + (beyond >> 10)) + chr(0xDC00 + (beyond & 0x3FF))

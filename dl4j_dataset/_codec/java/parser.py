@@ -98,8 +98,8 @@ class Parser:
             # Most lists hold plain strings. Those already read ahead are taken here, several times faster.
             if at + 3 <= len(data) and data[at] == grammar.STRING:
                 end = at + 3 + (data[at + 1] << 8 | data[at + 2])
-                if end <= len(data) and (text := data[at + 3 : end]).isascii():
-                    self._handles.append(string := text.decode())
+                if end <= len(data) and "\ufffd" not in (string := data[at + 3 : end].decode("utf-8", "replace")):
+                    self._handles.append(string)
                     nodes.append(string)
                     self._position = end
                     continue

@@ -17,7 +17,7 @@ _ARRAY_LIST = Description(
     "java.util.ArrayList", 0x7881D21D99C7619D, SERIALIZABLE | grammar.HAS_WRITE_METHOD, (Field("I", "size"),)
 )
 _NUMBER = Description("java.lang.Number", 0x86AC951D0B94E08B, SERIALIZABLE)
-_BOXES = {
+BOXES = {
     code: Description(f"java.lang.{name}", uid, SERIALIZABLE, (Field(code, "value"),), None if code == "Z" else _NUMBER)
     for code, name, uid in [
         ("Z", "Boolean", 0xCD207280D59CFAEE),
@@ -31,7 +31,7 @@ _BOXES = {
 }
 _NUMPY_CODES = {"b1": "Z", "i1": "B", "i2": "S", "i4": "I", "i8": "J", "f2": "F", "f4": "F", "f8": "D"}
 _NUMPY_CODES |= {"u1": "S", "u2": "I", "u4": "J", "u8": "J"}  # Java has no unsigned numbers
-_SHARED_LENGTH = 256  # an entry this long is written once, however often it is repeated
+SHARED_LENGTH = 256  # an entry this long is written once, however often it is repeated
 
 
 def write_list(values: Sequence[object]) -> bytes:
@@ -62,7 +62,7 @@ class _Writer:
         for index, value in enumerate(values):
             if isinstance(value, FromJava):
                 self._node(value._node, 1)
-            elif isinstance(value, str) and len(value) < _SHARED_LENGTH:
+            elif isinstance(value, str) and len(value) < SHARED_LENGTH:
                 text = grammar.encode_text(value)
                 data += (grammar.STRING << 16 | len(text)).to_bytes(3, "big") + text
                 self._next_handle += 1
@@ -86,11 +86,11 @@ class _Writer:
                 "Use a string, a number, a bool or None: str() or json.dumps() makes a string of it"
             )
         if code in "FD":  # Java writes one NaN for all
-            return Object(grammar.OBJECT, _BOXES[code], [math.nan if math.isnan(value) else float(value)])
+            return Object(grammar.OBJECT, BOXES[code], [math.nan if math.isnan(value) else float(value)])
         number = int(value)
         if not -(2**63) <= number < 2**63:
             raise FormatError(f"entry {index} is an integer too large for Java's Long: make it a string with str()")
-        box = Object(grammar.OBJECT, _BOXES[code], [number])
+        box = Object(grammar.OBJECT, BOXES[code], [number])
         # Java's boxing shares these, so a repeat is written as a reference.
         return self._small_numbers.setdefault((code, number), box) if -128 <= number < 128 else box
 

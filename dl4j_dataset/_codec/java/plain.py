@@ -1,0 +1,183 @@
+"""Lists of short strings, of ints or of floats, many times faster than by the general writer and parser.
+
+Most metadata is such a list. Each function gives None for any other, and leaves it to the general code, which also
+reports all damage.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from struct import Struct
+from struct import error as StructError
+from typing import Any, NamedTuple
+
+from dl4j_dataset._codec.java import grammar
+from dl4j_dataset._codec.java.grammar import END, FIRST_HANDLE, PRIMITIVES, REFERENCE, Object
+from dl4j_dataset._codec.java.values import Int
+from dl4j_dataset._codec.java.writer import BOXES, SHARED_LENGTH, write_list
+from dl4j_dataset._io.reader import Reader
+
+_RUN = 4096  # entries that are joined at once, which keeps them in the core's cache
+_SIZES = Struct(">iBBi")  # the list's size, and a block that repeats it
+_END = bytes([END])
+_NO_ENTRIES = write_list([])
+_LIST_CLASS = _NO_ENTRIES[: -_SIZES.size - len(_END)]
+OPENING_BYTES = len(_LIST_CLASS) + _SIZES.size
+_STRING_HEADS = [bytes([grammar.STRING, 0, length]) for length in range(SHARED_LENGTH)]
+_SEPARATOR = "\x01"
+
+# The handles go to the list's class, the list, the numbers' class, its superclass Number, and then each number.
+_REFERENCE = Struct(">BI")
+_LATER_HEAD = bytes([grammar.OBJECT]) + _REFERENCE.pack(REFERENCE, FIRST_HANDLE + 2)
+_FIRST_NUMBER = FIRST_HANDLE + 4
+_SHARED_NUMBERS = frozenset(range(-128, 128))  # Java's boxing shares these, so a repeat is a reference
+
+
+class _Long(Int):
+    """A Long that was read here. Its node is made only if something asks for it."""
+
+    @cached_property
+    def _node(self) -> Object:  # type: ignore[override]
+        return Object(grammar.OBJECT, BOXES["J"], [int(self)])
+
+
+class _Box(NamedTuple):
+    first_head: bytes  # which describes the class
+    value: Struct
+
+
+def _box(example: object, code: str) -> _Box:
+    return _Box(write_list([example])[OPENING_BYTES : -PRIMITIVES[code].size - len(_END)], PRIMITIVES[code])
+
+
+_INTEGER, _LONG, _DOUBLE = _box(0, "I"), _box(2**40, "J"), _box(0.0, "D")
+_BOXES = (_INTEGER, _LONG, _DOUBLE)
+_PEEKED_BYTES = OPENING_BYTES + max(len(box.first_head) for box in _BOXES)
+
+
+def size_of(opening: bytes) -> int | None:
+    """The number of entries of an ArrayList, from the first OPENING_BYTES of its stream."""
+    if len(opening) < OPENING_BYTES or not opening.startswith(_LIST_CLASS):
+        return None
+    size, tag, width, _ = _SIZES.unpack_from(opening, len(_LIST_CLASS))
+    return size if size > 0 and (tag, width) == (grammar.BLOCK, 4) else None
+
+
+def write_plain(values: Sequence[Any]) -> bytes | None:
+    """The bytes of `write_list`."""
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        entries = _strings(values)
+    elif kinds == {int}:
+        entries = _ints(values)
+    elif kinds == {float}:
+        entries = _floats(values)
+    elif kinds == {_Long} and len(set(map(id, values))) == len(values):  # a repeat would be a reference
+        entries = _unshared(values, _LONG)
+    else:
+        return None
+    if entries is None or OPENING_BYTES + sum(map(len, entries)) >= grammar.MAX_BYTES:
+        return None
+    return b"".join([_LIST_CLASS, _SIZES.pack(len(values), grammar.BLOCK, 4, len(values)), *entries, _END])
+
+
+def _strings(values: Sequence[str]) -> list[bytes] | None:
+    runs = []
+    for start in range(0, len(values), _RUN):
+        run = values[start : start + _RUN]
+        texts = grammar.encode_text(_SEPARATOR.join(run)).split(_SEPARATOR.encode())
+        if len(texts) != len(run):
+            return None
+        parts = texts * 2
+        parts[1::2] = texts
+        try:
+            parts[::2] = [_STRING_HEADS[len(text)] for text in texts]
+        except IndexError:
+            return None
+        runs.append(b"".join(parts))
+    return runs
+
+
+def _floats(values: Sequence[float]) -> list[bytes]:
+    if math.isnan(sum(values)):  # Java writes one NaN for all
+        values = [math.nan if math.isnan(value) else value for value in values]
+    return _unshared(values, _DOUBLE)
+
+
+def _ints(values: Sequence[int]) -> list[bytes] | None:
+    write = _unshared if _SHARED_NUMBERS.isdisjoint(values) else _shared
+    for box in (_INTEGER, _LONG):
+        try:
+            return write(values, box)
+        except StructError:  # too large for the type
+            continue
+    return None
+
+
+def _unshared(values: Sequence[Any], box: _Box) -> list[bytes]:
+    runs = []
+    for start in range(0, len(values), _RUN):
+        head = _LATER_HEAD if start else box.first_head
+        runs.append(head + _LATER_HEAD.join(map(box.value.pack, values[start : start + _RUN])))
+    return runs
+
+
+def _shared(values: Sequence[int], box: _Box) -> list[bytes]:
+    data, head, pack, handle = bytearray(), box.first_head, box.value.pack, _FIRST_NUMBER
+    handles: dict[int, int] = {}
+    for value in values:
+        if value in handles:
+            data += _REFERENCE.pack(REFERENCE, handles[value])
+            continue
+        if value in _SHARED_NUMBERS:
+            handles[value] = handle
+        data += head
+        data += pack(value)
+        head, handle = _LATER_HEAD, handle + 1
+    return [bytes(data)]
+
+
+def read_numbers(reader: Reader) -> tuple[list[Any], bytes] | None:
+    """The entries and the stream of a list of Integers, Longs or Doubles. With None, the reader is where it was."""
+    if reader.end is None:  # what is read ahead could not be given back
+        return None
+    start = reader.offset
+    opening = reader.peek(_PEEKED_BYTES)
+    size = size_of(opening)
+    box = next((box for box in _BOXES if opening.startswith(box.first_head, OPENING_BYTES)), None)
+    found = None
+    if size and box:
+        most = OPENING_BYTES + len(box.first_head) + size * (len(_LATER_HEAD) + box.value.size)
+        found = _numbers(reader.read(min(most, reader.end - start, grammar.MAX_BYTES), "a Java list"), size, box)
+    reader.seek(start + len(found[1]) if found else start)
+    return found
+
+
+def _numbers(data: bytes, size: int, box: _Box) -> tuple[list[Any], bytes] | None:
+    unpack, head_bytes, entry_bytes = box.value.unpack_from, len(_LATER_HEAD), len(_LATER_HEAD) + box.value.size
+    at = OPENING_BYTES + len(box.first_head)
+    kind: Any = {_INTEGER: int, _LONG: _Long, _DOUBLE: float}[box]
+    try:
+        objects = [kind(unpack(data, at)[0])]  # by handle
+        values, at = objects.copy(), at + box.value.size
+        for _ in range(size - 1):
+            if data.startswith(_LATER_HEAD, at):
+                value = kind(unpack(data, at + head_bytes)[0])
+                objects.append(value)
+                at += entry_bytes
+            else:
+                tag, handle = _REFERENCE.unpack_from(data, at)
+                if tag != REFERENCE or not 0 <= handle - _FIRST_NUMBER < len(objects):
+                    return None
+                value = objects[handle - _FIRST_NUMBER]
+                at += _REFERENCE.size
+            values.append(value)
+    except StructError:  # cut short
+        return None
+    if not data.startswith(_END, at):
+        return None
+    if box is _DOUBLE and math.isnan(sum(values)):  # one NaN object for all, as the parser gives
+        values = [math.nan if math.isnan(value) else value for value in values]
+    return values, data[: at + len(_END)]
