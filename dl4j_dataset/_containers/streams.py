@@ -6,19 +6,17 @@ from collections.abc import Iterable, Iterator
 
 from dl4j_dataset._containers.base import C, Container
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.selection import checked_batch_size
 
 
 def each_batch(datasets: C | Iterable[C]) -> Iterator[C]:
-    """Where several DataSets are expected, a lone one counts as one batch.
-
-    An object whose own iteration gives single examples, as lazy files do, offers larger pieces through `_pieces()`.
-    """
+    """Where several DataSets are expected, a lone one counts as one batch. Saved data comes in large pieces."""
     if isinstance(datasets, Container):
         yield datasets
         return
     kind = None
-    for index, batch in enumerate(datasets._pieces() if hasattr(datasets, "_pieces") else datasets):
+    for index, batch in enumerate(datasets._pieces() if isinstance(datasets, Saved) else datasets):
         if not isinstance(batch, Container):
             raise TypeError(f"expected DataSets or MultiDataSets, but item {index} is a {type(batch).__name__}")
         kind = kind or batch._kind

@@ -15,6 +15,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.classes import NO_CLASS, classes_of_examples
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._extras import need
 from dl4j_dataset._inspect.tally import Tally, real_steps
@@ -41,7 +42,7 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
     suffix = os.path.splitext(target)[1][1:].lower() if target is not None else "png"
     if suffix not in ("png", "svg", "pdf"):
         raise DataError(f"cannot tell the picture's format from {target}: end it in .png, .svg or .pdf")
-    if not isinstance(data, (Container, lazy.SavedData)):
+    if not isinstance(data, (Container, Saved)):
         data = lazy.open(data, layout=layout)
     if not len(data):
         raise DataError("there are no examples to draw")

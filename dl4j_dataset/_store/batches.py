@@ -9,10 +9,13 @@ from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, release_named
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.streams import each_batch, rebatch
 from dl4j_dataset._io.places import CreateFile, Place, writing_folder
 from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_name, is_batch_name
+from dl4j_dataset._store.verbatim import can_copy, copy_batches
 from dl4j_dataset.errors import DataError
 
 
@@ -33,8 +36,7 @@ def save_batches(
     given to `open`.
     """
     target = release_named(release)
-    is_saved = hasattr(datasets, "_in_layout")
-    total = len(datasets) if is_saved or isinstance(datasets, Container) else None  # type: ignore[arg-type]
+    total = len(datasets) if isinstance(datasets, (SavedData, Container)) else None
     with (
         writing_folder(folder, is_batch_name, overwrite, keyword="overwrite") as create,
         progress_bar("Saving examples", total, shown=progress) as show,
@@ -43,12 +45,6 @@ def save_batches(
         if not files:
             raise DataError(f"there are no examples to save in {os.fspath(folder)}. Was a generator used up?")
     return files
-
-
-def layout_of(datasets: object, given: Layout | None) -> Layout:
-    """The one given, or else the one given to `open`, or else "NCW"."""
-    default: Layout = getattr(datasets, "_layout", "NCW")
-    return given or default
 
 
 def write_rebatched(
@@ -64,9 +60,7 @@ def write_rebatched(
     layout = layout_of(datasets, layout)
     if size is None:
         batches: Iterable[Container] = each_batch(datasets)
-    elif hasattr(datasets, "_in_layout"):  # saved data knows its layout, and which file is at fault
-        from dl4j_dataset._store.verbatim import can_copy, copy_batches
-
+    elif isinstance(datasets, SavedData):  # which can tell the file at fault, and may not need decoding
         saved = datasets._in_layout(layout)
         batches = saved.batches(size)
         if (rows := saved._stretch()) and can_copy(saved._shelf, size):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.saved import LaidOut
 from dl4j_dataset._containers.selection import checked_batch_size
 
 
@@ -19,12 +20,12 @@ class _Examples(Protocol):
     def _in_order(self, size: int, stop: int) -> Iterator[Any]: ...
 
 
-class Batches:
+class Batches(LaidOut):
     """What `SavedData.batches` returns. Each iteration is an epoch."""
 
     def __init__(self, data: _Examples, size: int, generator: np.random.Generator | None, drop_remainder: bool) -> None:
         self._data = data
-        self._layout = data._layout  # for whatever saves or shuffles them
+        self._layout = data._layout
         self._size = checked_batch_size(size)
         self._generator = generator
         self._stop = len(data) - len(data) % self._size if drop_remainder else len(data)

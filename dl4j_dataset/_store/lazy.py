@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.java_names import Split
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.records import describe
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.selection import checked_range, positions, select
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._store.epochs import Batches
@@ -43,7 +45,7 @@ def open(file_or_folder: Place | Iterable[Place], *, layout: Layout = "NCW") -> 
     return SavedData(shelf_of(places), layout)
 
 
-class SavedData:
+class SavedData(Saved):
     """What `open` returns. Indexing gives DataSets, or MultiDataSets, and reads only those examples.
 
     It holds no open file, so it needs no closing, pickles, and is safe in threads and worker processes.
@@ -134,17 +136,21 @@ class SavedData:
         raise TypeError("saved data is not one array: read some examples, as in data[:32].features")
 
     def _rows(self, index: Any) -> tuple[Array, ...]:
-        """Features, labels and masks, with the same columns and shapes whichever files the examples are from."""
         batch = self[index]
         return tuple(part for _, part in self._template.fit(batch._record, len(batch)).named())
 
     def _pieces(self, *, features: bool = True) -> Iterator[Any]:
-        """Each file whole, or in pieces if it is large."""
         for start, stop in self._shelf.pieces():
             for subset in self._subsets:
                 start, stop = subset.count_before(start), subset.count_before(stop)
             if start < stop:
                 yield self._shelf.kind._of(self._read(range(start, stop), features=features))
+
+    def _whole_files(self) -> Iterator[Any]:
+        edges = self._shelf.starts.tolist()
+        for subset in self._subsets:
+            edges = list(map(subset.count_before, edges))
+        return (self[start:stop] for start, stop in pairwise(edges) if start < stop)
 
     def _in_order(self, size: int, stop: int) -> Iterator[Any]:
         """Reads one batch at first, and then ever more at once."""

@@ -17,11 +17,11 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.selection import select
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._progress import progress_bar
-from dl4j_dataset._store.batches import layout_of
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.spool import Spool, blocks, scratch_file
 from dl4j_dataset._store.template import Template, example_bytes

@@ -10,6 +10,7 @@ import numpy as np
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.arrays import to_ndarray
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset.bridge._arrays import INDARRAY, array_from_java, array_to_java
 from dl4j_dataset.bridge._datasets import DATASET, MULTI_DATASET, dataset_from_java, dataset_to_java
 from dl4j_dataset.bridge._jvm import ensure_started, java
@@ -44,8 +45,7 @@ def to_java(value: Any) -> Any:
 def _is_array_like(value: Any) -> bool:
     if isinstance(value, (list, tuple)):
         return not (value and isinstance(value[0], Container))
-    is_saved_data = hasattr(value, "_pieces")
-    return not is_saved_data and (
+    return not isinstance(value, Saved) and (
         isinstance(value, (int, float, range, memoryview)) or hasattr(value, "__array__") or hasattr(value, "toarray")
     )
 

@@ -6,12 +6,12 @@ import inspect
 import operator
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.selection import checked_batch_size
 from dl4j_dataset._containers.streams import each_batch, rebatch
 from dl4j_dataset._store import lazy
@@ -74,8 +74,8 @@ def _crossed(batch: Container) -> _Batch:
 
 
 def _one_pass(source: Any, size: int | None, layout: Layout) -> Generator[_Batch, None, None]:
-    if size is None and isinstance(source, lazy.SavedData):
-        source = _whole_files(source)
+    if size is None and isinstance(source, Saved):
+        source = source._whole_files()  # in pieces, a large one would train differently
     is_empty = True
     for batch in each_batch(source) if size is None else rebatch(source, size, layout):
         if len(batch):  # DL4J cannot train on an empty one
@@ -83,14 +83,6 @@ def _one_pass(source: Any, size: int | None, layout: Layout) -> Generator[_Batch
             yield _crossed(batch)
     if is_empty:
         raise DataError(f"the source gave no examples. {_ONE_EPOCH}")
-
-
-def _whole_files(saved: lazy.SavedData) -> Iterator[Container]:
-    """A file is one batch, as in DL4J. Read as a stream, a large one would come in pieces, and train differently."""
-    edges = saved._shelf.starts.tolist()
-    for subset in saved._subsets:
-        edges = list(map(subset.count_before, edges))
-    return (saved[start:stop] for start, stop in pairwise(edges) if start < stop)
 
 
 def _can_start_over(source: Any) -> bool:

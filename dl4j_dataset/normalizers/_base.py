@@ -14,6 +14,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import as_array
 from dl4j_dataset._containers.base import C, Container
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._io.places import Target, writing
 from dl4j_dataset.errors import DataError, ShapeError
@@ -104,7 +105,7 @@ class Normalizer:
 
         if isinstance(data, Container):
             return scale_batch(data)
-        if hasattr(data, "__array__") and not hasattr(data, "_pieces"):
+        if hasattr(data, "__array__") and not isinstance(data, Saved):
             if scaling.multi:
                 raise DataError(
                     "this normalizer is for MultiDataSets, so a bare array could be any input. Wrap it in one"
