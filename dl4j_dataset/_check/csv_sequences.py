@@ -15,13 +15,13 @@ import numpy as np
 from dl4j_dataset._check.batch import blank
 from dl4j_dataset._check.csv_text import Text, read_text
 from dl4j_dataset._check.findings import Fault, Faults, Report
-from dl4j_dataset._check.folders import in_natural_order, shown
+from dl4j_dataset._check.folders import shown
 from dl4j_dataset._check.model import outputs_of
 from dl4j_dataset._check.split import Split
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.stored import StoredFile
-from dl4j_dataset._store.listing import is_clutter
+from dl4j_dataset._store.listing import in_natural_order, is_clutter
 from dl4j_dataset.errors import DataError
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})(\.csv)", re.IGNORECASE).fullmatch

@@ -8,10 +8,9 @@ import re
 from collections import defaultdict
 
 from dl4j_dataset._check.findings import Fault, Report
-from dl4j_dataset._containers.classes import natural_key
 from dl4j_dataset._io import remote
 from dl4j_dataset._io.stored import StoredFile
-from dl4j_dataset._store.listing import batch_name, is_clutter
+from dl4j_dataset._store.listing import batch_name, in_natural_order, is_clutter
 
 _NUMBERED = re.compile(r"dataset-[0-9]+\.bin").fullmatch
 
@@ -53,10 +52,6 @@ def check_numbering(folder: str, batches: list[StoredFile], report: Report) -> N
         if missing := [name for name in expected if name not in present]:
             problem = f"There is no {missing[0]}, though there is {min(present.difference(expected))}."
             report.add(_joined(folder, parent), [Fault("batch-numbering", None, problem)])
-
-
-def in_natural_order(files: list[StoredFile]) -> list[StoredFile]:
-    return sorted(files, key=lambda file: natural_key(file.name))
 
 
 def shown(folder: str, file: StoredFile) -> str:

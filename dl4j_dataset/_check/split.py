@@ -98,7 +98,7 @@ class Split:
                     self._check_batch(title, blanks, pieces_in_file(source, headers, blanks))
                 return kind
         except FormatError as error:
-            problem = str(error).removeprefix(file.path).lstrip(": ")
+            problem = error.problem
             self.report.add(title, [Fault(code, None, f"{problem[:1].upper()}{problem[1:]}.")])
             return None
 

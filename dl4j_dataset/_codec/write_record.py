@@ -97,7 +97,7 @@ def _java_list(values: Sequence[Any] | None, name: str) -> bytes:
     try:
         return encode_list(values)
     except FormatError as error:
-        raise FormatError(f"cannot save the {name}: {error}") from None
+        raise FormatError(f"cannot save the {name}: {error.problem}") from None
 
 
 def _training_problems(record: Record[Array], release: Release) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,10 +18,15 @@ from dl4j_dataset.errors import DataError, ShapeError, warn
 _BYTES_FOR_A_THREAD = 4 << 20
 
 
-def merge(records: Sequence[Record[Array]], lengths: Sequence[int], layout: Layout) -> Record[Array]:
+Title: TypeAlias = Callable[[int], str]  # what messages call the member at a position
+
+
+def merge(
+    records: Sequence[Record[Array]], lengths: Sequence[int], layout: Layout, title: Title = "member {}".format
+) -> Record[Array]:
     time_axis = 1 if is_channels_last(layout) else 2
     first = records[0]
-    _check_same_parts(records)
+    _check_same_parts(records, title)
     merged: dict[tuple[int, ...], Array] = {}  # by the members' identities, so that shared arrays stay shared
     groups: list[list[Array | None]] = [[], [], [], []]
     for group in (0, 1):
@@ -32,18 +37,18 @@ def merge(records: Sequence[Record[Array]], lengths: Sequence[int], layout: Layo
             data = mask = None
             if present is not None:
                 key = tuple(map(id, arrays))
-                data = merged[key] = merged[key] if key in merged else _merge_data(arrays, name, time_axis)
-                mask = _merge_masks(masks, arrays, data, mask_name, time_axis)
+                data = merged[key] = merged[key] if key in merged else _merge_data(arrays, name, time_axis, title)
+                mask = _merge_masks(masks, arrays, data, mask_name, time_axis, title)
             elif any(mask is not None for mask in masks):
                 raise ShapeError(f"cannot merge a {mask_name} that has no {name}. Remove it with replace()")
             groups[group].append(data)
             groups[group + 2].append(mask)
     features, labels, features_masks, labels_masks = map(tuple, groups)
-    tails = _common_names(records), _joined_metadata(records, lengths)
+    tails = _common_names(records, title), _joined_metadata(records, lengths, title)
     return Record(first.multi, features, labels, features_masks, labels_masks, *tails)
 
 
-def _check_same_parts(records: Sequence[Record[Array]]) -> None:
+def _check_same_parts(records: Sequence[Record[Array]], title: Title) -> None:
     def counts(record: Record[Array]) -> list[int]:
         return [len(parts) if record.multi else int(parts[0] is not None) for parts in record.groups[:2]]
 
@@ -53,16 +58,16 @@ def _check_same_parts(records: Sequence[Record[Array]]) -> None:
             what = "features" if counts(record)[0] != expected[0] else "labels"
             found, wanted = counts(record)[what == "labels"], expected[what == "labels"]
             raise ShapeError(
-                f"cannot merge: member {member} has {found} arrays of {what}, and member 0 has {wanted}. "
+                f"cannot merge: {title(member)} has {found} arrays of {what}, and {title(0)} has {wanted}. "
                 f"Give every member the same {what}, or remove them with replace()"
             )
 
 
-def _merge_data(arrays: list[Array], name: str, time_axis: int) -> Array:
+def _merge_data(arrays: list[Array], name: str, time_axis: int, title: Title) -> Array:
     first = arrays[0]
     shapes = {array.shape[1:] for array in arrays}
     if len(shapes) > 1 or first.ndim == 0:
-        _check_only_lengths_differ(arrays, name, time_axis)
+        _check_only_lengths_differ(arrays, name, time_axis, title)
     shape = (sum(map(len, arrays)), *map(max, zip(*shapes, strict=True)))
     keeps_f_order = first.ndim == 2 and first.flags.f_contiguous and not first.flags.c_contiguous  # as in Java
     allocate = np.zeros if len(shapes) > 1 else np.empty
@@ -78,24 +83,25 @@ def _merge_data(arrays: list[Array], name: str, time_axis: int) -> Array:
     return out
 
 
-def _check_only_lengths_differ(arrays: list[Array], name: str, time_axis: int) -> None:
+def _check_only_lengths_differ(arrays: list[Array], name: str, time_axis: int, title: Title) -> None:
     first, channel_axis = arrays[0].shape, 3 - time_axis
     for member, array in enumerate(arrays):
         shape = array.shape
         if not shape:
-            raise ShapeError(f"cannot merge: {name} of member {member} is a scalar. Use reshape(1, 1)")
+            raise ShapeError(f"cannot merge: {name} of {title(member)} is a scalar. Use reshape(1, 1)")
         sequences = len(shape) == len(first) == 3
         if shape[1:] != first[1:] and not (sequences and shape[channel_axis] == first[channel_axis]):
             fix = "Only the number of examples, and of a sequence's steps, may differ"
             if sequences and time_axis == 2 and shape[2] == first[2]:
                 fix = "If the sequences are [examples, steps, channels], pass layout='NWC'"
             raise ShapeError(
-                f"cannot merge: {name} of member {member} has shape {list(shape)}, and of member 0 {list(first)}. {fix}"
+                f"cannot merge: {name} of {title(member)} has shape {list(shape)}, "
+                f"and of {title(0)} {list(first)}. {fix}"
             )
 
 
 def _merge_masks(
-    masks: list[Array | None], arrays: list[Array], data: Array, name: str, time_axis: int
+    masks: list[Array | None], arrays: list[Array], data: Array, name: str, time_axis: int, title: Title
 ) -> Array | None:
     given = [mask for mask in masks if mask is not None]
     padded = any(array.shape[1:] != data.shape[1:] for array in arrays)
@@ -106,7 +112,7 @@ def _merge_masks(
     if len(given) == len(masks) and len(shapes) == 1 and not padded:
         return np.concatenate(given, dtype=dtype)
     if data.ndim == 3:
-        return _merge_step_masks(masks, arrays, data, dtype, name, time_axis)
+        return _merge_step_masks(masks, arrays, data, dtype, name, time_axis, title)
     if len(shapes) > 1:  # whole-example masks stretch to the finer ones
         rank = max(map(len, shapes)) + 1
         masks = [m.reshape(len(m), *(1,) * (rank - 1)) if m is not None and m.size == len(m) else m for m in masks]
@@ -120,7 +126,13 @@ def _merge_masks(
 
 
 def _merge_step_masks(
-    masks: list[Array | None], arrays: list[Array], data: Array, dtype: np.dtype[Any], name: str, time_axis: int
+    masks: list[Array | None],
+    arrays: list[Array],
+    data: Array,
+    dtype: np.dtype[Any],
+    name: str,
+    time_axis: int,
+    title: Title,
 ) -> Array:
     channel_axis = 3 - time_axis
     channels = [mask.shape[channel_axis] for mask in masks if mask is not None and mask.ndim == 3]
@@ -139,7 +151,7 @@ def _merge_step_masks(
             slot[...] = mask if time_axis == 2 else mask.swapaxes(1, 2)
         else:
             raise ShapeError(
-                f"cannot merge: {name} of member {member} has shape {list(mask.shape)}, but its sequences have "
+                f"cannot merge: {name} of {title(member)} has shape {list(mask.shape)}, but its sequences have "
                 f"{steps} steps. State their layout, 'NCW' or 'NWC'"
             )
     return out if channels else out.squeeze(channel_axis)
@@ -156,22 +168,22 @@ def _common_type(arrays: list[Array], name: str) -> np.dtype[Any]:
     return common
 
 
-def _common_names(records: Sequence[Record[Array]]) -> Sequence[str] | None:
+def _common_names(records: Sequence[Record[Array]], title: Title) -> Sequence[str] | None:
     named = [(member, record.label_names) for member, record in enumerate(records) if record.label_names]
     for member, names in named:
         if names != named[0][1]:
             raise DataError(
-                f"cannot merge: member {member} has the label names {names[:10]}, and member {named[0][0]} has "
+                f"cannot merge: {title(member)} has the label names {names[:10]}, and {title(named[0][0])} has "
                 f"{named[0][1][:10]}. Make all members with the same classes, in the same order"
             )
     return named[0][1] if named else None
 
 
-def _joined_metadata(records: Sequence[Record[Array]], lengths: Sequence[int]) -> Sequence[Any] | None:
+def _joined_metadata(records: Sequence[Record[Array]], lengths: Sequence[int], title: Title) -> Sequence[Any] | None:
     if len(records) == 1 or not any(record.metadata for record in records):
         return records[0].metadata
     for member, (record, length) in enumerate(zip(records, lengths, strict=True)):
         if len(record.metadata or ()) != length:
-            warn(f"member {member} does not have one metadata entry for each example, so all metadata is dropped")
+            warn(f"{title(member)} does not have one metadata entry for each example, so all metadata is dropped")
             return None
     return FrozenList(chain.from_iterable(record.metadata or () for record in records))

@@ -54,7 +54,8 @@ class Reader:
         return cls(cast(BinaryIO, _ViewStream(view.cast("B"))), name, end=view.nbytes)
 
     def error(self, problem: str, offset: int | None = None) -> FormatError:
-        return FormatError(f"{self.name}: {self.part}, at byte {self.offset if offset is None else offset}: {problem}")
+        at = self.offset if offset is None else offset
+        return FormatError(f"{self.part}, at byte {at}: {problem}", place=self.name)
 
     def require(self, count: int, what: str) -> None:
         """Refuse a size that the rest of the stream cannot hold, before anything is allocated for it."""

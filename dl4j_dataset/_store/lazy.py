@@ -169,10 +169,11 @@ class SavedData(Saved):
             rows = subset.positions(rows)
         return rows
 
-    def _stretch(self) -> Rows | None:
+    def _stretch(self) -> range | None:
         """Where the examples are on the shelf, if they lie side by side."""
         is_unbroken = all(isinstance(subset, Span) for subset in self._subsets)
-        return self._positions(range(len(self))) if is_unbroken else None
+        rows = self._positions(range(len(self))) if is_unbroken else None
+        return rows if isinstance(rows, range) else None
 
     def _within(self, subset: Subset) -> SavedData:
         return SavedData(self._shelf, self._layout, (*self._subsets, subset))

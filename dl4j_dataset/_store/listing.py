@@ -22,7 +22,12 @@ _EXPORT_LISTING = re.compile(r"(.*/)?paths/part-[0-9]+")  # DL4J's Spark export 
 def batch_files(place: Place) -> list[StoredFile]:
     """A file, or the files at any depth of a folder in natural order, without the clutter. None is opened."""
     files = [file for file in files_at(place, is_clutter) if not _EXPORT_LISTING.fullmatch(file.name)]
-    if all(is_batch_name(file.name) for file in files):
+    return in_natural_order(files)
+
+
+def in_natural_order(files: list[StoredFile]) -> list[StoredFile]:
+    """Folder by folder, and with numbers by their value: a/x, a-b/x, a.bin, c2.bin, c10.bin."""
+    if all(is_batch_name(file.name) for file in files):  # the same order, found sooner
         return sorted(files, key=lambda file: (len(file.name), file.name))
     return sorted(files, key=_natural_order)
 

@@ -25,7 +25,6 @@ from dl4j_dataset._store.listing import batch_files, first_missing
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
-from dl4j_dataset._store.template import naming_members
 from dl4j_dataset.errors import DataError, FormatError, warn
 
 _KEPT_METADATA = 200_000  # entries
@@ -128,8 +127,7 @@ class Shelf:
         if len(parts) == 1:
             return parts[0][1]
         indices, records, lengths = zip(*parts, strict=True)
-        with naming_members([self.files[index].path for index in indices]):
-            return merge(records, lengths, layout)
+        return merge(records, lengths, layout, lambda member: self.files[indices[member]].path)
 
     def _read_apart(self, rows: Rows, features: bool) -> list[tuple[int, Record[Array], int]]:
         def read(part: tuple[int, Rows]) -> tuple[int, Record[Array], int]:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -49,8 +46,7 @@ class Template:
         if self._example is None:
             self._example, self._first = example, name
             return
-        with naming_members([self._first, name]):
-            merged = merge([self._example, example], [1, 1], self.layout)
+        merged = merge([self._example, example], [1, 1], self.layout, [self._first, name].__getitem__)
         self.lengths_differ |= _data_shapes(example) != _data_shapes(self._example)
         features_masks, labels_masks = (
             tuple(
@@ -92,16 +88,6 @@ class Template:
             return part if time is None else part[(slice(None),) * time + (slice(kept[part.shape[time]]),)]
 
         return record.map(cut)
-
-
-@contextmanager
-def naming_members(names: Sequence[str]) -> Iterator[None]:
-    """A failed merge numbers its members, which users know by other names."""
-    try:
-        yield
-    except DataError as error:
-        message = re.sub(r"\bmember ([0-9]+)", lambda found: names[int(found[1])], str(error))
-        raise type(error)(message) from None
 
 
 def form_of(record: Record[Array]) -> tuple[Any, ...]:

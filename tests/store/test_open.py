@@ -305,3 +305,22 @@ def test_rows_for_a_dataloader_have_one_shape_whichever_file_they_are_from(tmp_p
     dl.save_batches([steps(2, 3), steps(2, 5)], tmp_path / "a")
     ((features, _, mask, _),) = dl.open(tmp_path / "a").__getitems__([0])
     assert (features.shape, mask.tolist()) == ((2, 5), [1, 1, 1, 0, 0])
+
+
+def test_a_class_may_have_the_name_of_a_member(tmp_path):
+    for number, name in enumerate(["member 0", "member 7"]):
+        numbered(2, label_names=["a", "b", name]).save(tmp_path / f"{number}.bin")
+    message = r"1\.bin has the label names \['a', 'b', 'member 7'\], and .*0\.bin has \['a', 'b', 'member 0'\]"
+    for read in (lambda saved: saved[:], lambda saved: saved.label_names):
+        with pytest.raises(dl.DataError, match=message):
+            read(dl.open(tmp_path))
+
+
+def test_check_takes_the_files_in_the_order_of_open(tmp_path):
+    names = ["a/x.bin", "a-b/x.bin", "a.bin", "c2.bin", "c10.bin"]
+    for number, name in enumerate(names):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        dl.DataSet(np.float32([[number, np.nan]]), np.float32([[0.5]])).save(tmp_path / name)
+    assert ids(dl.open(tmp_path)[:]) == [0, 1, 2, 3, 4]
+    (found,) = dl.check(tmp_path)
+    assert [found.file, *found.other_files] == [str(tmp_path / name) for name in names]
