@@ -17,8 +17,11 @@ def listed(names: Iterable[object], most: int = 10) -> str:
 
 
 def shortened(text: str, most: int = 40) -> str:
+    return spelled_out(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def spelled_out(text: str) -> str:
     """Text from a file must not forge a line of a message, so what cannot be printed is spelled out."""
-    text = text if len(text) <= most else text[: most - 3] + "..."
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
 
 

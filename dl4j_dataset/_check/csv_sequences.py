@@ -121,6 +121,8 @@ def _check_group(
             split.check_sequence(
                 features.title, *_example(features.text, target.text if labels else None, column, class_width)
             )
+            if class_width and target.text.classes:
+                split.count_classes(class_width, target.text.classes)
 
 
 def _example(

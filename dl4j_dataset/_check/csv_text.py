@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -33,6 +34,7 @@ class Text:
     width: int = 0  # of its first line
     faults: dict[str, Fault] = field(default_factory=dict)  # the first of each code
     cells: array[float] = field(default_factory=lambda: array("f"))
+    classes: Counter[int] = field(default_factory=Counter)
 
     def steps(self) -> Array:
         """[1, columns, lines], if there are no faults."""
@@ -58,6 +60,8 @@ def read_text(path: str, skip_rows: int, class_column: int | None, num_classes: 
             cell, cells[class_column] = cells[class_column], "0"
             if not _JAVA_INT(cell) or not 0 <= int(cell) < num_classes:
                 text.note("csv-class", f"Line {number:,} has the class {cell[:40]!r}, not 0 to {num_classes - 1:,}.")
+            else:
+                text.classes[int(cell)] += 1
             if only:
                 continue
         if _PLAIN_LINE(line):

@@ -10,7 +10,7 @@ import numpy as np
 
 from dl4j_dataset._check.table import RULES, Severity
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import counted
+from dl4j_dataset._wording import counted, spelled_out
 
 MOST_NAMED = 5
 
@@ -37,7 +37,7 @@ class Finding:
         place = ", ".join(filter(None, (self.file, self.array, examples if self.examples else None)))
         totals = [counted(self.example_count, "example")] * (self.example_count > len(self.examples))
         totals += [counted(self.file_count, "file")] * (self.file_count > 1)
-        return place + (f" ({' in '.join(totals)} in all)" if totals else "")
+        return spelled_out(place) + (f" ({' in '.join(totals)} in all)" if totals else "")
 
     @property
     def message(self) -> str:
@@ -53,6 +53,7 @@ class Fault(NamedTuple):
     problem: str
     examples: Array | None = None
     certain: bool = False  # makes an error of a rule whose severity depends on the network
+    fix: str | None = None  # in place of the rule's own
 
 
 Faults: TypeAlias = Iterator[Fault]
@@ -83,7 +84,7 @@ class Report:
             severity = rule.severity or ("error" if fault.certain else "warning")
             key = fault.code, fault.array, severity
             if key not in self._findings:
-                texts = fault.problem, rule.effect, rule.fix
+                texts = spelled_out(fault.problem), rule.effect, spelled_out(fault.fix or rule.fix)
                 self._findings[key] = Finding(fault.code, severity, *texts, file, fault.array, (), 0, (), 1)
             known = self._findings[key]
             if self._latest.get(key, file) != file:

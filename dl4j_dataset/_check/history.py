@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.classes import FEWEST_TELLING
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._wording import listed
 
 _NAN_FROM = 256  # in float32, Java's 1e-5 widening of an empty range vanishes from here on
-_FEWEST_TELLING = 8  # a smaller batch can hold one class by chance
 
 
 class Earlier(NamedTuple):
@@ -108,7 +108,7 @@ class History:
     def _end_batch(self) -> None:
         if len(self._classes) > 1:
             self._mixed += 1
-        elif self._labelled >= _FEWEST_TELLING:
+        elif self._labelled >= FEWEST_TELLING:
             self._pure += 1
             self._lone_classes |= self._classes
         self._classes, self._labelled = set(), 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -21,6 +22,8 @@ from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.stored import StoredFile, files_at
+from dl4j_dataset._store.listing import is_clutter
+from dl4j_dataset._store.parts import below, contents_of
 from dl4j_dataset.errors import DataError
 
 Data: TypeAlias = "Place | Container | Iterable[Container]"
@@ -41,8 +44,8 @@ def check(
     """What would go wrong if DL4J trained on the data, errors first. An empty list means that nothing was found.
 
     Args:
-        data: A DataSet, a MultiDataSet or a stream of them; or the path or URL of a file, a folder of batches or a
-            folder of CSV sequences.
+        data: A DataSet, a MultiDataSet or a stream of them; or the path or URL of a file, a folder of batches, a
+            folder of CSV sequences, or a split, whose other parts are compared with its training part.
         model: A model zip, or its configuration.json, that the data must fit.
         release: The DL4J release that will read the data.
         test: The test split, which is checked too and compared with `data`.
@@ -55,20 +58,16 @@ def check(
     setting = Setting(release_named(release), None if layout is None else is_channels_last(layout))
     reading = Reading(num_classes, label, align_labels, skip_rows)
     network = None if model is None else read_network(model)
-    leaks = None if test is None else Leaks()
-    sources = [_listed(source) for source in ([data] if test is None else [data, test])]
+    comparisons = _comparisons(data, test)
+    sources = [source for comparison in comparisons for source in comparison]
     _require_suitable(reading, layout, any(isinstance(source, _Stored) and source.is_csv for source in sources))
-    splits: list[Split] = []
-    for source in sources:
-        splits.append(split := Split(setting, network, leaks, splits[0] if splits else None))
-        with np.errstate(all="ignore"):  # NaN and overflow are findings
-            if not isinstance(source, _Stored):
-                split.check_datasets(source)
-            elif source.is_csv:
-                check_csv_sequences(split, source.place, source.files, reading)
-            else:
-                split.check_files(source.place, source.files)
-    findings = [finding for split in splits for finding in split.report.findings()]
+    findings: list[Finding] = []
+    for training_data, *held_out in comparisons:
+        leaks = Leaks() if held_out else None
+        training = Split(setting, network, leaks, None)
+        findings += _findings(training, training_data, reading)
+        for source in held_out:
+            findings += _findings(Split(setting, network, leaks, training), source, reading)
     return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
@@ -76,15 +75,56 @@ def check(
 class _Stored:
     place: str
     files: list[StoredFile]
-    is_csv: bool
+
+    @cached_property
+    def is_csv(self) -> bool:
+        return holds_csv_sequences(self.files)
+
+    @property
+    def holds_data(self) -> bool:
+        names = (file.name for file in self.files if not any(map(is_clutter, file.name.split("/"))))
+        return self.is_csv or any(name.endswith(".bin") for name in names)
 
 
-def _listed(source: Data) -> _Stored | Container | Iterable[Container]:
+_Source: TypeAlias = "_Stored | Container | Iterable[Container]"
+
+
+def _comparisons(data: Data, test: Data | None) -> list[list[_Source]]:
+    """Each is some training data, and then all that is compared with it."""
+    comparisons, rest = _listed(data)
+    if test is not None:
+        if len(comparisons) > 1:
+            raise DataError(f"{data} holds several splits, so it is not clear which one the test data is for. Name one")
+        splits, other = _listed(test)
+        comparisons[0] += [source for sources in splits + other for source in sources]
+    return comparisons + rest
+
+
+def _listed(source: Data) -> tuple[list[list[_Source]], list[list[_Source]]]:
+    """The splits in a folder, each with its training part first, and the data that lies outside them."""
     if not isinstance(source, (str, os.PathLike)):
-        return source
+        return [[source]], []
     place = remote.address_of(source)
-    files = files_at(place)
-    return _Stored(place, files, holds_csv_sequences(files))
+    contents = contents_of(files_at(place))
+    rest = _Stored(place, contents.rest)
+    if not contents.splits:
+        return [[rest]], []
+    splits: list[list[_Source]] = []
+    for split in contents.splits:
+        parts: list[_Source] = [_Stored(below(place, part.name), part.files) for part in split.parts.values()]
+        splits += [parts] if "train" in split.parts else [[part] for part in parts]
+    return splits, [[rest]] if rest.holds_data else []
+
+
+def _findings(split: Split, source: _Source, reading: Reading) -> list[Finding]:
+    with np.errstate(all="ignore"):  # NaN and overflow are findings
+        if not isinstance(source, _Stored):
+            split.check_datasets(source)
+        elif source.is_csv:
+            check_csv_sequences(split, source.place, source.files, reading)
+        else:
+            split.check_files(source.place, source.files)
+    return split.report.findings()
 
 
 def _require_suitable(reading: Reading, layout: Layout | None, has_csv: bool) -> None:

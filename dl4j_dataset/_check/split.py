@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dl4j_dataset._check import folders, shapes, steps, storage, values
+from dl4j_dataset._check import folders, foreign, shapes, steps, storage, values
 from dl4j_dataset._check.batch import Batch, Setting, blank
+from dl4j_dataset._check.classes import ClassCounts
 from dl4j_dataset._check.findings import Fault, Faults, Report
 from dl4j_dataset._check.history import History
 from dl4j_dataset._check.leaks import Leaks
 from dl4j_dataset._check.model import Network, follow
 from dl4j_dataset._check.pieces import Pieces, blanks_of, pieces_in_file, pieces_in_memory
+from dl4j_dataset._check.scaling import Scales
 from dl4j_dataset._codec.kinds import Kind, kind_of
 from dl4j_dataset._codec.read_record import scan_record
 from dl4j_dataset._codec.record import Record
@@ -26,13 +28,16 @@ _MOST_REMEMBERED = 1024
 
 
 class Split:
-    """`training` is given if this is the test split. `leaks` is shared by the two."""
+    """`training` is given if this is a test split. `leaks` is shared with it."""
 
     def __init__(self, setting: Setting, network: Network | None, leaks: Leaks | None, training: Split | None) -> None:
         self.report = Report()
         self.network = network
         self._setting, self._leaks = setting, leaks
         self._history = History()
+        self._classes = ClassCounts()
+        self._scales = Scales(network.normalizer) if network and network.normalizer else None
+        self._training_classes = training._classes if training else None
         self._training = training._history if training else None
         self._verdicts: dict[Any, tuple[Batch, list[Fault]]] = {}  # most files of a folder have the same shapes
 
@@ -55,13 +60,14 @@ class Split:
         batches = folders.batches_among(place, files, self.report) if in_folder else files
         if not batches:
             self.report.add(place, [Fault("no-batches", None, "The folder holds no batches.")])
-        kinds = [self._check_file(folders.shown(place, file), file) for file in batches]
+        kinds = [self._check_file(place, file) for file in batches]
         if Kind.DATASET in kinds:
             folders.check_numbering(place, batches, self.report)
         for file, kind in zip(batches, kinds, strict=True):
             if kind in (Kind.ARRAY, Kind.NORMALIZER) or (kind is Kind.MULTI and Kind.DATASET in kinds):
                 problem = f"It holds a {kind.value}, not a DataSet."
-                self.report.add(folders.shown(place, file), [Fault("ends-epoch", None, problem)])
+                fix = None if in_folder else foreign.NAME_THE_DATA
+                self.report.add(folders.shown(place, file), [Fault("ends-epoch", None, problem, fix=fix)])
         self.end(place)
 
     def check_sequence(self, title: str, blanks: Record[Array], record: Record[Array]) -> None:
@@ -69,6 +75,10 @@ class Split:
         whole = self._check_shapes(title, blanks) if self.network else Batch(blanks, self._setting)
         self.report.add(title, self._history.begin(title, whole, None, self._training))
         self._check_piece(title, Batch(record, whole.setting, whole), 0, values.RULES)
+
+    def count_classes(self, width: int, counts: Mapping[int, int]) -> None:
+        """Those of one sequence, whose values leave them out."""
+        self._classes.add_counts("labels", width, (), counts, 1)
 
     def _check_shapes(self, title: str | None, blanks: Record[Array]) -> Batch:
         key = blanks.multi, *map(len, blanks.groups), *((name, part.shape, part.dtype) for name, part in blanks.named())
@@ -82,13 +92,13 @@ class Split:
         self.report.add(title, faults)
         return batch
 
-    def _check_file(self, title: str, file: StoredFile) -> Kind | None:
-        code = "unreadable-file"
+    def _check_file(self, place: str, file: StoredFile) -> Kind | None:
+        title, start, kind = folders.shown(place, file), b"", None
         try:
             with opened(file) as source:
                 reader = source.reader()
-                code = "ends-epoch" if reader.peek(1) == b"\0" else code  # unless it turns out to be DL4J's own
-                kind, code = kind_of(reader), "unreadable-file"
+                start = reader.peek(8)
+                kind = kind_of(reader)
                 if kind in (Kind.DATASET, Kind.MULTI):
                     headers = scan_record(reader, multi=kind is Kind.MULTI)
                     for rule in storage.RULES:
@@ -98,8 +108,10 @@ class Split:
                     self._check_batch(title, blanks, pieces_in_file(source, headers, blanks))
                 return kind
         except FormatError as error:
-            problem = error.problem
-            self.report.add(title, [Fault(code, None, f"{problem[:1].upper()}{problem[1:]}.")])
+            problem = error.problem[:1].upper() + error.problem[1:] if error.place else error.problem
+            code = "ends-epoch" if kind is None and start.startswith(b"\0") else "unreadable-file"
+            fault = Fault(code, None, f"{problem}.")
+            self.report.add(title, [fault if kind else foreign.explained(fault, start, file, title, place)])
             return None
 
     def _check_batch(self, title: str | None, blanks: Record[Array], pieces: Pieces) -> None:
@@ -113,6 +125,9 @@ class Split:
     ) -> None:
         for rule in rules:
             self.report.add(title, rule(piece), start)
+        self._classes.add(piece)
+        if self._scales:
+            self._scales.add(piece)
         if self._training is None:
             self._history.add(piece)
         if self._leaks and self._training is None:
@@ -122,3 +137,6 @@ class Split:
 
     def end(self, place: str | None) -> None:
         self.report.add(place, self._history.end())
+        self.report.add(place, self._classes.faults(self._training_classes))
+        if self._scales:
+            self.report.add(place, self._scales.faults())

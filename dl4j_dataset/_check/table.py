@@ -169,6 +169,17 @@ RULES = {
         "A min-max normalizer that Java fits turns it into NaN, and a standardizer can turn it into noise.",
         "Drop the column, or fit the normalizer with dl4j_dataset.normalizers, which makes it 0.",
     ),
+    "one-class": Rule(
+        "warning",
+        "The network learns to give that class for any input, and evaluate calls that perfect. "
+        "Softmax with one output is refused.",
+        "Train on two classes or more. For a file that holds only some of the classes, name them all with --classes.",
+    ),
+    "class-imbalance": Rule(
+        "warning",
+        "The network can learn never to give the rare class, while evaluate reports a high accuracy.",
+        "Weight the classes in the loss or balance the training data, and judge by each class's recall.",
+    ),
     # Padding and masks
     "empty-sequence": Rule(
         None,
@@ -246,6 +257,11 @@ RULES = {
         "evaluate reports a better accuracy than new data would get.",
         "Remove duplicates, and split once, before any reshuffling.",
     ),
+    "unseen-class": Rule(
+        "warning",
+        "The network never learns to give that class, so evaluate counts every such example as wrong.",
+        "Split with --stratify, or add training examples of the class.",
+    ),
     "test-shapes-differ": Rule(
         None,
         "evaluate throws, as in 'Predictions and labels arrays are not same shape'.",
@@ -318,6 +334,17 @@ RULES = {
         "error",
         "fit throws 'Sequence lengths do not match' on correct data.",
         "Change the network: call setInputType, or dataFormat(RNNFormat.NCW) on the output layer.",
+    ),
+    "bidirectional-last-step": Rule(
+        "error",
+        "fit throws 'cannot get size of dimension 2' on correct data. output works.",
+        "To train, change the network: put Bidirectional inside LastTimeStep. To predict, change nothing.",
+    ),
+    "not-scaled": Rule(
+        "warning",
+        "DL4J never applies the zip's normalizer by itself, so the network gets other values than it learned from.",
+        "In Java, pass ModelSerializer.restoreNormalizerFromFile(zip) to setPreProcessor. "
+        "Or scale the data: convert --normalize model.zip.",
     ),
     "truncated-bptt": Rule(
         "error",

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dl4j_dataset._cli.common import json_option, printable, release_option
+from dl4j_dataset._cli.common import json_option, release_option
+from dl4j_dataset._wording import spelled_out
 
 if TYPE_CHECKING:
     from dl4j_dataset._check import Finding
@@ -47,8 +48,8 @@ if TYPE_CHECKING:
 def command(path: str, as_json: bool, **options: Any) -> None:
     """Find what would go wrong in DL4J, before the JVM does.
 
-    PATH is a DataSet or MultiDataSet file, a folder of batches, or a folder of CSV sequences. The exit status is 1 if
-    there is an error; warnings alone give 0.
+    PATH is a DataSet or MultiDataSet file, a folder of batches, a folder of CSV sequences, or what `convert --split`
+    wrote, whose parts are compared. The exit status is 1 if there is an error; warnings alone give 0.
 
     \b
     Example:
@@ -74,12 +75,12 @@ def command(path: str, as_json: bool, **options: Any) -> None:
 def _show(finding: Finding) -> None:
     colour = "red" if finding.severity == "error" else "yellow"
     click.secho(f"{finding.severity} [{finding.code}]", fg=colour, bold=True, nl=False)
-    click.echo(f" {printable(finding.place)}".replace("\n", "\\n").rstrip())
+    click.echo(f" {finding.place}".rstrip())
     width = min(max(shutil.get_terminal_size((100, 24)).columns, 40), 100)
     for title, text in (("Found: ", finding.problem), ("DL4J:  ", finding.effect), ("Fix:   ", finding.fix)):
         indents: dict[str, Any] = {"initial_indent": f"  {title}", "subsequent_indent": " " * 9}
-        click.echo(textwrap.fill(printable(text), width, break_long_words=False, break_on_hyphens=False, **indents))
+        click.echo(textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False, **indents))
     if finding.other_files:
         more = ", ..." * (finding.file_count > len(finding.other_files) + 1)
-        click.echo(f"  Also:  {printable(', '.join(finding.other_files))}{more}".replace("\n", "\\n"))
+        click.echo(f"  Also:  {spelled_out(', '.join(finding.other_files))}{more}")
     click.echo()

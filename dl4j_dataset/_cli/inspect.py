@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dl4j_dataset._cli.common import force_option, json_option, layout_option, printable
+from dl4j_dataset._cli.common import force_option, json_option, layout_option
+from dl4j_dataset._wording import counted, listed, spelled_out
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._containers.layout import Layout
 
 _MOST_CLASSES = 20
+_MOST_CHANNELS = 20
 _MOST_STEPS = 60
 
 
@@ -42,7 +44,7 @@ _MOST_STEPS = 60
 def command(
     path: str, values: bool | None, masks: int, picture: str | None, layout: Layout, as_json: bool, force: bool
 ) -> None:
-    """Show what a DL4J file or batch folder holds.
+    """Show what a DL4J file, a batch folder, a split, a normalizer or a model holds.
 
     \b
     Example:
@@ -53,6 +55,8 @@ def command(
     if picture and os.path.exists(picture) and not force:
         raise FileExistsError(f"{picture} exists. To replace it, pass --force")
     facts = inspect(path, values=values, layout=layout)
+    if picture and facts["kind"] not in ("DataSet", "MultiDataSet", "splits"):
+        raise click.ClickException(f"{spelled_out(path)} holds a {facts['kind']}, and --plot draws only examples")
     if picture:
         plot(path, picture, layout=layout)
     if as_json:
@@ -62,49 +66,144 @@ def command(
 
     console = Console(markup=False, emoji=False, highlight=False, width=None if os.isatty(1) else 200)
     for item in _report(facts):
-        console.print(item, soft_wrap=isinstance(item, str))
+        if isinstance(item, str):
+            console.print(spelled_out(item), soft_wrap=True)
+        else:
+            console.print(item)
     if masks and facts.get("values_read") and any("steps" in array for array in facts["arrays"].values()):
-        for line in _mask_lines(path, masks, layout):
+        part = next(iter(facts["parts"].values()))["path"] if "parts" in facts else None
+        for line in _mask_lines(part or path, masks, layout, f" of {spelled_out(part)}" if part else ""):
             click.echo(line)
 
 
 def _report(facts: dict[str, Any]) -> Iterator[str | Table]:
-    counts = [
-        f"{facts[key]:,} {key[:-1] if facts[key] == 1 else key}"
-        for key in ("examples", "files", "bytes")
-        if key in facts
-    ]
-    yield printable(f"{facts['path']}: {facts['kind']}, {', '.join(counts)}")
-    if "normalizer" in facts:
-        yield facts["normalizer"]
-        return
+    """Each text is one line."""
+    counts = [counted(facts[key], key[:-1]) for key in ("examples", "files", "bytes") if key in facts]
+    yield f"{facts['path']}: {facts['kind']}, {', '.join(counts)}"
+    if facts["kind"] == "model":
+        yield from _model(facts)
+    elif facts["kind"] == "normalizer":
+        yield from _normalizer(facts, "")
+    elif facts["kind"] == "splits":
+        yield from _splits(facts["splits"])
+    else:
+        yield from _data(facts)
+    if facts.get("other_files"):
+        yield from ("", f"Not part of a split, and not read: {listed(facts['other_files'])}")
+
+
+def _data(facts: dict[str, Any]) -> Iterator[str | Table]:
     yield f"Read by DL4J {', '.join(facts['releases'])}" if facts["releases"] else "Read by no DL4J from 0.9.1 on"
     if facts.get("labels_are_features"):
         yield "The labels are the features."
+    if "parts" in facts:
+        yield from ("", _table([_part_row(name, part, facts) for name, part in facts["parts"].items()]))
     yield from ("", _table([_array_row(name, array, facts["files"]) for name, array in facts["arrays"].items()]))
-    classes = {name: array["classes"] for name, array in facts["arrays"].items() if "classes" in array}
-    for name, entries in classes.items():
-        total = sum(entry["count"] for entry in entries)
+    with_classes = [name for name, array in facts["arrays"].items() if "classes" in array]
+    for name in with_classes:
+        yield from _classes(name, facts)
+    if not with_classes and (names := facts.get("label_names")):
+        yield from ("", f"Label names: {', '.join(names[:_MOST_CLASSES] + ['...'] * (len(names) > _MOST_CLASSES))}")
+    if facts.get("normalizer"):
+        yield from ("", *_normalizer(facts, "Normalizer: "))
+    if facts.get("recipe"):
+        yield from ("", f"Recipe: {facts['recipe']}")
+    if facts.get("metadata"):
+        yield from ("", "It has metadata.")
+    if facts.get("parts_agree") is False:
+        yield from ("", "Only the headers were read, because the parts disagree. Run `dl4j-dataset check`.")
+    elif not facts["values_read"]:
+        yield from ("", "Only the headers were read. For ranges, classes and lengths, pass --values.")
+
+
+def _part_row(name: str, part: dict[str, Any], whole: dict[str, Any]) -> dict[str, str]:
+    share = f"{part['examples'] / whole['examples']:.1%}" if whole["examples"] else ""
+    return {"part": name, "examples": f"{part['examples']:,}", "share": share, "files": f"{part['files']:,}"}
+
+
+def _classes(name: str, facts: dict[str, Any]) -> Iterator[str | Table]:
+    entries = facts["arrays"][name]["classes"]
+    total = sum(entry["count"] for entry in entries)
+    in_parts = {
+        title: {entry["id"]: entry["count"] for entry in part["arrays"].get(name, {}).get("classes", ())}
+        for title, part in facts.get("parts", {}).items()
+    }
+    rows = [
+        {
+            "class": str(entry["id"]),
+            "name": entry["name"] or "",
+            name: f"{entry['count']:,}",
+            "share": f"{entry['count'] / total:.1%}",
+            **{title: f"{counts.get(entry['id'], 0):,}" for title, counts in in_parts.items()},
+        }
+        for entry in entries[:_MOST_CLASSES]
+    ]
+    yield from ("", _table(rows))
+    if len(entries) > _MOST_CLASSES:
+        yield f"... and {len(entries) - _MOST_CLASSES:,} more classes, which --json lists"
+
+
+def _splits(splits: dict[str, Any]) -> Iterator[str | Table]:
+    roles = dict.fromkeys(role for split in splits.values() for role in split["parts"])
+    rows = [
+        {
+            "split": name or ".",
+            **{role: f"{split['parts'][role]['examples']:,}" if role in split["parts"] else "" for role in roles},
+            "normalizer": split["normalizer"] or "",
+            "recipe": split["recipe"] or "",
+        }
+        for name, split in splits.items()
+    ]
+    yield from ("", _table(rows), "")
+    yield "The numbers count examples. For arrays and classes, inspect one split, or pass --json."
+
+
+def _model(facts: dict[str, Any]) -> Iterator[str | Table]:
+    layers = facts["layers"]
+    truncated = ", with truncated BPTT" if facts["truncated_bptt"] else ""
+    yield f"{facts['network']} of {facts['data_type']}{truncated}: {listed(layer['kind'] for layer in layers)}"
+    inputs = [
+        {
+            "input": end["name"],
+            "takes": _shape(end),
+            "ids": f"0 to {end['vocabulary'] - 1:,}" if end["vocabulary"] else "",
+        }
+        for end in facts["inputs"]
+    ]
+    outputs = [
+        {
+            "output": end["name"],
+            "gives": _shape(end),
+            "activation": end["activation"] or "",
+            "loss": end["loss"] or "none",
+        }
+        for end in facts["outputs"]
+    ]
+    yield from ("", _table(inputs), "", _table(outputs), "")
+    yield from _normalizer(facts, "Normalizer: ") if facts["normalizer"] else ["Normalizer: none"]
+
+
+def _shape(end: dict[str, Any]) -> str:
+    return f"[{', '.join(map(str, end['shape']))}]" if end["shape"] else "not known"
+
+
+def _normalizer(facts: dict[str, Any], title: str) -> Iterator[str | Table]:
+    yield title + facts["normalizer"]
+    for name, found in facts["statistics"].items():
+        keys = ("mean", "std") if found["scaling"] == "standardize" else ("min", "max")
+        channels = len(found[keys[0]])
+        goal = f"{found['low']:g} to {found['high']:g}" if "low" in found else ""
         rows = [
             {
-                "class": str(entry["id"]),
-                "name": entry["name"] or "",
-                name: f"{entry['count']:,}",
-                "share": f"{entry['count'] / total:.1%}",
+                name: "all channels" if found["scaling"] == "image" else f"channel {channel}",
+                **{key: "not finite" if found[key][channel] is None else f"{found[key][channel]:.6g}" for key in keys},
+                "becomes": goal,
             }
-            for entry in entries[:_MOST_CLASSES]
+            for channel in range(min(channels, _MOST_CHANNELS))
         ]
         yield from ("", _table(rows))
-        if len(entries) > _MOST_CLASSES:
-            yield f"... and {len(entries) - _MOST_CLASSES:,} more classes, which --json lists"
-    if not classes and (names := facts.get("label_names")):
-        yield printable(f"\nLabel names: {', '.join(names[:_MOST_CLASSES] + ['...'] * (len(names) > _MOST_CLASSES))}")
-    if facts.get("metadata"):
-        yield "\nIt has metadata."
-    if facts.get("parts_agree") is False:
-        yield "\nOnly the headers were read, because the parts disagree. Run `dl4j-dataset check`."
-    elif not facts["values_read"]:
-        yield "\nOnly the headers were read. For ranges, classes and lengths, pass --values."
+        if channels > _MOST_CHANNELS:
+            yield f"... and {channels - _MOST_CHANNELS:,} more channels, which --json lists"
 
 
 def _array_row(name: str, array: dict[str, Any], files: int) -> dict[str, str]:
@@ -133,11 +232,11 @@ def _table(rows: list[dict[str, str]]) -> Table:
     titles = [title for title in (rows[0] if rows else ()) if any(row[title] for row in rows)]
     table = Table(*(Column(title, overflow="fold") for title in titles), box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*(printable(row[title]) for title in titles))
+        table.add_row(*(spelled_out(row[title]) for title in titles))
     return table
 
 
-def _mask_lines(path: str, count: int, layout: Layout) -> Iterator[str]:
+def _mask_lines(path: str, count: int, layout: Layout, where: str) -> Iterator[str]:
     from dl4j_dataset._inspect.picture import sequence_masks
     from dl4j_dataset._store import lazy
 
@@ -149,7 +248,7 @@ def _mask_lines(path: str, count: int, layout: Layout) -> Iterator[str]:
     for name, shown in rows.items():
         per_mark = -(-max(map(len, shown.values())) // _MOST_STEPS) or 1
         scale = f", {per_mark} steps to a mark, + partly" if per_mark > 1 else ""
-        yield f"\n{name} (# real, . masked{scale})"
+        yield f"\n{name}{where} (# real, . masked{scale})"
         for index, row in shown.items():
             groups = (row[start : start + per_mark] for start in range(0, len(row), per_mark))
             yield f"{index:>5}  " + "".join("#" if group.all() else "+" if group.any() else "." for group in groups)

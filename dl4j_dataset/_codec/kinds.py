@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import Enum, auto
+from typing import NamedTuple
 
 from dl4j_dataset._codec.header import LENGTH_WIDTHS, encode_name
 from dl4j_dataset._codec.record import LABEL_NAMES, METADATA
@@ -28,17 +29,41 @@ _MODES = tuple(encode_name(mode)[:6] for mode in LENGTH_WIDTHS)
 _NOT_ARRAYS = METADATA | LABEL_NAMES
 _EMPTY_MULTI_BYTES = 16
 _CONVERT = "Turn it into DL4J files with `dl4j-dataset convert`"
+
+
+class Content(Enum):
+    TABLE = auto()
+    ARRAYS = auto()
+    IMAGE = auto()
+    PACKED = auto()
+    OTHER = auto()  # nothing that `convert` reads
+
+
+class Foreign(NamedTuple):
+    what: str
+    content: Content
+    advice: str = _CONVERT
+
+
+_TEXT = Foreign("text", Content.TABLE)
+_IMAGE = Foreign("an image", Content.IMAGE, "Turn a folder of images into DL4J files with `dl4j-dataset convert`")
 _FOREIGN = {
-    b"PK\x03\x04": f"a zip archive. For a model zip use normalizers.load. An npz file? {_CONVERT}",
-    b"\x93NUMPY": f"a NumPy .npy file. {_CONVERT}",
-    b"\x89HDF": f"an HDF5 file. {_CONVERT}",
-    b"PAR1": f"a Parquet file. {_CONVERT}",
-    b"ARROW1": f"an Arrow file. {_CONVERT}",
-    b"\0\0\x08": f"an IDX file. {_CONVERT}",
-    b"\x1f\x8b": "a gzip file. Unpack it, or load from gzip.open(path)",
-    b"\xac\xed": "a serialized Java object, which is never opened. In Java, use the object's save method",
-    b"\0\0\0\x01Bud1": "a .DS_Store file of macOS. Delete it",
-    b"version ": "a Git LFS pointer, it seems. Fetch the real file with `git lfs pull`",
+    b"PK\x03\x04": Foreign(
+        "a zip archive", Content.ARRAYS, f"For a model zip use normalizers.load. An npz file? {_CONVERT}"
+    ),
+    b"\x93NUMPY": Foreign("a NumPy .npy file", Content.ARRAYS),
+    b"\x89HDF": Foreign("an HDF5 file", Content.ARRAYS),
+    b"PAR1": Foreign("a Parquet file", Content.TABLE),
+    b"ARROW1": Foreign("an Arrow file", Content.TABLE),
+    b"\0\0\x08": Foreign("an IDX file", Content.ARRAYS),
+    b"\x1f\x8b": Foreign("a gzip file", Content.PACKED, "Unpack it, or load from gzip.open(path)"),
+    b"\xac\xed": Foreign(
+        "a serialized Java object", Content.OTHER, "It is never opened. In Java, use the object's save method"
+    ),
+    b"\0\0\0\x01Bud1": Foreign("a .DS_Store file of macOS", Content.OTHER, "Delete it"),
+    b"version ": Foreign("a Git LFS pointer", Content.OTHER, "Fetch the real file with `git lfs pull`"),
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"), _IMAGE),
+    **dict.fromkeys((b"\xff\xfe", b"\xfe\xff"), _TEXT),  # UTF-16
 }
 
 
@@ -60,18 +85,25 @@ def kind_of(reader: Reader) -> Kind:
         return Kind.ARRAY
     if start == encode_name("NORMALIZER")[:8]:
         return Kind.NORMALIZER
-    for magic, what in _FOREIGN.items():
-        if start.startswith(magic):
-            raise reader.error(f"expected DL4J data, but this is {what}")
+    if foreign := foreign_kind(start):
+        found = f"looks like text: {start!r}" if foreign is _TEXT else f"is {foreign.what}"
+        raise reader.error(f"expected DL4J data, but this {found}. {foreign.advice}")
     if start == bytes(8) and reader.peek(_EMPTY_MULTI_BYTES + 1) == bytes(_EMPTY_MULTI_BYTES + 1):
         raise reader.error("expected DL4J data, found only zeros, as a crash can leave. Copy or save the file again")
     if start.startswith(b"\0\0"):
         return Kind.ARRAY if _is_rc38_array(reader, int.from_bytes(start[:4], "big")) else Kind.MULTI
-    if all(byte >= 32 or byte in b"\t\r\n" for byte in start) and any(32 <= byte < 127 for byte in start):
-        raise reader.error(f"expected DL4J data, but this looks like text: {start!r}. {_CONVERT}")
     raise reader.error(
         f"expected a DataSet, MultiDataSet, array or normalizer, found {start.hex(' ')}. The file is damaged or foreign"
     )
+
+
+def foreign_kind(start: bytes) -> Foreign | None:
+    """What the first eight bytes of a file that is not DL4J's say it is."""
+    for magic, foreign in _FOREIGN.items():
+        if start.startswith(magic):
+            return foreign
+    is_text = all(byte >= 32 or byte in b"\t\r\n" for byte in start) and any(32 <= byte < 127 for byte in start)
+    return _TEXT if is_text else None
 
 
 def expect(reader: Reader, kind: Kind) -> None:

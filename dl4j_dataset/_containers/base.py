@@ -119,7 +119,9 @@ class Container(JavaNames):
 
     def label_counts(self, *, output: int = 0, layout: Layout = "NCW") -> dict[int, int]:
         """How many labels each class id has. Masked and all-zero labels do not count; one column holds ids."""
-        cells = _classes.classes_of_cells(*self._labels(output), layout) if self._is_labelled() else np.empty(0, int)
+        if not self._is_labelled():
+            return {}
+        cells = _classes.classes_of_cells(*self._labels(output), layout, self._record.label_names)
         ids, counts = np.unique(cells[cells != _classes.NO_CLASS], return_counts=True)
         return dict(zip(ids.tolist(), counts.tolist(), strict=True))
 
@@ -127,7 +129,7 @@ class Container(JavaNames):
         """A copy of the examples of these classes, given by id or by label name. The labels keep their width."""
         labels, mask = self._labels(output)
         wanted = _classes.class_ids(classes, self._record.label_names, labels, layout)
-        return self[np.isin(_classes.classes_of_examples(labels, mask, layout), wanted)]
+        return self[np.isin(_classes.classes_of_examples(labels, mask, layout, self._record.label_names), wanted)]
 
     def astype(self: C, dtype: DTypeLike) -> C:
         """Every array, masks too, in one type. Arrays that have it already are shared, not copied."""
@@ -146,7 +148,7 @@ class Container(JavaNames):
         elif not isinstance(members, Sequence):  # a generator may refill its arrays
             members = [member.copy() if isinstance(member, Container) else member for member in members]
         for index, member in enumerate(members):
-            if getattr(member, "_kind", None) is not cls._kind:
+            if not isinstance(member, Container) or member._kind is not cls._kind:
                 raise TypeError(f"{cls.__name__}.merge got a {type(member).__name__} as member {index}")
         if not members:
             raise DataError("there is nothing to merge: the list is empty")

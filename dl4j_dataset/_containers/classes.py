@@ -81,7 +81,12 @@ def one_hot(ids: Array, count: int, dtype: DTypeLike = "float32") -> Array:
     return labels
 
 
-def classes_of_cells(labels: Array, mask: Array | None, layout: Layout) -> Array:
+def is_one_named_class(width: int, names: Sequence[str] | None, values: Iterable[int]) -> bool:
+    """Whether one column is the one-hot labels of a single class, 0, and not the id 1. `values` are those found."""
+    return width == 1 and len(names or ()) == 1 and set(values) == {1}
+
+
+def classes_of_cells(labels: Array, mask: Array | None, layout: Layout, names: Sequence[str] | None = None) -> Array:
     """[examples, cells]: the class of each label, at each step or pixel. NO_CLASS where masked or all zero."""
     if labels.ndim == 1:
         labels = labels[:, None]
@@ -93,6 +98,8 @@ def classes_of_cells(labels: Array, mask: Array | None, layout: Layout) -> Array
         if not np.all((wide >= 0) & (wide < 2**31) & (wide == np.floor(wide))):
             raise DataError("the labels are one column, but not of class ids. Regression targets have no classes")
         ids = ids.astype(np.intp)
+        if names and is_one_named_class(1, names, np.unique(ids[np.broadcast_to(present, ids.shape)]).tolist()):
+            ids = np.zeros_like(ids)
     else:
         present = present & labels.any(axis) & ~np.isnan(labels).any(axis)
         if not present.any():
@@ -103,9 +110,9 @@ def classes_of_cells(labels: Array, mask: Array | None, layout: Layout) -> Array
     return np.where(present, ids, NO_CLASS).reshape(len(labels), math.prod(ids.shape[1:]))
 
 
-def classes_of_examples(labels: Array, mask: Array | None, layout: Layout) -> Array:
+def classes_of_examples(labels: Array, mask: Array | None, layout: Layout, names: Sequence[str] | None = None) -> Array:
     """A sequence has the class of its last labelled step."""
-    cells = classes_of_cells(labels, mask, layout)
+    cells = classes_of_cells(labels, mask, layout, names)
     if not cells.size:
         return np.full(len(cells), NO_CLASS)
     last = cells.shape[1] - 1 - (cells != NO_CLASS)[:, ::-1].argmax(axis=1)

@@ -6,6 +6,8 @@ import os
 from collections import Counter
 from typing import Any
 
+from dl4j_dataset import normalizers
+from dl4j_dataset._check.model import is_model
 from dl4j_dataset._codec.header import ArrayHeader, can_read, read_header
 from dl4j_dataset._codec.kinds import Kind, kind_of
 from dl4j_dataset._codec.record import Record
@@ -13,68 +15,149 @@ from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._files import load
+from dl4j_dataset._inspect import models
 from dl4j_dataset._inspect.tally import Range, Tally
 from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.stored import StoredFile
-from dl4j_dataset._store import lazy
-from dl4j_dataset._store.listing import batch_files, first_missing
-from dl4j_dataset._store.scan import Outliner, scan_file
-from dl4j_dataset.errors import DataError, ShapeError, warn
+from dl4j_dataset._store.lazy import SavedData
+from dl4j_dataset._store.listing import batch_files, first_missing, in_natural_order
+from dl4j_dataset._store.parts import Contents, SavedSplit, below, contents_of
+from dl4j_dataset._store.scan import Outline, Outliner, scan_file
+from dl4j_dataset._store.shelf import Shelf
+from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
 
 VALUES_UNASKED_BYTES = 256 << 20
+MODEL, SPLITS = "model", "splits"  # the kinds of input besides those of DL4J's files
 
 
 def inspect(file_or_folder: Place, *, values: bool | None = None, layout: Layout = "NCW") -> dict[str, Any]:
-    """The kind, shapes and types of saved data and the releases that read it, as a dict that JSON can hold.
+    """What saved data, a split, a normalizer or a model holds, as a dict that JSON can hold.
 
-    `values` adds value ranges, class counts and sequence lengths, for which all the data is read. By default that is
-    done up to 256 MiB.
+    For data that is the kind, the shapes and types, and the releases that read it. `values` adds value ranges, class
+    counts and sequence lengths, for which all the data is read. By default that is done up to 256 MiB.
     """
     is_channels_last(layout)
-    files = batch_files(file_or_folder)
+    path, files = os.fspath(file_or_folder), batch_files(file_or_folder)
     if not files:
-        raise DataError(f"{os.fspath(file_or_folder)} holds no batches")
-    size = sum(file.size for file in files)
-    values = size <= VALUES_UNASKED_BYTES if values is None else values
-    with reading(files[0].path, whole=False) as reader:
-        kind = kind_of(reader)
-        header = read_header(reader) if kind is Kind.ARRAY else None
-    facts: dict[str, Any] = {"path": os.fspath(file_or_folder), "kind": kind.value, "files": len(files), "bytes": size}
-    if len(files) == 1 and kind is Kind.NORMALIZER:
-        return facts | {"normalizer": repr(load(files[0].path))}
-    if len(files) == 1 and header:
-        array = _form([header]) | (Range().add(load(files[0].path)).facts() if values else {})
-        return facts | {"releases": _releases([header]), "values_read": values, "arrays": {"array": array}}
-    records, agree, metadata = _headers(files)
-    facts |= _from_headers(records) | {"metadata": metadata, "parts_agree": agree, "values_read": values and agree}
-    if not facts["values_read"]:  # reading them reports these faults too
-        if missing := first_missing(files):
-            warn(f"{facts['path']} has no {missing}, so batches may be missing. Run `dl4j-dataset check`")
-        if len({record.multi for record in records}) > 1:
-            warn(f"{facts['path']} holds both DataSets and MultiDataSets. Keep each kind in a folder of its own")
-    else:
-        tally = Tally(layout)
-        for piece in each_batch(lazy.open(file_or_folder, layout=layout)):
-            tally.add(piece._record)
-        for name, array in facts["arrays"].items():
-            array |= tally.facts(name, facts["label_names"])
-    return facts
+        raise DataError(f"{path} holds no batches")
+    values = sum(file.size for file in files) <= VALUES_UNASKED_BYTES if values is None else values
+    contents = contents_of(files)
+    if contents.splits:
+        return _of_splits(path, contents, values, layout)
+    kind = _kind_of(files[0]) if len(files) == 1 else None
+    if kind == MODEL:
+        return _start(path, kind, files) | models.model_facts(files[0].path if files[0].name else path)
+    if kind == Kind.NORMALIZER.value:
+        return _start(path, kind, files) | models.normalizer_facts(load(files[0].path))
+    if kind == Kind.ARRAY.value:
+        return _start(path, kind, files) | _of_array(files[0].path, values)
+    return _Survey.of(path, files, values, layout).facts(path)
 
 
-def _headers(files: list[StoredFile]) -> tuple[Counter[Record[ArrayHeader]], bool, bool]:
-    """Each distinct set of headers with its number of files, whether all parts agree, and whether there is metadata."""
-    outliner, agree, metadata = Outliner(), True, False
-    records: Counter[Record[ArrayHeader]] = Counter()
-    for file in files:
+def training_part(file_or_folder: Place) -> str | None:
+    """The part that stands for a split, in a picture for instance. None if this is no split."""
+    splits = contents_of(batch_files(file_or_folder)).splits
+    return below(os.fspath(file_or_folder), next(iter(splits[0].parts.values())).name) if splits else None
+
+
+def _kind_of(file: StoredFile) -> str:
+    if is_model(file.path):
+        return MODEL
+    with reading(file.path, whole=False) as reader:
+        return kind_of(reader).value
+
+
+def _start(path: str, kind: str, files: list[StoredFile]) -> dict[str, Any]:
+    return {"path": path, "kind": kind, "files": len(files), "bytes": sum(file.size for file in files)}
+
+
+def _of_array(path: str, values: bool) -> dict[str, Any]:
+    with reading(path, whole=False) as reader:
+        header = read_header(reader)
+    array = _form([header]) | (Range().add(load(path)).facts() if values else {})
+    return {"releases": _releases([header]), "values_read": values, "arrays": {"array": array}}
+
+
+def _of_splits(path: str, contents: Contents, values: bool, layout: Layout) -> dict[str, Any]:
+    """One split is a whole with parts. Folds hold the same examples again and again, so they make no whole."""
+    splits = [_of_split(path, split, values, layout) for split in contents.splits]
+    others = {"other_files": [file.name for file in in_natural_order(contents.beside + contents.rest)]}
+    if len(splits) == 1:
+        return splits[0] | {"path": path} | others
+    totals = {key: sum(split[key] for split in splits) for key in ("files", "bytes")}
+    by_name = {split.name: facts for split, facts in zip(contents.splits, splits, strict=True)}
+    return {"path": path, "kind": SPLITS} | totals | {"splits": by_name} | others
+
+
+def _of_split(path: str, split: SavedSplit, values: bool, layout: Layout) -> dict[str, Any]:
+    whole, parts = _Survey(layout), {}
+    for role, part in split.parts.items():
+        place = below(path, part.name)
+        whole.include(survey := _Survey.of(place, part.files, values, layout))
+        parts[role] = survey.facts(place)
+    normalizer = None
+    if split.normalizer:
         try:
-            outline = outliner.outline(file)
-            records[outline.headers] += 1
-            metadata = metadata or outline.metadata_length > 0
-        except ShapeError as error:
+            normalizer = normalizers.load(split.normalizer.path)
+        except FormatError as error:
             warn(str(error))
-            records[scan_file(file)] += 1
-            agree = False
-    return records, agree, metadata
+    recipe = {"recipe": below(path, split.recipe.name) if split.recipe else None}
+    return whole.facts(below(path, split.name)) | {"parts": parts} | models.normalizer_facts(normalizer) | recipe
+
+
+class _Survey:
+    """What is known of some batches."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._files: list[StoredFile] = []
+        self._records: Counter[Record[ArrayHeader]] = Counter()  # each distinct set of headers, and its files
+        self._tally = Tally(layout)
+        self._has_metadata = False
+        self._parts_agree = self._values_read = True
+
+    @classmethod
+    def of(cls, path: str, files: list[StoredFile], values: bool, layout: Layout) -> _Survey:
+        survey = cls(layout)
+        outlines = survey._read_headers(files)
+        if missing := first_missing(files):
+            warn(f"{path} has no {missing}, so batches may be missing. Run `dl4j-dataset check`")
+        survey._values_read = values and survey._parts_agree
+        if survey._values_read:
+            for piece in each_batch(SavedData(Shelf(files, outlines), layout)):
+                survey._tally.add(piece._record)
+        return survey
+
+    def _read_headers(self, files: list[StoredFile]) -> list[Outline]:
+        self._files, outliner, outlines = list(files), Outliner(), []
+        for file in files:
+            try:
+                outlines.append(outline := outliner.outline(file))
+                self._records[outline.headers] += 1
+                self._has_metadata |= outline.metadata_length > 0
+            except ShapeError as error:
+                warn(str(error))
+                self._records[scan_file(file)] += 1
+                self._parts_agree = False
+        return outlines
+
+    def include(self, other: _Survey) -> None:
+        self._files += other._files
+        self._records.update(other._records)
+        self._tally.include(other._tally)
+        self._has_metadata |= other._has_metadata
+        self._parts_agree &= other._parts_agree
+        self._values_read &= other._values_read
+
+    def facts(self, path: str) -> dict[str, Any]:
+        if len({record.multi for record in self._records}) > 1:
+            warn(f"{path} holds both DataSets and MultiDataSets. Keep each kind in a folder of its own")
+        kind = Kind.MULTI if next(iter(self._records)).multi else Kind.DATASET
+        facts = _start(path, kind.value, self._files) | _from_headers(self._records)
+        facts |= {"metadata": self._has_metadata, "parts_agree": self._parts_agree, "values_read": self._values_read}
+        if self._values_read:
+            for name, array in facts["arrays"].items():
+                array |= self._tally.facts(name, facts["label_names"])
+        return facts
 
 
 def _from_headers(records: Counter[Record[ArrayHeader]]) -> dict[str, Any]:

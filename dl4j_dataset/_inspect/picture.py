@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,41 +16,59 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.classes import NO_CLASS, classes_of_examples
 from dl4j_dataset._containers.layout import Layout, is_channels_last
-from dl4j_dataset._containers.saved import Saved
-from dl4j_dataset._containers.streams import each_batch
+from dl4j_dataset._containers.selection import select
 from dl4j_dataset._extras import need
+from dl4j_dataset._inspect.facts import training_part
 from dl4j_dataset._inspect.tally import Tally, real_steps
 from dl4j_dataset._io.places import Place, writing
 from dl4j_dataset._store import lazy
+from dl4j_dataset._store.template import example_bytes
 from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _EXAMPLES = 48  # spread over the data, so that sorted data shows all its classes
+_SAMPLE_BYTES = 128 << 20  # fewer examples are shown if they would take more
+_COUNTED_BYTES = 128 << 20  # of labels; past that, the classes are counted in a random sample
+_MOST_COUNTED = 4_000_000  # examples, however small their labels
+_PIECE_BYTES = 16 << 20
+_MOST_PANELS = 8
+_MOST_MASKS = 4
+_MOST_MASK_POINTS = 150  # each must be a pixel wide, with four masks side by side
+_MOST_POINTS = 500  # along an axis, which is about as many as the picture has room for
 _MOST_BARS = 30
 _MOST_CHANNELS = 8
 _LARGEST_DRAWN = 1e150  # Matplotlib overflows on a range near the limit of float64
-_BLUE = "#3b75af"
+_BLUE, _LIGHT_BLUE = "#3b75af", "#a9c6e3"
 
 
 def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> Figure:
     """Draw a DataSet, a MultiDataSet, a file or a folder, and return the Matplotlib figure.
 
-    `target` is a .png, .svg or .pdf file to save it to. With the layout "NWC", images are channels-last too.
+    `target` is a .png, .svg or .pdf file to save it to. With the layout "NWC", images are channels-last too. Of a
+    split, the training part is drawn.
     """
     matplotlib, figures = (need(name, "plot", "Plotting") for name in ("matplotlib", "matplotlib.figure"))
     suffix = os.path.splitext(target)[1][1:].lower() if target is not None else "png"
     if suffix not in ("png", "svg", "pdf"):
         raise DataError(f"cannot tell the picture's format from {target}: end it in .png, .svg or .pdf")
-    if not isinstance(data, (Container, Saved)):
-        data = lazy.open(data, layout=layout)
+    part = training_part(data) if isinstance(data, (str, os.PathLike)) else None
+    if not isinstance(data, (Container, lazy.SavedData)):
+        data = lazy.open(part or data, layout=layout)
     if not len(data):
         raise DataError("there are no examples to draw")
-    shown = np.unique(np.linspace(0, len(data) - 1, _EXAMPLES).astype(int))
+    widest = example_bytes(data._record) if isinstance(data, Container) else data._shelf.widest_example
+    shown = np.unique(np.linspace(0, len(data) - 1, min(max(_SAMPLE_BYTES // widest, 1), _EXAMPLES)).astype(int))
     with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
         panels = _panels(data, shown, layout)
+        notes = [f"The part {_drawable(part[-60:], 60)}"] if part else []
+        if len(panels) > _MOST_PANELS:
+            notes.append(f"The first {_MOST_PANELS} of {len(panels):,} panels")
+            panels = panels[:_MOST_PANELS]
         figure: Figure = figures.Figure(figsize=(10, 3.2 * len(panels)), layout="constrained")
+        if notes:
+            figure.suptitle(". ".join(notes), fontweight="bold")
         for draw, area in zip(panels, figure.subfigures(len(panels), squeeze=False).flat, strict=True):
             draw(area)
         if target is not None:
@@ -61,19 +80,20 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
 
 
 def _panels(data: Any, shown: Array, layout: Layout) -> list[Callable[[Any], None]]:
-    tally = Tally(layout)
-    for piece in each_batch(data):
-        tally.add(piece._record)
     sample: Record[Array] = data[shown]._record
+    tally, counted = Tally(layout), _counted(data, sample)
+    for record in _labels(data, counted, sample):
+        tally.add_classes(record)
+    among = "" if len(counted) == len(data) else f", in a random {len(counted):,} of {len(data):,} examples"
     titles = [f"example {position}" for position in shown]
     panels: list[Callable[[Any], None]] = []
     for name, array, _, mask in sample.masked():
         if array is not None and (classes := tally.facts(name, sample.label_names).get("classes")):
-            names = {entry["id"]: _drawable(entry["name"] or entry["id"]) for entry in classes} | {NO_CLASS: "no class"}
+            names = {entry["id"]: entry["name"] or entry["id"] for entry in classes} | {NO_CLASS: "no class"}
             if not panels:
-                ids = classes_of_examples(array, mask, layout).tolist()
-                titles = [f"{position}: {names[index]}" for position, index in zip(shown, ids, strict=True)]
-            panels.append(partial(_draw_classes, name, [(names[entry["id"]], entry["count"]) for entry in classes]))
+                titles = _titles(shown, array, mask, names, layout) or titles
+            counts = [(names[entry["id"]], entry["count"]) for entry in classes]
+            panels.append(partial(_draw_classes, f"Class balance of {name}{among}", counts))
     if masks := sequence_masks(sample, layout):
         panels.append(partial(_draw_masks, masks, shown))
     for name, array, _, mask in sample.masked():
@@ -84,8 +104,60 @@ def _panels(data: Any, shown: Array, layout: Layout) -> list[Callable[[Any], Non
     return panels
 
 
-def _drawable(name: object) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in str(name)[:24])
+def _label_bytes(sample: Record[Array]) -> int:
+    return max(1, sum(part[:1].nbytes for part in (*sample.labels, *sample.labels_masks) if part is not None))
+
+
+def _counted(data: Any, sample: Record[Array]) -> range | Array:
+    """The examples whose classes are counted, in rising order."""
+    most = min(max(1, _COUNTED_BYTES // _label_bytes(sample)), _MOST_COUNTED)
+    if len(data) <= most:
+        return range(len(data))
+    return np.sort(np.random.default_rng(0).choice(len(data), most, replace=False, shuffle=False))
+
+
+def _labels(data: Any, rows: range | Array, sample: Record[Array]) -> Iterator[Record[Array]]:
+    """These examples in pieces, without reading or copying their features."""
+    if all(labels is None or any(labels is part for part in sample.features) for labels in sample.labels):
+        return
+    step = max(1, _PIECE_BYTES // _label_bytes(sample))
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step]
+        if isinstance(data, Container):
+            labels = replace(data._record, features=(), features_masks=(), metadata=None)
+            yield select(labels, slice(some.start, some.stop) if isinstance(some, range) else some, len(data))
+        else:
+            yield data._read(some, features=False)
+
+
+def _titles(shown: Array, labels: Array, mask: Array | None, names: dict[int, Any], layout: Layout) -> list[str] | None:
+    try:
+        ids = classes_of_examples(labels, mask, layout, [names[0]] if names.keys() == {0, NO_CLASS} else None)
+    except DataError:  # the sample that was counted held classes, and these labels do not
+        return None
+    return [f"{at}: {_drawable(names.get(index, index))}" for at, index in zip(shown, ids.tolist(), strict=True)]
+
+
+def _drawable(name: object, most: int = 24) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in str(name)[:most])
+
+
+def _bins(length: int, most: int = _MOST_POINTS) -> Array:
+    """The edges of at most so many stretches of about one length."""
+    return np.linspace(0, length, min(length, most) + 1).astype(np.intp)
+
+
+def _means(rows: Array, most: int) -> Array:
+    """The mean of each stretch of each row. Values that cannot be drawn make it NaN."""
+    edges = _bins(rows.shape[1], most)
+    with np.errstate(all="ignore"):
+        return _drawn(np.add.reduceat(rows, edges[:-1], 1, np.float64) / np.diff(edges))
+
+
+def _drawn(values: Array) -> Array:
+    wide = values.astype(np.float64)
+    wide[~(np.abs(wide) < _LARGEST_DRAWN)] = np.nan
+    return wide
 
 
 def sequence_masks(record: Record[Array], layout: Layout) -> dict[str, Array]:
@@ -93,49 +165,64 @@ def sequence_masks(record: Record[Array], layout: Layout) -> dict[str, Array]:
     return {
         name: real_steps(array, mask, layout)
         for _, array, name, mask in record.masked()
-        if array is not None and mask is not None and array.ndim == 3
+        if array is not None and mask is not None and array.ndim == 3 and array.size
     }
 
 
-def _draw_classes(name: str, counts: list[tuple[str, int]], area: Any) -> None:
-    axes = area.subplots()
-    few = len(counts) <= _MOST_BARS
-    bars = axes.bar(range(len(counts)), [count for _, count in counts], color=_BLUE, width=0.8 if few else 1)
-    if few:
-        slanted = {"rotation": 30, "ha": "right"} if sum(len(label) for label, _ in counts) > 60 else {}
-        axes.set_xticks(range(len(counts)), [label for label, _ in counts], **slanted)
-        axes.bar_label(bars, fmt="{:,.0f}", fontsize=8)
-    axes.set(ylabel="labels", xlabel="" if few else "class, in order")
-    area.suptitle(f"Class balance of {name}")
+def _draw_classes(title: str, counts: list[tuple[object, int]], area: Any) -> None:
+    axes, heights = area.subplots(), np.array([count for _, count in counts])
+    if len(counts) <= _MOST_BARS:
+        names = [_drawable(name) for name, _ in counts]
+        slanted = {"rotation": 30, "ha": "right"} if sum(map(len, names)) > 60 else {}
+        axes.bar_label(axes.bar(range(len(counts)), heights, color=_BLUE), fmt="{:,.0f}", fontsize=8)
+        axes.set_xticks(range(len(counts)), names, **slanted)
+    else:
+        edges = _bins(len(counts))
+        axes.stairs(np.maximum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=_LIGHT_BLUE)
+        axes.stairs(np.minimum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=_BLUE)
+        shades = " (light: the largest nearby; dark: the smallest)" if len(counts) > _MOST_POINTS else ""
+        axes.set_xlabel(f"{len(counts):,} classes, in order{shades}")
+    axes.set_ylabel("labels")
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    if len(counts) > _MOST_BARS and heights.max() > 100 * max(1, np.median(heights)):  # a long tail would not show
+        axes.set_yscale("symlog", linthresh=1)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    area.suptitle(title)
 
 
 def _draw_masks(masks: dict[str, Array], shown: Array, area: Any) -> None:
-    for (name, mask), axes in zip(masks.items(), area.subplots(1, len(masks), squeeze=False).flat, strict=True):
-        axes.imshow(mask, cmap="Blues", vmin=-0.1, vmax=1.3, aspect="auto", interpolation="nearest")
+    drawn = list(masks.items())[:_MOST_MASKS]
+    for (name, mask), axes in zip(drawn, area.subplots(1, len(drawn), squeeze=False).flat, strict=True):
+        shares = _means(mask, _MOST_MASK_POINTS)
+        shares[shares > 0] = np.maximum(shares[shares > 0], 0.6)  # so that a lone label among many steps shows
+        _show_rows(axes, shares, mask.shape[1], cmap="Blues", vmin=-0.1, vmax=1.3)
         rows = range(0, len(shown), max(1, len(shown) // 6))
         axes.set_yticks(rows, [shown[row] for row in rows])
-        axes.xaxis.get_major_locator().set_params(integer=True)
         axes.set(title=name, xlabel="step", ylabel="example")
-    area.suptitle("Masks: dark steps count")
+    area.suptitle("Masks: dark steps count" + (f" (the first {len(drawn)} masks)" if len(masks) > len(drawn) else ""))
+
+
+def _show_rows(axes: Any, values: Array, columns: int, **colours: Any) -> Any:
+    extent = (-0.5, max(columns, 1) - 0.5, len(values) - 0.5, -0.5)
+    image = axes.imshow(values, aspect="auto", interpolation="nearest", extent=extent, **colours)
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    return image
 
 
 def _draw_examples(name: str, array: Array, mask: Array | None, titles: list[str], layout: Layout, area: Any) -> None:
-    values = array.astype(np.float64)
-    values[~(np.abs(values) < _LARGEST_DRAWN)] = np.nan
     if array.ndim not in (3, 4):
-        axes = area.subplots()
-        area.colorbar(axes.imshow(values.reshape(len(values), -1), aspect="auto", interpolation="nearest"), ax=axes)
-        axes.xaxis.get_major_locator().set_params(integer=True)
-        axes.set(xlabel="column", yticks=[], ylabel="examples, first to last")
+        axes, flat = area.subplots(), array.reshape(len(array), -1)
+        area.colorbar(_show_rows(axes, _means(flat, _MOST_POINTS), flat.shape[1]), ax=axes)
+        means = " (means of neighbours)" if flat.shape[1] > _MOST_POINTS else ""
+        axes.set(xlabel=f"column{means}", yticks=[], ylabel="examples, first to last")
         area.suptitle(f"Values of {name}")
         return
-    values = values if is_channels_last(layout) else np.moveaxis(values, 1, -1)
+    values = array if is_channels_last(layout) else np.moveaxis(array, 1, -1)
+    real = real_steps(array, mask, layout) if array.ndim == 3 else None
     rows = np.unique(np.linspace(0, len(array) - 1, 4 if array.ndim == 3 else 6).astype(int))
     for row, axes in zip(rows, area.subplots(1, len(rows), squeeze=False, sharex=True, sharey=True).flat, strict=True):
-        if array.ndim == 3:
-            real = real_steps(array, mask, layout)[row, :, None]
-            axes.plot(np.where(real, values[row], np.nan)[:, :_MOST_CHANNELS], marker=".", markersize=3, linewidth=1)
-            axes.set_xlabel("step")
+        if real is not None:
+            _draw_sequence(axes, np.where(real[row, :, None], _drawn(values[row, :, :_MOST_CHANNELS]), np.nan))
         else:
             axes.imshow(_pixels(values[row]), cmap="gray", interpolation="nearest")
             axes.set_axis_off()
@@ -144,8 +231,22 @@ def _draw_examples(name: str, array: Array, mask: Array | None, titles: list[str
     area.suptitle(f"Examples of {name}{cut}")
 
 
+def _draw_sequence(axes: Any, steps: Array) -> None:
+    """A long one is drawn as a band from the lowest to the highest value of each stretch, so that no spike is lost."""
+    axes.set_xlabel("step")
+    if len(steps) <= _MOST_POINTS:
+        axes.plot(steps, marker=".", markersize=3, linewidth=1)
+        return
+    starts = _bins(len(steps))[:-1]
+    lowest, highest = np.fmin.reduceat(steps, starts), np.fmax.reduceat(steps, starts)
+    for channel in range(steps.shape[1]):
+        axes.fill_between(starts, lowest[:, channel], highest[:, channel], color=f"C{channel}", alpha=0.6, linewidth=1)
+
+
 def _pixels(image: Array) -> Array:
     """From 0 to 1: three channels as colours, and any other number as their mean."""
-    pixels = np.nan_to_num(image if image.shape[-1] == 3 else image.mean(axis=-1))
+    stride = -(-max(image.shape[:2]) // _MOST_POINTS)
+    values = _drawn(image[::stride, ::stride])
+    pixels = np.nan_to_num(values if image.shape[-1] == 3 else values.mean(axis=-1))
     scaled: Array = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
     return scaled

@@ -10,7 +10,7 @@ import numpy as np
 
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.classes import NO_CLASS, classes_of_cells
+from dl4j_dataset._containers.classes import NO_CLASS, classes_of_cells, is_one_named_class
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset.errors import DataError, ShapeError
 
@@ -33,6 +33,11 @@ class Range:
             self._ends = [min(ends), max(ends)]
         return self
 
+    def include(self, other: Range) -> None:
+        ends = [*self._ends, *other._ends]
+        self._ends = [min(ends), max(ends)] if ends else []
+        self._nan, self._infinite = self._nan + other._nan, self._infinite + other._infinite
+
     def facts(self) -> dict[str, Any]:
         lowest, highest = self._ends or (None, None)
         return {"min": lowest, "max": highest, "nan": self._nan, "infinite": self._infinite}
@@ -45,7 +50,8 @@ class Tally:
         self._layout: Layout = layout
         self._ranges: dict[str, Range] = defaultdict(Range)
         self._lengths: dict[str, Counter[int]] = defaultdict(Counter)
-        self.classes: dict[str, Counter[int] | None] = {}  # None for labels that are not classes
+        self._classes: dict[str, Counter[int] | None] = {}  # None for labels that are not classes
+        self._widths: dict[str, int] = {}
 
     def add(self, record: Record[Array]) -> None:
         for name, part in record.named():
@@ -53,22 +59,46 @@ class Tally:
         for name, array, _, mask in record.masked():
             if array is not None and array.ndim == 3:
                 self._lengths[name].update(_counts(real_steps(array, mask, self._layout).sum(axis=1)))
-            if array is not None and name.startswith("labels") and self.classes.get(name, True) is not None:
-                found = None if array is record.features[0] else self._class_counts(array, mask)
-                self.classes[name] = None if found is None else found + (self.classes.get(name) or Counter())
+        self.add_classes(record)
+
+    def add_classes(self, record: Record[Array]) -> None:
+        for name, array, _, mask in record.masked():
+            if array is not None and name.startswith("labels") and self._classes.get(name, True) is not None:
+                is_features = any(array is features for features in record.features)
+                self._widths[name] = array.shape[-1 if is_channels_last(self._layout) else 1] if array.ndim > 1 else 1
+                most_ids = max(_MOST_CLASS_IDS, len(record.label_names or ()))
+                self._count(name, None if is_features else self._class_counts(array, mask, most_ids))
+
+    def include(self, other: Tally) -> None:
+        for name, found in other._ranges.items():
+            self._ranges[name].include(found)
+        for name, lengths in other._lengths.items():
+            self._lengths[name].update(lengths)
+        for name, counts in other._classes.items():
+            self._count(name, counts)
+        self._widths |= other._widths
+
+    def _count(self, name: str, counts: Counter[int] | None) -> None:
+        known = self._classes.setdefault(name, Counter())
+        if known is None or counts is None:
+            self._classes[name] = None
+        else:
+            known.update(counts)
 
     def facts(self, name: str, label_names: Sequence[str] | None) -> dict[str, Any]:
         facts = self._ranges[name].facts()
         if lengths := self._lengths.get(name):
             mean = sum(length * count for length, count in lengths.items()) / lengths.total()
             facts["steps"] = {"min": min(lengths), "mean": mean, "max": max(lengths)}
-        if classes := self.classes.get(name):
+        if classes := self._classes.get(name):
+            if is_one_named_class(self._widths[name], label_names, classes.keys()):
+                classes = Counter({0: classes[1]})
             names = dict(enumerate(label_names or ()))
             ids = sorted(classes.keys() | names.keys())
             facts["classes"] = [{"id": index, "name": names.get(index), "count": classes[index]} for index in ids]
         return facts
 
-    def _class_counts(self, labels: Array, mask: Array | None) -> Counter[int] | None:
+    def _class_counts(self, labels: Array, mask: Array | None, most_ids: int) -> Counter[int] | None:
         axis = labels.ndim - 1 if is_channels_last(self._layout) else 1
         if labels.ndim == 0 or not labels.size:
             return Counter()
@@ -79,7 +109,7 @@ class Tally:
             cells = classes_of_cells(labels, mask, self._layout)
         except DataError:
             return None
-        return _counts(cells[cells != NO_CLASS]) if one_hot or cells.max() < _MOST_CLASS_IDS else None
+        return _counts(cells[cells != NO_CLASS]) if one_hot or cells.max() < most_ids else None
 
 
 def real_steps(array: Array, mask: Array | None, layout: Layout) -> Array:

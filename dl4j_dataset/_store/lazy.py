@@ -35,6 +35,7 @@ def open(file_or_folder: Place | Iterable[Place], *, layout: Layout = "NCW") -> 
 
     A folder's files may have any names and depth, and come in natural order. Hidden files and Hadoop's markers are
     ignored. `layout` says where the steps are, for padding sequences whose length differs between files.
+    Of a split, name one part, such as OUT/train.
     """
     is_channels_last(layout)
     is_several = isinstance(file_or_folder, Iterable) and not isinstance(file_or_folder, (str, bytes, io.IOBase))

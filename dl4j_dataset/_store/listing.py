@@ -29,7 +29,7 @@ def in_natural_order(files: list[StoredFile]) -> list[StoredFile]:
     """Folder by folder, and with numbers by their value: a/x, a-b/x, a.bin, c2.bin, c10.bin."""
     if all(is_batch_name(file.name) for file in files):  # the same order, found sooner
         return sorted(files, key=lambda file: (len(file.name), file.name))
-    return sorted(files, key=_natural_order)
+    return sorted(files, key=lambda file: natural_path_key(file.name))
 
 
 def first_missing(files: list[StoredFile]) -> str | None:
@@ -43,5 +43,5 @@ def batch_name(index: int) -> str:
     return f"dataset-{index}.bin"
 
 
-def _natural_order(file: StoredFile) -> list[tuple[Any, ...]]:
-    return [natural_key(part) for part in file.name.split("/")]
+def natural_path_key(name: str) -> list[tuple[Any, ...]]:
+    return [natural_key(part) for part in name.split("/")]

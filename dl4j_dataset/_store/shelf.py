@@ -22,9 +22,11 @@ from dl4j_dataset._containers.selection import select, select_entries
 from dl4j_dataset._io.remote import Place, is_url, map_requests
 from dl4j_dataset._io.stored import OpenFile, StoredFile, opened
 from dl4j_dataset._store.listing import batch_files, first_missing
+from dl4j_dataset._store.parts import below, contents_of, is_companion
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, FormatError, warn
 
 _KEPT_METADATA = 200_000  # entries
@@ -42,12 +44,27 @@ def shelf_of(places: Sequence[Place]) -> Shelf:
         found = batch_files(place)
         if not found:
             raise DataError(f"{os.fspath(place)} holds no batches")
+        _guard_parts(os.fspath(place), found)
         if missing := first_missing(found):
             warn(f"{os.fspath(place)} has no {missing}, so batches may be missing. Is it still being written?")
         files += found
     outline = Outliner().outline
     each = map_requests if any(is_url(file.path) for file in files) else map
     return Shelf(files, [outline(files[0]), *each(outline, files[1:])])
+
+
+def _guard_parts(place: str, files: list[StoredFile]) -> None:
+    """Training on the test part spoils every score, and nothing later would show it."""
+    contents = contents_of(files)
+    if not contents.splits:
+        return
+    parts = [part.name for split in contents.splits for part in split.parts.values()]
+    problem = f"{place} holds the parts of a split ({listed(parts, 6)})"
+    fix = f"Name one of them, such as {below(place, parts[0])}, or each one that you want"
+    has_companion = any(split.normalizer or split.recipe for split in contents.splits)
+    if has_companion or any(is_companion(file.name) for file in contents.beside):
+        raise FormatError(f"{problem}. {fix}")
+    warn(f"{problem}, which are read as one, so training and test data are mixed. {fix}")
 
 
 class Shelf:

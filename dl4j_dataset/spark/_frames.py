@@ -125,6 +125,6 @@ def _unpadded(array: Array, mask: Array, all_ends: list[Array], name: str) -> An
 def _classes(record: Record[Array], options: ReadOptions) -> Any:
     labels = record.labels[0]
     assert labels is not None
-    ids = classes_of_examples(labels, record.labels_masks[0], options.layout)
+    ids = classes_of_examples(labels, record.labels_masks[0], options.layout, record.label_names)
     column = pa.array(ids, mask=ids == NO_CLASS)
     return pa.array(list(record.label_names), pa.string()).take(column) if record.label_names else column

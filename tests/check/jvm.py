@@ -112,6 +112,13 @@ class Dl4j:
             assert not outcome.error, outcome.error
         return path
 
+    def trained(self, network, normalizer, data):
+        """The name of a model that Java has trained on the data, scaled, and saved with that normalizer."""
+        path = self.new_path().with_suffix(".zip")
+        outcome = self.ask("train-scaled", path, network, normalizer, self.file(data))
+        assert not outcome.error, outcome.error
+        return path.stem
+
     def fit(self, network, data):
         path = self.file(data)
         action = "fit-folder" if path.is_dir() else "fit-multi" if path.read_bytes()[:2] == b"\0\0" else "fit"

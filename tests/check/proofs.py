@@ -491,6 +491,45 @@ def sorted_by_class(trial):
     trial.passes(trial.jvm.folder(mended))
 
 
+@proves("one-class")
+def a_perfect_score_for_nothing(trial):
+    noise, other = blobs(40).features, blobs(40, 1).features
+    named = dl.DataSet.from_classes(noise, ["a"] * 40)
+    assert "softmax" in trial.fit("one-softmax", named).error.lower()
+    assert accuracy(trial, [named], named.replace(features=other), 30, "one-sigmoid") == 1
+    trial.finds("warning", named[:3])
+    wide = dl.DataSet.from_classes(noise, ["a"] * 40, list("abcd"))
+    assert accuracy(trial, [wide], wide.replace(features=other), 30) == 1
+    assert accuracy(trial, [wide], blobs(40, 1), 30) == 0.25
+    trial.finds("warning", wide)
+    trial.trains("dense", blobs(40))
+    trial.passes(blobs(40, 1), test=wide)
+
+
+def overlapping(common, rare, seed=0):
+    classes = np.repeat([0, 1], [common, rare])
+    return dl.DataSet.from_classes(
+        np.random.default_rng(seed).normal(0.8 * classes, 1, (3, len(classes))).T, classes, 4
+    )
+
+
+@proves("class-imbalance")
+def the_rare_class_is_never_given(trial):
+    faulty, mended, only_rare = overlapping(388, 12), overlapping(200, 200), overlapping(0, 100, 1)
+    assert accuracy(trial, [faulty], overlapping(97, 3, 1), 30) > 0.9
+    assert accuracy(trial, [faulty], only_rare, 30) < 0.1 and accuracy(trial, [mended], only_rare, 30) > 0.6
+    trial.finds("warning", faulty)
+    trial.passes(mended, test=overlapping(97, 3, 1))
+
+
+@proves("unseen-class")
+def every_example_of_it_is_wrong(trial):
+    train, test = blobs(40), blobs(40, 1)
+    assert accuracy(trial, [train[:30]], test[30:], 30) == 0 and accuracy(trial, [train], test[30:], 30) > 0.9
+    trial.finds("warning", train[:30], test=test)
+    trial.passes(train, test=test)
+
+
 @proves("test-leak")
 def flatters_the_network(trial):
     noise = dl.DataSet(np.random.default_rng(0).normal(0, 3, (52, 3)).astype("float32"), one_hot(52, 4))
@@ -625,6 +664,30 @@ def misbuilt(code, network, rebuilt, data, fragment):
 misbuilt("steps-into-output", "lstm-into-output", "graph-last-step", LAST_STEP, "must have equal shapes")
 misbuilt("rnn-format-unset", "graph-unset", "graph-lstm", SEQUENCES, "Sequence lengths do not match")
 misbuilt("rnn-format-unset", "bidirectional-unset", "bidirectional", SEQUENCES, "Sequence lengths do not match")
+
+
+@proves("bidirectional-last-step")
+def imported_from_keras(trial):
+    data = raw(values(2, 5, 3), CLASSES)
+    assert "cannot get size of dimension 2" in trial.fit("keras-bidirectional", data).error
+    assert trial.jvm.make("predict", "keras-bidirectional", trial.jvm.file(data)).data.labels.shape == (2, 4)
+    trial.finds("error", data, "keras-bidirectional")
+    assert len(dl.check(trial.jvm.file(data), trial.jvm.model("keras-bidirectional"))) == 1
+    trial.trains("last-step-bidirectional", raw(STEPS, CLASSES))
+
+
+@proves("not-scaled")
+def the_zip_does_not_scale(trial):
+    train, test = (data.replace(features=40 * data.features + 100) for data in (blobs(200), blobs(40, 1)))
+    for normalizer in ("standardize", "min-max"):
+        name = trial.jvm.trained("dense", normalizer, train)
+        model = trial.jvm.model(name)
+        scaled = dl.normalizers.load(model).transform(test)
+        assert trial.jvm.ask("evaluate", model, trial.jvm.folder([test])).accuracy < 0.6
+        assert trial.jvm.ask("evaluate", model, trial.jvm.folder([test]), "with its normalizer").accuracy > 0.9
+        assert trial.jvm.ask("evaluate", model, trial.jvm.folder([scaled])).accuracy > 0.9
+        trial.finds("warning", test, name)
+        trial.passes(scaled, name)
 
 
 @proves("rnn-format-unset")

@@ -111,7 +111,7 @@ def test_what_sequences_makes_by_default_gets_no_finding(tmp_path_factory, lengt
         sequences.pad(rows),
         sequences.pad(rows, classes),
         sequences.pad(rows, classes, num_classes=3),
-        sequences.pad(rows, list(np.array(list("abc"))[classes])),
+        sequences.pad(rows, list("abcabc"[: len(rows)])),
         sequences.pad(rows, rng.normal(size=len(rows))),
         sequences.pad(rows, [rng.integers(0, 2, (length, 2)) for length in lengths]),
         sequences.pad(rows, per_step, num_classes=3),

@@ -1,8 +1,13 @@
 import json
+import os
+import shlex
+import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import dl4j_dataset as dl
 from dl4j_dataset._check import csv_text
@@ -90,3 +95,54 @@ def test_a_csv_line_past_the_limit_is_refused(check, tmp_path, monkeypatch):
     monkeypatch.setattr(csv_text, "_LONGEST_LINE", 10)
     csv_folder(tmp_path, {"long": ["1,2\n" + "1," * 20]})
     assert "Line 2 is past the limit of 10 characters" in check("long").output
+
+
+def write_foreign(name):
+    table = pd.DataFrame({"a": [1.5, 2.5, 3.5], "b": [4, 6, 5], "y": list("pqp")})
+    if name.endswith((".csv", ".gz")):
+        table.to_csv(name, index=False, encoding="utf-16" if "16" in name else "utf-8")
+    elif name.endswith(".jsonl"):
+        table.to_json(name, orient="records", lines=True)
+    elif name.endswith(".parquet"):
+        table.to_parquet(name)
+    elif name.endswith(".npz"):
+        np.savez(name, features=GOOD.features, labels=GOOD.labels)
+    elif name.endswith(".npy"):
+        np.save(name, GOOD.features)
+    else:
+        for shade, kind in enumerate(("cat", "dog")):
+            os.makedirs(f"{name}/{kind}")
+            Image.new("L", (4, 4), shade).save(f"{name}/{kind}/0.png")
+
+
+@pytest.mark.parametrize(
+    "name", ["my data.csv", "utf16.csv", "x.csv.gz", "x.jsonl", "x.parquet", "x.npz", "x.npy", "photos"]
+)
+def test_the_advice_for_a_foreign_file_works(check, name):
+    write_foreign(name)
+    (found,) = dl.check(name)
+    assert (found.code, found.severity) == ("unreadable-file", "error")
+    words = shlex.split(found.fix.partition("dl4j-dataset ")[2].replace("COLUMN", "y"))
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    assert check("OUT").exit_code == 0
+
+
+def test_a_model_a_normalizer_and_a_recipe_are_told_from_data(check, tmp_path):
+    DATA.save("DATA")
+    with zipfile.ZipFile("model.zip", "w") as archive:
+        archive.write(model(tmp_path, LSTM, OUTPUT), "configuration.json")
+    for name in ("model.zip", "configuration.json"):
+        (found,) = dl.check(name)
+        assert check(*found.fix.partition("dl4j-dataset check ")[2].split()).output == "No findings.\n"
+    dl.normalizers.Standardize().fit(GOOD).save("normalizer.bin")
+    (tmp_path / "recipe.json").write_text("{}")
+    for name in ("normalizer.bin", "recipe.json"):
+        assert dl.check(name)[0].fix.startswith("Name the batches")
+
+
+def test_a_damaged_batch_is_still_to_be_saved_again(check, tmp_path):
+    for content in (GOOD.to_bytes()[:-1], b"\x99\x01\x02"):
+        (tmp_path / "x.bin").write_bytes(content)
+        (found,) = dl.check("x.bin")
+        assert found.fix.startswith("Save or copy") and "at byte" in found.problem and "x.bin" not in found.problem

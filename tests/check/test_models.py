@@ -76,6 +76,7 @@ OUTPUTS = st.builds(
 def test_any_network_with_any_arrays_gives_findings_and_no_exception(tmp_path_factory, layers, output, record):
     folder = tmp_path_factory.mktemp("any")
     findings = dl.check(saved(record, folder / "data.bin"), model(folder, *layers, output))
+    assert dl.inspect(folder / "configuration.json")["outputs"][0]["loss"]
     assert all(found.problem.endswith(".") and "None" not in found.problem for found in findings)
 
 

@@ -77,3 +77,49 @@ def test_the_model_gives_the_layout_and_a_stated_one_must_agree(dl4j_of):
         ("swapped-axes", "error", "features"),
         ("swapped-axes", "error", "labels"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("release", "network"),
+    [(LATEST, network) for network in FITTING]
+    + [(release, network) for release, networks in OLDER.items() for network in networks if network in FITTING],
+)
+def test_inspect_gives_the_shapes_that_a_network_trains_on(release, network, dl4j_of):
+    facts, (features, labels) = dl.inspect(dl4j_of(release).model(network)), FITTING[network]
+    (takes,), (gives,) = facts["inputs"], facts["outputs"]
+    assert takes["vocabulary"] == (10 if "ids" in network or network == "embedding" else None)
+    features = features.reshape(2, -1) if takes["vocabulary"] else features
+    labels_shape = (2, 4, *labels.shape[2:]) if "sparse" in network else labels.shape
+    for shown, shape in ((takes["shape"], features.shape), (gives["shape"], labels_shape)):
+        assert len(shown) == len(shape) and any(isinstance(extent, int) for extent in gives["shape"])
+        assert all(isinstance(extent, str) or extent == real for extent, real in zip(shown, shape, strict=True))
+    assert takes["vocabulary"] or any(isinstance(extent, int) for extent in takes["shape"])
+    assert gives["loss"] and gives["activation"]
+
+
+def test_inspect_of_a_graph_a_keras_import_and_a_normalizer_that_java_fitted(dl4j_of):
+    jvm = dl4j_of(LATEST)
+    facts = dl.inspect(jvm.model("graph-two-inputs"))
+    assert [(end["name"], end["shape"]) for end in facts["inputs"]] == [
+        ("steps", ["examples", 3, "steps"]),
+        ("rows", ["examples", 3]),
+    ]
+    facts = dl.inspect(jvm.model("graph-merged-inputs"))
+    assert [end["shape"] for end in facts["inputs"]] == [["examples", "columns"]] * 2
+    assert [(end["activation"], end["loss"]) for end in facts["outputs"]] == [
+        ("softmax", "MCXENT"),
+        ("identity", "MSE"),
+    ]
+    facts = dl.inspect(jvm.model("keras-bidirectional"))
+    assert facts["inputs"][0]["shape"] == ["examples", "steps", 3]
+    assert facts["outputs"] == [{"name": "2", "shape": ["examples", 4], "activation": "softmax", "loss": "MCXENT"}]
+    facts = dl.inspect(jvm.model(jvm.trained("dense", "standardize", raw(ROWS, CLASSES))))
+    assert facts["statistics"]["features"]["mean"] == pytest.approx(ROWS.mean(axis=0))
+
+
+@pytest.mark.parametrize("release", ["1.0.0-beta7", LATEST])
+def test_the_data_is_still_checked_against_a_keras_bidirectional(release, dl4j_of):
+    model = dl4j_of(release).model("keras-bidirectional")
+    assert not dl4j_of(release).fit("keras-bidirectional", raw(values(2, 5, 3), CLASSES)).learned
+    assert codes(dl.check(dl.DataSet(values(2, 5, 3), CLASSES), model)) == ["bidirectional-last-step"]
+    assert codes(dl.check(dl.DataSet(values(2, 5, 2), CLASSES), model)) == ["bidirectional-last-step", "input-size"]

@@ -64,3 +64,13 @@ def test_names_do_not_outlive_their_labels():
         data.replace(labels=data.labels[:, :2])
     assert data.replace(labels=data.labels.argmax(1)[:, None]).label_names == ["a", "b", "c"]
     assert data.replace(labels=data.labels[:, :2], label_names=["a", "b"]).label_names == ["a", "b"]
+
+
+def test_one_hot_labels_of_one_named_class_are_class_0():
+    rows = dl.DataSet.from_classes(np.ones((3, 2)), ["only"] * 3)
+    steps = dl.sequences.pad([np.ones((length, 2)) for length in (3, 1, 2)], ["only"] * 3)
+    for data in (rows, steps):
+        assert (data.label_counts(), data.filter_classes("only")) == ({0: 3}, data)
+    assert rows.replace(label_names=["no", "yes"]).label_counts() == {1: 3}
+    assert rows.replace(labels=[[0], [1], [1]]).label_counts() == {0: 1, 1: 2}
+    assert rows.replace(labels=[[0], [0], [0]]).label_counts() == {0: 3}

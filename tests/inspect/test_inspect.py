@@ -1,5 +1,6 @@
 import json
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from click.testing import CliRunner
 import dl4j_dataset as dl
 from dl4j_dataset import normalizers, sequences
 from dl4j_dataset._cli import main
-from dl4j_dataset._inspect import facts
+from dl4j_dataset._inspect import facts, picture
+from tests.check.data import DATA, LSTM, OUTPUT, model
 from tests.fuzz.targets import GOLDEN
 
 NAMES = ["[red]$x^$", "b\x1b[2J", "unused"]
@@ -90,10 +92,10 @@ def test_channels_last(tmp_path):
 
 
 def test_the_picture_is_saved_and_not_replaced_unasked(folder):
-    picture = folder.parent / "out.png"
-    assert run(folder, "--plot", picture).exit_code == 0
-    assert picture.read_bytes().startswith(b"\x89PNG")
-    assert "--force" in run(folder, "--plot", picture).stderr
+    path = folder.parent / "out.png"
+    assert run(folder, "--plot", path).exit_code == 0
+    assert path.read_bytes().startswith(b"\x89PNG")
+    assert "--force" in run(folder, "--plot", path).stderr
 
 
 def test_the_picture_shows_classes_masks_and_examples():
@@ -127,3 +129,88 @@ def test_masks_of_files_that_cannot_be_merged(tmp_path):
 def test_extreme_values_and_names_can_be_drawn(tmp_path):
     dl.plot(dl.DataSet([[1e308, -1e308]] * 2, np.eye(2), label_names=["\ud800", "b"]), tmp_path / "x.png")
     assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_one_named_class_is_class_0_and_a_named_binary_column_is_not(tmp_path):
+    data = dl.DataSet.from_classes(np.ones((3, 2)), ["only"] * 3)
+    dl.save_batches(data, tmp_path / "one")
+    assert dl.inspect(tmp_path / "one")["arrays"]["labels"]["classes"] == [{"id": 0, "name": "only", "count": 3}]
+    assert [bar.get_height() for bar in dl.plot(data).subfigs[0].axes[0].patches] == [3]
+    dl.save_batches([data, data.replace(labels=0 * data.labels)], tmp_path / "two")
+    assert [entry["count"] for entry in dl.inspect(tmp_path / "two")["arrays"]["labels"]["classes"]] == [3, 3]
+
+
+@pytest.mark.parametrize("flag", ["--values", "--headers"])
+def test_a_name_cannot_forge_a_line(tmp_path, flag):
+    dl.DataSet(np.eye(2), np.eye(2), label_names=["a\nforged", "b\u202e\u2028"]).save(tmp_path / "x.bin")
+    text = run(tmp_path / "x.bin", flag).stdout
+    assert r"a\nforged" in text and r"b\u202e\u2028" in text
+
+
+def test_the_statistics_of_each_kind_of_normalizer(tmp_path):
+    data = dl.DataSet(np.float32([[1, 10], [3, 30]]), np.float32([[5], [9]]))
+    ranges = {"scaling": "minmax", "low": -1, "high": 1, "min": [1, 10], "max": [3, 30]}
+    label = {"scaling": "standardize", "mean": [7], "std": [2]}
+    for normalizer, statistics, line in [
+        (normalizers.MinMax(-1, 1).fit(data), {"features": ranges}, "channel 1 10 30 -1 to 1"),
+        (
+            normalizers.Standardize(fit_labels=True).fit(data),
+            {"features": {"scaling": "standardize", "mean": [2, 20], "std": [1, 10]}, "labels": label},
+            "labels mean std channel 0 7 2",
+        ),
+        (
+            normalizers.Hybrid(normalizers.MinMax(-1, 1), normalizers.Standardize()).fit(data.to_multi()),
+            {"features[0]": ranges, "labels[0]": label},
+            "labels[0] mean std",
+        ),
+        (
+            normalizers.ImageScaler(),
+            {"features": {"scaling": "image", "low": 0, "high": 1, "min": [0], "max": [255]}},
+            "all channels 0 255 0 to 1",
+        ),
+    ]:
+        normalizer.save(tmp_path / "n.bin")
+        assert json.loads(run(tmp_path / "n.bin", "--json").stdout)["statistics"] == statistics
+        assert line in " ".join(run(tmp_path / "n.bin").stdout.split())
+
+
+def test_a_model(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
+        archive.write(model(tmp_path, LSTM, OUTPUT), "configuration.json")
+        archive.writestr("normalizer.bin", normalizers.Standardize().fit(DATA).to_bytes())
+    text = " ".join(run(tmp_path / "model.zip").stdout.split())
+    assert "[examples, 3, steps]" in text and "[examples, 4, steps] softmax MCXENT" in text and "channel 2" in text
+    assert "Normalizer: none" in run(tmp_path / "configuration.json").stdout
+    assert "draws only examples" in run(tmp_path / "model.zip", "--plot", tmp_path / "x.png").stderr
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "model.zip").read_bytes()[:200])
+    assert "the zip is damaged" in run(tmp_path / "cut.zip").stderr
+
+
+def test_a_picture_of_many_classes_keeps_the_largest_and_the_smallest():
+    ids = np.r_[1:40_000, [7] * 999].astype("float32")[:, None]
+    axes = dl.plot(dl.DataSet(ids + 0.5, ids, label_names=map(str, range(40_000)))).subfigs[0].axes[0]
+    largest, smallest = (patch.get_data().values for patch in axes.patches)
+    assert (len(largest), largest.max(), smallest.min()) == (picture._MOST_POINTS, 1000, 0)
+    assert "100" in [label.get_text() for label in axes.get_yticklabels()]
+
+
+def test_a_picture_of_a_long_sequence_keeps_a_spike_and_a_lone_label():
+    values = np.zeros((100_000, 1))
+    values[54_321] = 9
+    _, masks, examples = dl.plot(sequences.pad([values, values[:60_000]], ["a", "b"])).subfigs
+    assert examples.axes[0].dataLim.ymax == 9
+    shown = masks.axes[1].images[0].get_array()
+    assert (shown.shape, (shown > 0.5).sum(axis=1).tolist()) == ((2, picture._MOST_MASK_POINTS), [1, 1])
+
+
+def test_a_picture_of_large_data_says_what_it_leaves_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(picture, "_COUNTED_BYTES", 400)
+    monkeypatch.setattr(picture, "_PIECE_BYTES", 100)
+    data = dl.DataSet.from_classes(np.ones((200, 2)), np.arange(200) % 2)
+    dl.save_batches(data, tmp_path / "train", 30)
+    for source in (data, tmp_path / "train"):
+        area = dl.plot(source).subfigs[0]
+        assert area.get_suptitle().endswith("in a random 50 of 200 examples")
+        assert sum(bar.get_height() for bar in area.axes[0].patches) == 50
+    figure = dl.plot(dl.MultiDataSet([np.eye(2) + number for number in range(100)]))
+    assert (figure.get_suptitle(), len(figure.subfigs)) == ("The first 8 of 100 panels", 8)

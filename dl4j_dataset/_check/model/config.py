@@ -10,13 +10,18 @@ import struct
 import zipfile
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from dl4j_dataset import normalizers
 from dl4j_dataset._io.places import Place, open_binary
-from dl4j_dataset.errors import FormatError
+from dl4j_dataset.errors import FormatError, warn
 
 _MEMBER = "configuration.json"
+_NORMALIZER = "normalizer.bin"
+_CONFIGURATION = re.compile(rb'\s*\{.*?"(confs|networkInputs|backprop|backpropType)"\s*:', re.DOTALL)
 _MOST_BYTES = 64 << 20
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, OSError, struct.error)
 _AFFIXES = re.compile(r"^(loss|activation)(?!layer$)(?=.)|(?<=.)(layer|preprocessor)$")
 
 
@@ -63,12 +68,38 @@ class Network:
     nodes: tuple[Node, ...]  # each after its sources
     truncates: bool
     data_type: str
+    members: tuple[str, ...]  # the files in its zip
+
+    @cached_property
+    def normalizer(self) -> normalizers.Normalizer | None:
+        if _NORMALIZER not in self.members:
+            return None
+        try:
+            normalizer: normalizers.Normalizer = normalizers.load(self.path)
+        except FormatError as error:
+            warn(f"the model's normalizer is left out. {error}")
+            return None
+        return normalizer
+
+
+def is_model(path: str) -> bool:
+    """Whether a file is a model zip or a configuration, if perhaps a damaged one."""
+    with open_binary(path) as file:
+        start = file.read(4096)
+        if not start.startswith(b"PK"):
+            return bool(_CONFIGURATION.match(start))
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _MEMBER in archive.namelist()
+        except (*_ZIP_ERRORS, ValueError):
+            return _MEMBER.encode() in start  # DL4J writes it first
 
 
 def read_network(model: Place) -> Network:
     path = os.fspath(model)
     try:
-        root = json.loads(_configuration(path))
+        text, members = _configuration(path)
+        root = json.loads(text)
         inputs, outputs, nodes = _graph(root) if "vertices" in root else _chain(root)
         if not outputs or set(outputs) - {node.name for node in nodes}:
             raise KeyError("output layer")
@@ -80,10 +111,12 @@ def read_network(model: Place) -> Network:
             f"{str(error)[:80]}). Pass the zip that ModelSerializer.writeModel wrote, or a file with toJson()'s text"
         ) from None
     truncates = root.get("backpropType") == "TruncatedBPTT"
-    return Network(path, "vertices" in root, inputs, outputs, nodes, truncates, str(root.get("dataType") or "FLOAT"))
+    data_type = str(root.get("dataType") or "FLOAT")
+    return Network(path, "vertices" in root, inputs, outputs, nodes, truncates, data_type, members)
 
 
-def _configuration(path: str) -> bytes:
+def _configuration(path: str) -> tuple[bytes, tuple[str, ...]]:
+    members: tuple[str, ...] = ()
     with open_binary(path) as file:
         text = file.read(2)
         if text != b"PK":
@@ -91,6 +124,7 @@ def _configuration(path: str) -> bytes:
         else:
             try:
                 with zipfile.ZipFile(file) as archive:
+                    members = tuple(archive.namelist())
                     if archive.getinfo(_MEMBER).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                         raise zipfile.BadZipFile("DL4J reads only deflate")  # and others unpack without bound
                     with archive.open(_MEMBER) as member:
@@ -99,19 +133,11 @@ def _configuration(path: str) -> bytes:
                 raise FormatError(
                     f"{path} holds no {_MEMBER}. Save the model with ModelSerializer.writeModel"
                 ) from None
-            except (
-                zipfile.BadZipFile,
-                zlib.error,
-                EOFError,
-                OverflowError,
-                RuntimeError,
-                OSError,
-                struct.error,
-            ) as bad:
+            except _ZIP_ERRORS as bad:
                 raise FormatError(f"{path}: the zip is damaged or locked ({bad}). Copy or save it again") from None
     if len(text) > _MOST_BYTES:
         raise FormatError(f"{path}: the configuration is past the limit of {_MOST_BYTES:,} bytes. Is it a model?")
-    return text
+    return text, members
 
 
 def _chain(root: Any) -> tuple[tuple[str, ...], tuple[str, ...], tuple[Node, ...]]:

@@ -8,7 +8,18 @@ from dataclasses import replace
 from dl4j_dataset._check.model.config import Part
 from dl4j_dataset._check.model.flow import Flow, Shape, differ, shown, times
 
-_WRAPPED = {"lasttimestep": "underlying", "maskzero": "underlying", "bidirectional": "fwd"}
+WRAPPED = {"lasttimestep": "underlying", "maskzero": "underlying", "bidirectional": "fwd"}
+_FROZEN = ("frozen", "frozenlayerwithbackprop")
+_DENSE = "dense autoencoder variationalautoencoder elementwisemultiplication"
+_RECURRENT = "lstm graveslstm gravesbidirectionallstm simplernn"
+_WINDOWS_1D = "convolution1d subsampling1d"
+_WINDOWS_2D = "convolution convolution2d separableconvolution2d subsampling"
+KEEP_THE_SHAPE = ("activation", "dropout", "batchnormalization", "localresponsenormalization", "prelu", "mask")
+RANKS = {  # of what they take and give
+    kind: rank
+    for kinds, rank in ((_DENSE, 2), (_RECURRENT, 3), (_WINDOWS_1D, 3), (_WINDOWS_2D, 4))
+    for kind in kinds.split()
+}
 
 
 class Unknown(Exception):
@@ -21,9 +32,15 @@ def through(part: Part, flow: Flow) -> Flow:
     return _KINDS[part.kind](part, flow)
 
 
+def innermost(part: Part) -> Part:
+    """The layer inside any wrappers."""
+    while part.kind in WRAPPED or part.kind in _FROZEN:
+        part = part.part(WRAPPED.get(part.kind, "layer"))
+    return part
+
+
 def is_channels_last(part: Part) -> bool:
-    if part.kind in _WRAPPED:
-        return is_channels_last(part.part(_WRAPPED[part.kind]))
+    part = innermost(part)
     if "rnnDataFormat" in part.settings:  # a Convolution1DLayer has the setting for images too
         return part.text("rnnDataFormat") == "NWC"
     keys = ("outputFormat", "cnn2dDataFormat", "format")
@@ -49,9 +66,17 @@ def _bidirectional(part: Part, flow: Flow) -> Flow:
     inner = through(part.part("fwd"), flow)
     if flow.mask is not None and len(flow.mask) not in (2, 3):
         flow.refuse_mask()
+    copies = 2 if part.text("mode") == "CONCAT" else 1
+    if wraps_last_step(part):
+        examples, columns = inner.of_rank(2, "[examples, columns]")
+        return inner.into(examples, times(columns, copies))
     examples, channels, steps = inner.as_sequence(inner.channels_last)
-    channels = times(channels, 2) if part.text("mode") == "CONCAT" else channels
-    return _sequence(inner, examples, channels, steps, inner.channels_last)
+    return _sequence(inner, examples, times(channels, copies), steps, inner.channels_last)
+
+
+def wraps_last_step(part: Part) -> bool:
+    """What DL4J makes of Keras's Bidirectional without return_sequences."""
+    return part.kind == "bidirectional" and part.part("fwd").kind == "lasttimestep"
 
 
 def _last_step(part: Part, flow: Flow) -> Flow:
@@ -149,7 +174,7 @@ def _images_to_rows(part: Part, flow: Flow) -> Flow:
     if flow.shape is not None and len(flow.shape) == 2:
         return flow
     examples, *found = _as_images(flow, is_channels_last(part))
-    wanted = _image_size(part)
+    wanted = image_size(part)
     if any(map(differ, found, wanted)):
         flow.refuse("input-size", f"channels, height and width of {shown(wanted)}")
     return flow.into(examples, times(*found)).masked(None if flow.mask and len(flow.mask) == 4 else flow.mask)
@@ -159,8 +184,8 @@ def _rows_to_images(part: Part, flow: Flow) -> Flow:
     if flow.shape is not None and len(flow.shape) == 4:
         return flow
     rows, columns = flow.of_rank(2, "[examples, pixels]")
-    flow.require_width(columns, times(*_image_size(part)), "columns")
-    return flow.into(rows, *_image_size(part))
+    flow.require_width(columns, times(*image_size(part)), "columns")
+    return flow.into(rows, *image_size(part))
 
 
 def _steps_to_images(part: Part, flow: Flow) -> Flow:
@@ -200,7 +225,7 @@ def _as_images(flow: Flow, channels_last: bool) -> Shape:
     return (shape[0], shape[3], *shape[1:3]) if channels_last else shape
 
 
-def _image_size(part: Part) -> Shape:
+def image_size(part: Part) -> Shape:
     return part.size("numChannels"), part.size("inputHeight"), part.size("inputWidth")
 
 
@@ -208,13 +233,13 @@ def _each(kinds: str, rule: Callable[[Part, Flow], Flow]) -> dict[str, Callable[
     return dict.fromkeys(kinds.split(), rule)
 
 
-_KINDS = {
-    **_each("dense autoencoder variationalautoencoder elementwisemultiplication", dense),
-    **_each("lstm graveslstm gravesbidirectionallstm simplernn", recurrent),
-    **_each("convolution1d subsampling1d", _window_1d),
-    **_each("convolution convolution2d separableconvolution2d subsampling", _window_2d),
-    **_each("activation dropout batchnormalization localresponsenormalization prelu mask", lambda part, flow: flow),
-    **_each("frozen frozenlayerwithbackprop", lambda part, flow: through(part.part("layer"), flow)),
+_KINDS: dict[str, Callable[[Part, Flow], Flow]] = {
+    **_each(_DENSE, dense),
+    **_each(_RECURRENT, recurrent),
+    **_each(_WINDOWS_1D, _window_1d),
+    **_each(_WINDOWS_2D, _window_2d),
+    **dict.fromkeys(KEEP_THE_SHAPE, lambda part, flow: flow),
+    **dict.fromkeys(_FROZEN, lambda part, flow: through(part.part("layer"), flow)),
     "maskzero": lambda part, flow: through(part.part("underlying"), flow.masked(None)).masked(flow.mask),
     "bidirectional": _bidirectional,
     "lasttimestep": _last_step,

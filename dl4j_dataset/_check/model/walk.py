@@ -9,11 +9,11 @@ from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._check.model import outputs
 from dl4j_dataset._check.model.config import Network, Node, Part
 from dl4j_dataset._check.model.flow import Flow, Misfit, Origin
-from dl4j_dataset._check.model.layers import Unknown, through
+from dl4j_dataset._check.model.layers import Unknown, through, wraps_last_step
 from dl4j_dataset._check.model.vertices import through_vertex
 from dl4j_dataset._codec.record import Record, part_name
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import counted
+from dl4j_dataset._wording import counted, shortened
 from dl4j_dataset.errors import warn
 
 
@@ -26,7 +26,7 @@ def follow(network: Network, blanks: Record[Array], setting: Setting) -> tuple[S
     if faults := list(_array_count(network, blanks)):
         return setting, faults
     walk = _Walk(network, batch)
-    faults = [*walk.faults(), *_truncation(network, batch)]
+    faults = [*walk.faults(), *_truncation(network, batch), *_untrainable(network)]
     if any(fault.code == "truncated-bptt" for fault in faults):  # then no layer ever sees the batch
         faults = [fault for fault in faults if fault.code == "truncated-bptt"]
     return replace(setting, uses=walk.uses, followed=walk.followed), faults
@@ -63,7 +63,8 @@ class _Walk:
                 yield misfit.fault
             except (Unknown, RecursionError) as unknown:
                 self.followed = False
-                warn(f"{self._network.path}: shapes are not followed through {unknown}, so some faults can be missed")
+                what = shortened(str(unknown), 100)
+                warn(f"{self._network.path}: shapes are not followed through {what}, so some faults can be missed")
             if part.kind in outputs.RANKS and node.name in self._network.outputs:
                 if arriving[0].shape is not None:
                     yield from outputs.format_faults(part, arriving[0])
@@ -105,6 +106,14 @@ def _array_count(network: Network, blanks: Record[Array]) -> Faults:
                 f"It has {counted(len(arrays), 'array')}, but the network takes {len(wanted)}: {', '.join(wanted)}."
             )
             yield Fault("array-count", side, problem)
+
+
+def _untrainable(network: Network) -> Faults:
+    if any(_last_layer(node).kind in outputs.RANKS for node in network.nodes):  # else it is only for prediction
+        for node in network.nodes:
+            if wraps_last_step(node.parts[-1]):
+                problem = f"Layer {node.name} has LastTimeStep inside Bidirectional. The data is not at fault."
+                yield Fault("bidirectional-last-step", None, problem)
 
 
 def _truncation(network: Network, batch: Batch) -> Faults:

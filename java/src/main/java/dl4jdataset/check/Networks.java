@@ -1,5 +1,6 @@
 package dl4jdataset.check;
 
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -42,6 +43,9 @@ import org.deeplearning4j.nn.conf.layers.util.MaskZeroLayer;
 import org.deeplearning4j.nn.conf.preprocessor.CnnToRnnPreProcessor;
 import org.deeplearning4j.nn.conf.preprocessor.RnnToCnnPreProcessor;
 import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.modelimport.keras.KerasSequentialModel;
+import org.deeplearning4j.nn.modelimport.keras.exceptions.InvalidKerasConfigurationException;
+import org.deeplearning4j.nn.modelimport.keras.exceptions.UnsupportedKerasConfigurationException;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -66,6 +70,8 @@ final class Networks {
         all.put("dense-double", () -> new MultiLayerNetwork(
                 start().dataType(DataType.DOUBLE).list(dense(), output()).setInputType(ROWS).build()));
         all.put("dense-wide", () -> list(ROWS, new DenseLayer.Builder().nOut(64).build(), output()));
+        all.put("one-softmax", () -> list(ROWS, dense(), new OutputLayer.Builder().activation(Activation.SOFTMAX).nOut(1).build()));
+        all.put("one-sigmoid", () -> list(ROWS, dense(), new OutputLayer.Builder(LossFunction.XENT).activation(Activation.SIGMOID).nOut(1).build()));
         all.put("subset", () -> new ComputationGraph(graph("in").addLayer("dense", dense(), "in")
                 .addVertex("some", new SubsetVertex(0, 1), "dense").addLayer("out", output(), "some").setInputTypes(ROWS).build()));
         all.put("frozen", () -> list(ROWS, new FrozenLayer(dense()), new BatchNormalization(), output()));
@@ -86,6 +92,7 @@ final class Networks {
         all.put("mask-zero", () -> list(STEPS, new MaskZeroLayer(lstm(), 0), rnnOutput().build()));
         all.put("last-step", () -> list(STEPS, new LastTimeStep(lstm()), output()));
         all.put("last-step-bidirectional", () -> list(STEPS, new LastTimeStep(new Bidirectional(lstm())), output()));
+        all.put("keras-bidirectional", Networks::kerasBidirectional);
         for (PoolingType type : PoolingType.values()) {
             all.put("pool-" + type.name().toLowerCase(), () -> list(STEPS, lstm(), pooling(type), output()));
         }
@@ -156,6 +163,28 @@ final class Networks {
 
     private static Model list(InputType input, Layer... layers) {
         return new MultiLayerNetwork(start().list(layers).setInputType(input).build());
+    }
+
+    /** Keras's Sequential([Bidirectional(LSTM(6)), Dense(4, "softmax")]), compiled, through DL4J's own import. */
+    private static Model kerasBidirectional() {
+        String glorot = "{'class_name': 'GlorotUniform', 'config': {}}";
+        String weights = "'kernel_initializer': " + glorot + ", 'bias_initializer': {'class_name': 'Zeros', 'config': {}}";
+        String lstm = "{'class_name': 'LSTM', 'config': {'name': 'lstm', 'units': 6, 'return_sequences': false, 'unroll': false,"
+                + " 'activation': 'tanh', 'recurrent_activation': 'sigmoid', 'unit_forget_bias': true, 'dropout': 0.0,"
+                + " 'recurrent_dropout': 0.0, 'recurrent_initializer': " + glorot + ", " + weights + "}}";
+        String model = "{'class_name': 'Sequential', 'keras_version': '2.4.0', 'backend': 'tensorflow', 'config': {'layers': ["
+                + "{'class_name': 'Bidirectional', 'config': {'name': 'both', 'batch_input_shape': [null, 5, 3],"
+                + " 'merge_mode': 'concat', 'layer': " + lstm + "}},"
+                + " {'class_name': 'Dense', 'config': {'name': 'out', 'units': 4, 'activation': 'softmax', " + weights + "}}]}}";
+        String training = "{'loss': 'categorical_crossentropy',"
+                + " 'optimizer_config': {'class_name': 'SGD', 'config': {'lr': 0.1, 'momentum': 0.0, 'decay': 0.0}}}";
+        try {
+            return new MultiLayerNetwork(
+                    new KerasSequentialModel(model.replace('\'', '"'), null, null, null, training.replace('\'', '"'), null, true, null)
+                            .getMultiLayerConfiguration());
+        } catch (IOException | InvalidKerasConfigurationException | UnsupportedKerasConfigurationException failure) {
+            throw new IllegalStateException(failure);
+        }
     }
 
     private static Model truncated(InputType input, Layer... layers) {

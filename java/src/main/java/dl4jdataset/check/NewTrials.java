@@ -11,8 +11,11 @@ import org.datavec.api.split.NumberedFileInputSplit;
 import org.deeplearning4j.datasets.datavec.SequenceRecordReaderDataSetIterator;
 import org.deeplearning4j.datasets.datavec.SequenceRecordReaderDataSetIterator.AlignmentMode;
 import org.deeplearning4j.datasets.iterator.file.FileDataSetIterator;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.deeplearning4j.util.ModelSerializer;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.ExistingMiniBatchDataSetIterator;
+import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
 import org.nd4j.linalg.dataset.api.preprocessor.DataNormalization;
 import org.nd4j.linalg.dataset.api.preprocessor.ImagePreProcessingScaler;
 import org.nd4j.linalg.dataset.api.preprocessor.LabelLastTimeStepPreProcessor;
@@ -64,6 +67,32 @@ public final class NewTrials {
             DataSet data = Trials.load(words.get(2));
             normalizer.transform(data);
             return saved(data, words);
+        });
+        trials.add("predict", words -> {
+            DataSet data = Trials.load(words.get(2));
+            data.setLabels(((MultiLayerNetwork) trials.network(words.get(1))).output(data.getFeatures()));
+            return saved(data, words);
+        });
+        trials.add("train-scaled", words -> {
+            MultiLayerNetwork network = (MultiLayerNetwork) trials.network(words.get(1));
+            DataNormalization normalizer = words.get(2).equals("min-max") ? new NormalizerMinMaxScaler() : new NormalizerStandardize();
+            DataSet data = Trials.load(words.get(3));
+            normalizer.fit(data);
+            normalizer.transform(data);
+            for (int epoch = 0; epoch < 50; epoch++) {
+                network.fit(data);
+            }
+            ModelSerializer.writeModel(network, new File(words.get(0)), false);
+            ModelSerializer.addNormalizerToModel(new File(words.get(0)), normalizer);
+            return Map.of();
+        });
+        trials.add("evaluate", words -> {
+            File zip = new File(words.get(0));
+            DataSetIterator batches = new ExistingMiniBatchDataSetIterator(new File(words.get(1)));
+            if (words.size() > 2) {
+                batches.setPreProcessor(ModelSerializer.<DataNormalization>restoreNormalizerFromFile(zip));
+            }
+            return Map.of("accuracy", ModelSerializer.restoreMultiLayerNetwork(zip).evaluate(batches).accuracy());
         });
         trials.add("last-label", words -> {
             DataSet data = Trials.load(words.get(1));

@@ -88,7 +88,7 @@ final class Trials {
         return data;
     }
 
-    private Model network(String name) {
+    Model network(String name) {
         Model network = networks.get(name).get();
         network.init();
         return network;
