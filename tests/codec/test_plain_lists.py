@@ -1,5 +1,6 @@
 """The short cuts for lists of strings and numbers give what the general writer and parser give."""
 
+import io
 import math
 import pickle
 import struct
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import dl4j_dataset as dl
 from dl4j_dataset._codec import java
 from dl4j_dataset._codec.java import encode_list, plain, read_list
 from dl4j_dataset._codec.java.writer import write_list
@@ -29,7 +31,7 @@ NUMBERS = st.one_of(
 
 
 def parsed(data):
-    return java._parse(Reader.of_bytes(data))[0]
+    return java._parse(Reader.of_bytes(data), bytearray())
 
 
 @settings(max_examples=400)
@@ -47,6 +49,19 @@ def test_lists_of_several_runs(make):
     assert read_list(Reader.of_bytes(write_list(values))) == values
 
 
+def test_the_parser_goes_on_where_a_list_stops_being_plain():
+    values = [*range(plain._RUN + 9), None, 5, "x"]
+    reader = Reader.of_bytes(write_list(values) + b"next")
+    entries = read_list(reader)
+    assert (entries, entries.serialized, reader.read(4, "")) == (values, write_list(values), b"next")
+
+
+def test_a_stream_of_several_files_is_left_at_the_end_of_each():
+    batches = [dl.DataSet([[1.0]] * 3, metadata=metadata) for metadata in ([1, 1, 1], ["a", "b", "c"], [0.5] * 3)]
+    stream = io.BytesIO(b"".join(batch.to_bytes() for batch in batches))
+    assert [dl.load(stream) for _ in batches] == batches
+
+
 @pytest.mark.parametrize(
     "values", [[], [True], [1, True], [1, 1.0], ["a", None], ["x" * 256] * 2, ["é" * 200], ["a\x01b"]], ids=repr
 )
@@ -60,7 +75,7 @@ def test_other_lists_are_left_to_the_general_writer(values):
 def test_numbers_are_read_as_the_parser_reads_them_and_save_alike(values, draws):
     data = write_list(values)
     reader = Reader.of_bytes(data + bytes(200))
-    (found, stream), expected = plain.read_numbers(reader), parsed(data)
+    found, expected = plain.read_numbers(reader, stream := bytearray()), parsed(data)
     assert (found, stream, reader.offset) == (expected, data, len(data))
     picks = draws.draw(st.lists(st.integers(0, len(values) - 1), min_size=1))
     for change in (list, lambda entries: [*entries, None], lambda entries: pickle.loads(pickle.dumps(entries))):
@@ -74,7 +89,7 @@ def test_damage_is_left_to_the_parser(values):
         try:
             return repr(list(read(data)))
         except FormatError as error:
-            return str(error)
+            return "cut short" if "cut short" in str(error) else str(error)  # the two read ahead differently
 
     whole = write_list(values)
     for at in range(len(whole)):

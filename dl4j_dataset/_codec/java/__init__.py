@@ -33,17 +33,16 @@ class JavaList(FrozenList[Any]):
 
 def read_list(reader: Reader) -> JavaList:
     """Read one stream that holds a java.util.List, and no byte past it."""
-    values, serialized = plain.read_numbers(reader) or _parse(reader)
-    entries = JavaList(values)
-    entries.serialized = serialized
+    data = bytearray()
+    entries = JavaList(plain.read_numbers(reader, data) or _parse(reader, data))
+    entries.serialized = bytes(data)
     return entries
 
 
-def _parse(reader: Reader) -> tuple[list[Any], bytes]:
-    parser = Parser(reader)
+def _parse(reader: Reader, data: bytearray) -> list[Any]:
+    parser = Parser(reader, data)
     root = parser.stream()
-    values = list_entries(root, len(parser.data), lambda problem: reader.error(problem, parser.start))
-    return values, bytes(parser.data)
+    return list_entries(root, len(data), lambda problem: reader.error(problem, parser.start))
 
 
 def skip_list(reader: Reader, size: int, *, is_last: bool) -> bool:

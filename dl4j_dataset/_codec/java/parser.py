@@ -14,11 +14,11 @@ _UNFINISHED = object()
 
 
 class Parser:
-    """Reads one stream, keeping its bytes in `data`."""
+    """Reads one stream, adding its bytes to `data`, which holds those that were read already."""
 
-    def __init__(self, reader: Reader) -> None:
-        self.start = reader.offset
-        self.data = bytearray()
+    def __init__(self, reader: Reader, data: bytearray) -> None:
+        self.start = reader.offset - len(data)
+        self.data = data
         self._reader = reader
         self._position = 0
         self._handles: list[Any] = []

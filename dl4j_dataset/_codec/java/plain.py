@@ -139,36 +139,45 @@ def _shared(values: Sequence[int], box: _Box) -> list[bytes]:
     return [bytes(data)]
 
 
-def read_numbers(reader: Reader) -> tuple[list[Any], bytes] | None:
-    """The entries and the stream of a list of Integers, Longs or Doubles. With None, the reader is where it was."""
-    if reader.end is None:  # what is read ahead could not be given back
+def read_numbers(reader: Reader, data: bytearray) -> list[Any] | None:
+    """The entries of a list of Integers, Longs or Doubles. What is read of it is added to `data`, also with None."""
+    if reader.end is None:  # a pipe cannot take back what was peeked at
         return None
-    start = reader.offset
     opening = reader.peek(_PEEKED_BYTES)
     size = size_of(opening)
     box = next((box for box in _BOXES if opening.startswith(box.first_head, OPENING_BYTES)), None)
-    found = None
-    if size and box:
-        most = OPENING_BYTES + len(box.first_head) + size * (len(_LATER_HEAD) + box.value.size)
-        found = _numbers(reader.read(min(most, reader.end - start, grammar.MAX_BYTES), "a Java list"), size, box)
-    reader.seek(start + len(found[1]) if found else start)
-    return found
+    if size is None or box is None:
+        return None
+    data += reader.read(OPENING_BYTES, "a Java list")
+    values: list[Any] = []
+    objects: list[Any] = []  # by handle
+    for start in range(0, size, _RUN):
+        count = min(_RUN, size - start)
+        run = reader.peek(len(box.first_head) + count * (len(_LATER_HEAD) + box.value.size))
+        used = _add_numbers(run, count, box, values, objects)
+        if used is None:
+            return None
+        data += reader.read(used, "a Java list")
+    if reader.peek(1) != _END:
+        return None
+    data += reader.read(1, "a Java list")
+    if box is _DOUBLE and math.isnan(sum(values)):  # one NaN object for all, as the parser gives
+        return [math.nan if math.isnan(value) else value for value in values]
+    return values
 
 
-def _numbers(data: bytes, size: int, box: _Box) -> tuple[list[Any], bytes] | None:
-    unpack, head_bytes, entry_bytes = box.value.unpack_from, len(_LATER_HEAD), len(_LATER_HEAD) + box.value.size
-    at = OPENING_BYTES + len(box.first_head)
+def _add_numbers(run: bytes, count: int, box: _Box, values: list[Any], objects: list[Any]) -> int | None:
+    """How many bytes the next `count` entries take."""
     kind: Any = {_INTEGER: int, _LONG: _Long, _DOUBLE: float}[box]
+    unpack, width, head, at = box.value.unpack_from, box.value.size, _LATER_HEAD if objects else box.first_head, 0
     try:
-        objects = [kind(unpack(data, at)[0])]  # by handle
-        values, at = objects.copy(), at + box.value.size
-        for _ in range(size - 1):
-            if data.startswith(_LATER_HEAD, at):
-                value = kind(unpack(data, at + head_bytes)[0])
-                objects.append(value)
-                at += entry_bytes
+        for _ in range(count):
+            if run.startswith(head, at):
+                at += len(head)
+                objects.append(value := kind(unpack(run, at)[0]))
+                at, head = at + width, _LATER_HEAD
             else:
-                tag, handle = _REFERENCE.unpack_from(data, at)
+                tag, handle = _REFERENCE.unpack_from(run, at)
                 if tag != REFERENCE or not 0 <= handle - _FIRST_NUMBER < len(objects):
                     return None
                 value = objects[handle - _FIRST_NUMBER]
@@ -176,8 +185,4 @@ def _numbers(data: bytes, size: int, box: _Box) -> tuple[list[Any], bytes] | Non
             values.append(value)
     except StructError:  # cut short
         return None
-    if not data.startswith(_END, at):
-        return None
-    if box is _DOUBLE and math.isnan(sum(values)):  # one NaN object for all, as the parser gives
-        values = [math.nan if math.isnan(value) else value for value in values]
-    return values, data[: at + len(_END)]
+    return at
