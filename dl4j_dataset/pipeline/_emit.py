@@ -17,7 +17,7 @@ from dl4j_dataset.pipeline._nodes.base import Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import Batch, Grouping
 from dl4j_dataset.pipeline._reading import Sizeable, caller
 from dl4j_dataset.pipeline._roles import Roles
-from dl4j_dataset.pipeline._stacking import Padding, keep_freed_memory
+from dl4j_dataset.pipeline._stacking import Padding
 from dl4j_dataset.sequences import pad
 
 if TYPE_CHECKING:
@@ -140,8 +140,6 @@ class Emit(Node):
             )
         if self._unpads and isinstance(self.child, Grouping):
             _refuse_fixed_shapes(self.child.paddings or {}, shapes, sequences)
-        if sequences:
-            keep_freed_memory()
         options = dict(self._pad_options)
         source, target = self._roles.features[0], next(iter(self._roles.labels), None)
         if sequences and not self._roles.multi:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +12,6 @@ from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array, Column, Value, values_of
 from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS
 from dl4j_dataset.pipeline._rows import Unusable, as_value
-
-
-@functools.cache
-def keep_freed_memory() -> None:
-    """Spare batches of varying size the page faults that would take over half of their time.
-
-    glibc hands freed memory back to the system unless it has once freed a larger block (mallopt(3), M_MMAP_THRESHOLD).
-    This one is never touched. It changes nothing where the user has set malloc's thresholds.
-    """
-    np.empty(16 << 20, np.uint8)
 
 
 def stacked(column: Column) -> Value:

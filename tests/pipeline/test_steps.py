@@ -421,11 +421,8 @@ def test_padding_a_stream_refuses_unlike_rows(odd, message):
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc")
-@pytest.mark.parametrize(
-    ("step", "kept"),
-    [("batch(1)", False), ("padded_batch(2, pad_info={})", True), ("to_datasets(2, sequences=True)", True)],
-)
-def test_only_padding_makes_malloc_keep_freed_memory(step, kept):
+@pytest.mark.parametrize("step", ["padded_batch(2, pad_info={})", "to_datasets(2, sequences=True)"])
+def test_padding_leaves_the_thresholds_of_malloc_alone(step):
     program = f"""
 import numpy as np, dl4j_dataset.pipeline as ds
 list(ds.GeneratorDataset(lambda: [np.ones(1), np.ones(2)], "a").{step})
@@ -433,4 +430,4 @@ block = np.empty(12 << 20, np.uint8)
 heap = [line.split()[0].split("-") for line in open("/proc/self/maps") if "[heap]" in line]
 print(any(int(start, 16) <= block.ctypes.data < int(end, 16) for start, end in heap))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == str(kept)
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

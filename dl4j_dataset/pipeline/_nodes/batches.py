@@ -15,7 +15,7 @@ from dl4j_dataset.pipeline._chunks import Chunk, Indices, Row, chunk_of, kept_ro
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct, places_of
 from dl4j_dataset.pipeline._nodes.rowwise import alongside, with_outputs
 from dl4j_dataset.pipeline._rows import Unusable, as_value, failure
-from dl4j_dataset.pipeline._stacking import Padding, keep_freed_memory, stacked
+from dl4j_dataset.pipeline._stacking import Padding, stacked
 from dl4j_dataset.pipeline._workers.job import Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
 
@@ -52,8 +52,6 @@ class Grouping(Node):
         super().__init__(child)
         self._drop_remainder = drop_remainder
         self.paddings = paddings
-        if paddings is not None:
-            keep_freed_memory()
 
     def groups(self, run: Run, want: Want) -> Iterator[Chunk]:
         """The rows of each batch that is wanted."""
