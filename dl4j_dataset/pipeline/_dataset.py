@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset.pipeline import _arguments
@@ -40,10 +41,14 @@ class Dataset(Readable):
         *,
         python_multiprocessing: bool = False,
         max_rowsize: int | None = None,
+        rng: bool = False,
     ) -> Dataset:
         """Apply a function, or several in turn, to some columns: by default the first. A tuple is several outputs.
 
         As many outputs as inputs replace them in place. Any other number come first, before the untouched columns.
+
+        With `rng=True`, each of your functions is also given a `numpy.random.Generator` that belongs to the row: as its
+        parameter `rng` if it has one, and otherwise after the columns.
         """
         functions: list[Any] = list(operations) if isinstance(operations, (list, tuple)) else [operations]
         for function in functions:
@@ -52,6 +57,7 @@ class Dataset(Readable):
         inputs = _arguments.optional_names("input_columns", input_columns)
         outputs = _arguments.optional_names("output_columns", output_columns)
         workers = Workers.parse(num_parallel_workers, python_multiprocessing, max_rowsize)
+        workers = replace(workers, own_generators=_arguments.flag("rng", rng))
         return Dataset(Map(self._node, functions, inputs, outputs, workers))
 
     def filter(

@@ -1,47 +1,28 @@
-"""Reproducible draws for users' code that calls `random` or `numpy.random`."""
+"""Reproducible draws for users' code that calls `random` or `numpy.random`.
+
+Under a seed, the caller's generators are put aside while that code runs, and others are seeded from a key and the row's
+number. Seeding takes longer than a simple row does, and most code never draws. So the first rows of each pass are
+seeded one by one and watched. If one of them drew, all later rows are seeded one by one too. If none did, later rows
+are seeded once for each chunk, and a chunk is then never shared out, so that the number of workers cannot matter.
+"""
 
 from __future__ import annotations
 
-import ctypes
-import functools
+import enum
+import operator
 import random
-import struct
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from dl4j_dataset.pipeline._chunks import Chunk, Indices, copy_of, cut, joined
+from dl4j_dataset.pipeline._chunks import Chunk, Indices
 
 T = TypeVar("T")
-Work: TypeAlias = Callable[[Indices, Chunk], Chunk]  # makes one row of each; the indices number the rows
-
-_GLOBAL: Any = random.getstate.__self__  # type: ignore[attr-defined]
-_TWISTER = struct.Struct("625I")  # how CPython holds a generator: a place, and 624 words
-
-
-def _state_from_memory() -> tuple[Any, ...]:
-    """`random.getstate()` makes 625 ints, which takes as long as several rows. Most of the time they are the same."""
-    words = ctypes.string_at(id(_GLOBAL) + object.__basicsize__, _TWISTER.size)
-    return _GLOBAL.VERSION, _unpacked(words), _GLOBAL.gauss_next
-
-
-@functools.lru_cache(maxsize=8)
-def _unpacked(words: bytes) -> tuple[int, ...]:
-    numbers = _TWISTER.unpack(words)
-    return numbers[1:] + numbers[:1]
-
-
-def _state_reader() -> Callable[[], tuple[Any, ...]]:
-    """The quick way, where it is seen to agree with the public one."""
-    fits = sys.implementation.name == "cpython" and type(_GLOBAL).__basicsize__ >= object.__basicsize__ + _TWISTER.size
-    return _state_from_memory if fits and _state_from_memory() == random.getstate() else random.getstate
-
-
-_python_state = _state_reader()
+WATCHED_ROWS = 256
 
 
 def seed_globals(key: int) -> None:
@@ -49,106 +30,143 @@ def seed_globals(key: int) -> None:
     np.random.seed(key % 2**32)
 
 
-@contextmanager
-def _borrowed_globals(bits: np.random.BitGenerator) -> Iterator[None]:
-    """Put the caller's generators aside. Swapping NumPy's is far faster than saving its state."""
-    outer_bits, outer_state = get_bit_generator(), _python_state()
-    set_bit_generator(bits)
-    try:
-        yield
-    finally:
-        set_bit_generator(outer_bits)
-        random.setstate(outer_state)
+def drew_since_seeding(key: int) -> bool:
+    """Whether anything was drawn since `seed_globals(key)`. Asking uses up numbers."""
+    upcoming = random.random(), np.random.random()
+    seed_globals(key)
+    return upcoming != (random.random(), np.random.random())
 
 
-class MT19937(np.random.MT19937):  # NumPy checks the name
-    """NumPy draws normal numbers in pairs, and a swap of generators drops the spare one. This saves and restores it.
+class GlobalState:
+    """The global generators as they are now. NumPy's is kept and not copied, so it must be swapped out next."""
 
-    That takes `get_state` and `set_state`, which are slow unless the 624 words are left out.
+    def __init__(self) -> None:
+        self._python = random.getstate()
+        self._bits = get_bit_generator()
+        self._numpy: Any = np.random.get_state(legacy=False)
+
+    def restore(self) -> None:
+        random.setstate(self._python)
+        set_bit_generator(self._bits)
+        if self._numpy["has_gauss"]:  # NumPy draws normal numbers in pairs, and a swap drops the spare one
+            np.random.set_state(self._numpy)
+
+
+class Loan:
+    """Lends the global generators to users' code, and gives them back to the caller as they were.
+
+    Saving them is slow. So the steps of a seeded iterator share a `lasting` loan, which it ends before it returns.
     """
 
-    _hides_words = False
+    def __init__(self, lasting: bool = False) -> None:
+        self._lasting = lasting
+        self._callers: GlobalState | None = None
+        self._bits: np.random.MT19937 | None = None
 
-    @property
-    def state(self) -> Any:
-        return {"bit_generator": "MT19937", "state": None} if self._hides_words else super().state
-
-    @state.setter
-    def state(self, value: Any) -> None:
-        if value["state"] is not None:
-            np.random.MT19937.state.__set__(self, value)  # type: ignore[attr-defined]
-
-    def spare_normal(self) -> dict[str, Any]:
-        """For `np.random.set_state`, while this is the global generator."""
-        self._hides_words = True
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """The state of the generators inside is arbitrary, until they are seeded."""
+        self._bits = self._bits or np.random.MT19937(0)
+        self._callers = self._callers or GlobalState()
         try:
-            return np.random.get_state(legacy=False)
+            set_bit_generator(self._bits)
+            yield
         finally:
-            self._hides_words = False
+            if not self._lasting:
+                self.end()
+
+    def end(self) -> None:
+        if self._callers is not None:
+            self._callers.restore()
+            self._callers = None
 
 
-def with_own_globals(items: Iterator[T], key: int) -> Iterator[T]:
+def with_own_globals(items: Iterator[T], key: int, loan: Callable[[], Loan]) -> Iterator[T]:
     """Advance an iterator under global generators that are seeded once and that nobody else draws from."""
-    bits, state, spare = MT19937(key), random.Random(key).getstate(), None
+    state: GlobalState | None = None
     while True:
-        with _borrowed_globals(bits):
-            random.setstate(state)
-            if spare:
-                np.random.set_state(spare)
+        with loan().borrowed():
+            if state is None:
+                random.seed(key)
+                set_bit_generator(np.random.MT19937(key))
+            else:
+                state.restore()
             try:
                 item = next(items)
             except StopIteration:
                 return
-            state, spare = _python_state(), bits.spare_normal()
+            state = GlobalState()
         yield item
 
 
-class SeededRows:
-    """Does work as if the global generators were seeded anew for each row, from a key and the row's number.
+class Seeding(enum.Enum):
+    NONE = enum.auto()
+    EACH_CHUNK = enum.auto()
+    EACH_ROW = enum.auto()
+    WATCHED = enum.auto()  # each row, and a draw is noted
 
-    Seeding costs more than most rows do, and most code never draws. So after a first row that draws nothing, rows go in
-    bulk until a draw is noticed. The chunk in which that happens is done again.
-    """
 
-    def __init__(self, work: Work) -> None:
-        self._work = work
-        self._bits, self._twin = np.random.MT19937(0), np.random.MT19937(0)  # in step until the work draws
-        self.draws: bool | None = None
+class Draws:
+    """The random numbers for one chunk. Whoever seeds must have borrowed the global generators."""
 
-    def __call__(self, key: int, rows: Indices, chunk: Chunk) -> Chunk:
-        if self.draws is None:
-            first = self._first_row(key + int(rows[0]), rows[:1], cut(chunk, 0, 1))
-            return first if len(rows) == 1 else joined([first, self(key, rows[1:], cut(chunk, 1, None))])
-        if not self.draws and (result := self._in_bulk(rows, copy_of(chunk))):  # the work may write to its chunk
-            return result
-        results = []
-        with _borrowed_globals(self._bits):
-            for i, row in enumerate(rows):
-                seed_globals(key + int(row))
-                results.append(self._work(rows[i : i + 1], cut(chunk, i, i + 1)))
-        return joined(results)
+    def __init__(self, key: int, rows: Indices, seeding: Seeding) -> None:
+        self._key, self._rows, self._seeding = key, rows, seeding
+        self._row_key = key + int(rows[0])
+        self._drew = False
 
-    def _first_row(self, key: int, rows: Indices, chunk: Chunk) -> Chunk:
-        with _borrowed_globals(self._twin):
-            seed_globals(key)
-            set_bit_generator(self._bits)
-            seed_globals(key)
-            state = _python_state()
-            result = self._work(rows, chunk)
-            self.draws = self._has_drawn(state)
-        return result
+    def run(self, job: Callable[[Indices, Chunk, Draws], Chunk], chunk: Chunk) -> tuple[Chunk, bool]:
+        """The job's result, and whether it was seen to draw."""
+        if self._seeding is not Seeding.NONE:
+            seed_globals(self._row_key)
+        result = job(self._rows, chunk, self)
+        self._end_row()
+        return result, self._drew
 
-    def _in_bulk(self, rows: Indices, chunk: Chunk) -> Chunk | None:
-        outer_bits, state = get_bit_generator(), _python_state()
-        set_bit_generator(self._bits)
-        try:
-            result = self._work(rows, chunk)
-        finally:
-            set_bit_generator(outer_bits)
-            self.draws = self._has_drawn(state)
-            if self.draws:
-                random.setstate(state)
-        return None if self.draws else result
+    def each_row(self, items: Iterable[T]) -> Iterable[T]:
+        """A job of several rows takes its items from here, and finishes each before it takes the next."""
+        return self._reseeding(items) if self._seeding in (Seeding.EACH_ROW, Seeding.WATCHED) else items
 
-    def _has_drawn(self, state: object) -> bool:
-        return bool(self._bits.random_raw() != self._twin.random_raw()) or _python_state() != state
+    def generators(self) -> Iterator[np.random.Generator]:
+        """A new one for each row."""
+        return (np.random.default_rng(self._key + int(row)) for row in self._rows)
+
+    def _reseeding(self, items: Iterable[T]) -> Iterator[T]:
+        for place, (row, item) in enumerate(zip(self._rows, items, strict=True)):
+            if place:
+                self._end_row()
+                self._row_key = self._key + int(row)
+                seed_globals(self._row_key)
+            yield item
+
+    def _end_row(self) -> None:
+        if self._seeding is Seeding.WATCHED and not self._drew:
+            self._drew = drew_since_seeding(self._row_key)
+
+
+@dataclass
+class Watch:
+    """What the first rows of one step's pass have shown."""
+
+    tag: int  # of the pass
+    until: int  # the position of the first row that need not be watched
+    drew: bool = False
+
+
+class Watches:
+    """The latest watch of each step. An iterator's state holds them, since a resumed pass skips its first rows."""
+
+    def __init__(self, saved: Iterable[Iterable[int]] = ()) -> None:
+        entries = (map(operator.index, entry) for entry in saved)
+        self._latest = {step: Watch(tag, until, bool(drew)) for step, tag, until, drew in entries}
+        self._to_resume = dict(self._latest)
+
+    def start(self, step: int, key: int, position: int) -> Watch:
+        tag = key % 2**48  # exact in any reader of JSON
+        watch = self._to_resume.pop(step, None)
+        if watch is None or watch.tag != tag:
+            watch = Watch(tag, position + WATCHED_ROWS)
+        self._latest[step] = watch
+        return watch
+
+    def saved(self) -> list[list[int]]:
+        return [[step, watch.tag, watch.until, int(watch.drew)] for step, watch in sorted(self._latest.items())]

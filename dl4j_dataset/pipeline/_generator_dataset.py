@@ -13,6 +13,7 @@ from dl4j_dataset.errors import warn
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Indices
 from dl4j_dataset.pipeline._dataset import Dataset, SampledDataset
+from dl4j_dataset.pipeline._draws import Loan
 from dl4j_dataset.pipeline._dtypes import parse_type
 from dl4j_dataset.pipeline._iterator import upcoming_keys
 from dl4j_dataset.pipeline._nodes.base import Node
@@ -39,7 +40,7 @@ class SourceDataset(SampledDataset):
         if not isinstance(node, Sampled) or not isinstance(node.child, Table):
             raise RuntimeError("only a random-access source without a batch_sampler can be indexed")
         if self._order is None or self._order[0] != Sampled.edits:
-            self._order = Sampled.edits, node.order(upcoming_keys(node))
+            self._order = Sampled.edits, node.order(upcoming_keys(node), Loan())
         order = self._order[1]
         if not 0 <= place < len(order):
             raise RuntimeError(f"the index must be from 0 to {len(order) - 1}, not {place}")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Mapping
 from typing import Any, Generic, TypeVar
 
 from dl4j_dataset.pipeline._chunks import Row, rows_of
+from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import Node, Run, Source, Want
 from dl4j_dataset.pipeline._settings import NO_SEED, settings
@@ -51,7 +52,7 @@ class EpochIterator(Generic[T]):
         self._lap = self._delivered = 0
         self._is_spent = False
         self._rows: Generator[Row, None, None] | None = None
-        self._pools = Pools()
+        self._pools, self._loan, self._watches = Pools(), Loan(lasting=self._keys.seeded), Watches()
         weakref.finalize(self, self._pools.close)
         self._claim_epoch()
 
@@ -68,6 +69,8 @@ class EpochIterator(Generic[T]):
         except BaseException:
             self.close()
             raise
+        finally:
+            self._loan.end()
         self._delivered += 1
         return item
 
@@ -82,7 +85,7 @@ class EpochIterator(Generic[T]):
         """Where the iterator stands, as a few numbers that JSON can hold."""
         keys = self._keys
         values = keys.seed, keys.seeded, keys.epoch, self._lap, self._delivered, batch_size_of(self._node)
-        return dict(zip(_STATE, values, strict=True))
+        return {**dict(zip(_STATE, values, strict=True)), "watches": self._watches.saved()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on at the row after the last one that an iterator of the same pipeline had given."""
@@ -92,7 +95,12 @@ class EpochIterator(Generic[T]):
                 raise ValueError(f"this is not what state_dict() gave: {name!r} is {value!r}")
         if state["batch_size"] != (size := batch_size_of(self._node)):
             raise ValueError(f"the state counts batches of {state['batch_size']}, but this pipeline's hold {size}")
+        try:
+            watches = Watches(state.get("watches", ()))  # the states of earlier releases have none
+        except (TypeError, ValueError):
+            raise ValueError(f"this is not what state_dict() gave: 'watches' is {state['watches']!r}") from None
         self.close()
+        self._loan, self._watches = Loan(lasting=state["seeded"]), watches
         self._keys = Keys(state["seed"], state["seeded"], state["epoch"], self._keys.steps)
         self._lap, self._delivered, self._is_spent = state["finished_epochs"], state["rows"], False
         self._claim_epoch(rewind=True)
@@ -103,7 +111,8 @@ class EpochIterator(Generic[T]):
                 raise StopIteration
             raise RuntimeError(f"all {self._num_epochs} epoch(s) of this iterator were read: raise num_epochs")
         self._claim_epoch()
-        run = Run(self._keys, self._keys, self._lap, self._pools)
+        self._watches = Watches(self._watches.saved())  # after close(), the passes are resumed
+        run = Run(self._keys, self._keys, self._lap, self._pools, self._loan, self._watches)
         self._rows = rows_of(self._node.chunks(run, Want(1, self._delivered)))
         return self._rows
 
@@ -112,6 +121,7 @@ class EpochIterator(Generic[T]):
             self._on_epoch_end(self._delivered)
         self._keys = Keys(self._keys.seed, self._keys.seeded, self._keys.epoch + 1, self._keys.steps)
         self._rows, self._delivered, self._lap = None, 0, self._lap + 1
+        self._watches = Watches()
         self._is_spent = self._num_epochs != -1 and self._lap >= (self._num_epochs or 1)
         if self._is_spent:
             self.close()

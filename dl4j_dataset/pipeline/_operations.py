@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dl4j_dataset.pipeline._chunks import Array
+import numpy as np
+
+from dl4j_dataset.pipeline._chunks import Array, Row
 from dl4j_dataset.pipeline._dtypes import TEXT_KINDS
 from dl4j_dataset.pipeline._rows import Unusable, as_value
 
@@ -27,6 +30,10 @@ class Transform:
         raise NotImplementedError
 
 
+def is_built_in(function: Callable[..., Any]) -> bool:
+    return type(function).__call__ is Transform.__call__
+
+
 def require_numbers(rows: Array) -> None:
     if rows.dtype.kind in TEXT_KINDS:
         raise Unusable("it takes numbers, not strings")
@@ -45,3 +52,29 @@ class Chain:
             result = function(*values)
             values = result if isinstance(result, tuple) else (result,)
         return values[0] if len(values) == 1 else values
+
+
+class RandomChain:
+    """A chain in which each function of the user's is also given the row's generator: as `rng`, or else last."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._functions = [(each, is_built_in(each), _names_rng(each)) for each in chain._functions]
+
+    def __call__(self, values: Row, rng: np.random.Generator) -> Row:
+        for function, built_in, names_rng in self._functions:
+            if built_in:
+                result = function(*values)
+            elif names_rng:
+                result = function(*values, rng=rng)
+            else:
+                result = function(*values, rng)
+            values = result if isinstance(result, tuple) else (result,)
+        return values
+
+
+def _names_rng(function: Callable[..., Any]) -> bool:
+    try:
+        parameter = inspect.signature(function).parameters.get("rng")
+    except ValueError:  # some built-ins do not tell
+        return False
+    return parameter is not None and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)

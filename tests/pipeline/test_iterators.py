@@ -2,13 +2,11 @@ import itertools
 import json
 import pickle
 import random
-import struct
 
 import numpy as np
 import pytest
 
 import dl4j_dataset.pipeline as ds
-from dl4j_dataset.pipeline import _draws
 from tests.pipeline.mindspore_cases import (
     Indexed,
     buckets,
@@ -193,18 +191,6 @@ def test_tensors_compute():
         int(vector)
     with pytest.raises(TypeError):
         len(tensor(1))
-
-
-@pytest.mark.parametrize("layout", ["625I", "625i", "9999I"])
-def test_the_state_of_random_is_read_right_even_if_python_holds_it_otherwise(layout, monkeypatch):
-    random.seed(1)
-    monkeypatch.setattr(_draws, "_TWISTER", struct.Struct(layout))
-    monkeypatch.setattr(_draws, "_unpacked", _draws._unpacked.__wrapped__)
-    read = _draws._state_reader()
-    assert layout == "625I" or read == random.getstate
-    for draw in (random.random, lambda: random.gauss(0, 1), lambda: random.gauss(0, 1), lambda: random.randbytes(3000)):
-        draw()
-        assert read() == random.getstate()
 
 
 @pytest.mark.parametrize("draw", [random.random, lambda: random.gauss(0, 1), np.random.rand])

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
+from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._workers.job import Job, Workers
-from dl4j_dataset.pipeline._workers.pool import Numbered, Pools, work_through
+from dl4j_dataset.pipeline._workers.pool import Numbered, Pools, Work
 
 ENDLESS = math.inf
 BULK = 64  # rows to a chunk where the consumer has no say
@@ -42,13 +44,21 @@ class Run:
     draws: Keys  # for users' code that changes values
     lap: int = 0  # epochs that this iterator has finished
     pools: Pools | None = None  # without them, all work is done by the caller
+    loan: Loan = field(default_factory=Loan)
+    watches: Watches = field(default_factory=Watches)
+    start: int | None = None  # the position in the pass at which reading starts, where rows go by other numbers
 
     def repeated(self, turn: int) -> Run:
         return replace(self, order=self.order.repeated(turn), draws=self.draws.repeated(turn))
 
     def work(self, node: Node, job: Job, tasks: Numbered, workers: Workers, size: int, whole: bool = False) -> Numbered:
-        key, seeded = self.draws.key(node), self.draws.seeded
-        return work_through(job, tasks, workers, self.pools, key=key, seeded=seeded, size=size, whole=whole)
+        work = Work(job, workers, self.pools, self.loan, self.draws.key(node), size, whole)
+        if not (self.draws.seeded and job.code):
+            yield from work.unseeded(tasks)
+        elif first := next(tasks, None):
+            position = int(first[0][0]) if self.start is None else self.start
+            watch = self.watches.start(self.draws.steps[node], work.key, position)
+            yield from work.seeded(itertools.chain([first], tasks), watch, position)
 
 
 class Node:
@@ -104,7 +114,8 @@ class Node:
         size, wanted = want.size, order[want.start : want.stop]
         if row_bytes := self.bytes_per_row():  # fewer trips through the steps
             size *= max(1, min(_CACHED_BYTES // (size * row_bytes), _MOST_AT_ONCE))
-        for _, chunk in self.read(run, ((None, wanted[i : i + size]) for i in range(0, len(wanted), size)), size):
+        blocks = ((None, wanted[i : i + size]) for i in range(0, len(wanted), size))
+        for _, chunk in self.read(replace(run, start=want.start), blocks, size):
             yield chunk
 
     def known_length(self) -> int:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, Row, chunk_of, kept_rows_of, numbered, recut, values_of
+from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct, places_of
 from dl4j_dataset.pipeline._nodes.rowwise import alongside, with_outputs
 from dl4j_dataset.pipeline._rows import Unusable, as_value, failure
@@ -79,13 +80,16 @@ class Batch(Grouping):
             return rows
         if not callable(self._size) and self._size > 0:
             return (rows if self._drop_remainder else rows + self._size - 1) // self._size
-        sizes, count = self._sizes(0 if run is None else run.lap), 0
+        sizes, count = self._sizes(run), 0
         while rows > 0:
             rows, count = rows - next(sizes), count + 1
         return count - (rows < 0 and self._drop_remainder)
 
-    def _sizes(self, lap: int) -> Iterator[int]:
+    def _sizes(self, run: Run | None) -> Iterator[int]:
+        lap = 0 if run is None else run.lap
         for number in itertools.count():
+            if run is not None:
+                run.loan.end()  # the function is not seeded, so it draws from the caller's generators
             try:
                 size = operator.index(self._size(BatchInfo(number, lap)) if callable(self._size) else self._size)
                 if size < 1:
@@ -103,7 +107,7 @@ class Batch(Grouping):
         if not callable(size) and size > 0:
             rows = Want(size, want.start * size, None if want.stop is None else want.stop * size)
             return recut(read(run, rows), itertools.repeat(size), self._drop_remainder)
-        sizes = self._sizes(run.lap)
+        sizes = self._sizes(run)
         start, size = sum(itertools.islice(sizes, want.start)), next(sizes)
         groups = recut(self.child.chunks(run, Want(size, start)), itertools.chain([size], sizes), self._drop_remainder)
         return itertools.islice(groups, want.after(want.start).stop)
@@ -126,7 +130,7 @@ class _PerBatch:
     def code(self) -> Sequence[object]:
         return [self.function]
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         *columns, info = (column[0] for column in chunk)
         count, width = len(columns[0]), self.outputs or len(columns)
         try:
@@ -224,6 +228,8 @@ class Buckets(Grouping):
         places = places_of("bucket_batch_by_length", self._columns, self.names())
         buckets: list[list[Row]] = [[] for _ in self._sizes]
         for number, row in enumerate(kept_rows_of(self.child.chunks(run, Want(min(self._sizes))))):
+            if self._measure:
+                run.loan.end()  # as for a callable batch size
             try:
                 length = operator.index((self._measure or _first_extent)(*(row[place] for place in places)))
             except Exception as error:

@@ -8,6 +8,7 @@ from typing import Any
 
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, as_array
+from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.tables import Arrays, Items, Table
 from dl4j_dataset.pipeline._rows import failure
 from dl4j_dataset.pipeline._workers.job import Workers
@@ -30,7 +31,7 @@ class _Gather:
     source: Any
     code: Sequence[object] = ()
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         indices = as_array(chunk[0])
         try:
             arrays = self.source._rows(indices)

@@ -9,9 +9,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, numbered, packed, rows_of, selected, window
+from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, numbered, packed, rows_of, selected, values_of, window
+from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import Blocks, Node, Run, Want, distinct, places_of
-from dl4j_dataset.pipeline._operations import Chain, Transform
+from dl4j_dataset.pipeline._operations import Chain, RandomChain, Transform, is_built_in
 from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
 from dl4j_dataset.pipeline._workers.job import Job, Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
@@ -103,16 +104,15 @@ def alongside(
 class Operations:
     """The job of a map."""
 
-    def __init__(self, functions: Sequence[Callable[..., Any]], width: int) -> None:
+    def __init__(self, functions: Sequence[Callable[..., Any]], width: int, rng: bool) -> None:
         self._chain = Chain(functions)
         self._width = width
-        self.code = [
-            function for function in self._chain._functions if type(function).__call__ is not Transform.__call__
-        ]
+        self.code = [function for function in self._chain._functions if not is_built_in(function)]
         self._call = functions[0] if len(functions) == 1 else self._chain
+        self._random = RandomChain(self._chain) if rng else None
         self._transforms = cast(list[Transform], [] if self.code or width > 1 else self._chain._functions)
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         if self._transforms and len(chunk) == 1 and not isinstance(column := packed(chunk[0]), list):
             try:
                 for transform in self._transforms:
@@ -122,8 +122,11 @@ class Operations:
                 pass  # row by row, to name the one at fault
         collector, call = Collector(self._width), self._call
         try:
-            results = (call(*row) for row in rows_of([chunk]))
-            collector.extend(result if isinstance(result, tuple) else (result,) for result in results)
+            inputs = draws.each_row(zip(*map(values_of, chunk), strict=True))
+            if self._random is None:
+                collector.extend(result if isinstance(result := call(*row), tuple) else (result,) for row in inputs)
+            else:
+                collector.extend(self._random(row, rng) for row, rng in zip(inputs, draws.generators(), strict=True))
         except Exception as error:
             raise failure(f"map failed on row {rows[collector.count]}", error) from error
         return collector.chunk()
@@ -139,7 +142,7 @@ class Map(Rowwise):
         workers: Workers,
     ) -> None:
         super().__init__(child)
-        self._job = Operations(functions, len(outputs or inputs or [None]))
+        self._job = Operations(functions, len(outputs or inputs or [None]), workers.own_generators)
         self._is_empty = not functions
         self._inputs, self._outputs, self._workers = inputs, outputs, workers
 
@@ -175,10 +178,10 @@ class _Predicate:
     def code(self) -> Sequence[object]:
         return [self.function]
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         keep = []
         try:
-            for row in rows_of([chunk]):
+            for row in draws.each_row(rows_of([chunk])):
                 keep.append(bool(self.function(*row)))
         except Exception as error:
             raise failure(f"filter failed on row {rows[len(keep)]}", error) from error

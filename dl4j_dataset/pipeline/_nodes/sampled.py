@@ -11,7 +11,7 @@ import numpy as np
 
 from dl4j_dataset.errors import warn
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, groups_of, picked, values_of
-from dl4j_dataset.pipeline._draws import with_own_globals
+from dl4j_dataset.pipeline._draws import Draws, Loan, with_own_globals
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import BULK, Blocks, Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import stack_columns
@@ -78,7 +78,7 @@ class Sampled(Node):
         return self.child.bytes_per_row()
 
     def read(self, run: Run, blocks: Blocks, size: int) -> Numbered:
-        order = self.order(run.order)
+        order = self.order(run.order, run.loan)
         repeats = any(cast(BuiltInSampler, sampler)._repeats for sampler in self._samplers)
         blocks = ((places if repeats and rows is None else rows, picked(order, places)) for rows, places in blocks)
         return self.child.read(run, blocks, size)
@@ -93,7 +93,7 @@ class Sampled(Node):
     def padded_chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
         return self.chunks(run, want) if self._samplers else self.child.padded_chunks(run, want)
 
-    def order(self, keys: Keys) -> Indices:
+    def order(self, keys: Keys, loan: Loan) -> Indices:
         """The child's indices for one pass."""
         order: Indices = range(self.child.known_length())
         for level, sampler in enumerate(self._samplers):
@@ -101,7 +101,7 @@ class Sampled(Node):
                 population = Population(len(order), self._classes, keys.generator(self, level), keys.shared_generator)
                 places = cast(BuiltInSampler, sampler)._order(population)
             else:
-                places = np.array(list(self._asked(keys, level, len(order))))
+                places = np.array(list(self._asked(keys, loan, level, len(order))))
                 check_indices(places, len(order))
             order = picked(order, places) if level and len(places) else places
         return order
@@ -111,17 +111,17 @@ class Sampled(Node):
 
     def _blocks(self, run: Run, want: Want) -> Blocks:
         """A user's sampler may be endless, so when it is the only one, it is asked no further than needed."""
-        alone = len(self._samplers) == 1
-        order = self._asked(run.order, 0, self.child.known_length()) if alone else self.order(run.order)
+        keys, loan, alone = run.order, run.loan, len(self._samplers) == 1
+        order = self._asked(keys, loan, 0, self.child.known_length()) if alone else self.order(keys, loan)
         indices = itertools.islice(order, want.start, want.stop)
         first = want.start
         for block in groups_of(indices, want.size):
             yield range(first, first + len(block)), block
             first += len(block)
 
-    def _asked(self, keys: Keys, level: int, size: int) -> Iterator[Any]:
+    def _asked(self, keys: Keys, loan: Loan, level: int, size: int) -> Iterator[Any]:
         sampler = self._samplers[level]
-        indices = each_index(self._started(sampler, keys, size), keys, keys.key(self, level))
+        indices = each_index(self._started(sampler, keys, size), keys, loan, keys.key(self, level))
         if keys.pinned_orders is None:
             return indices
         if (self, level) not in keys.pinned_orders:
@@ -139,10 +139,10 @@ class Sampled(Node):
         yield from itertools.islice(iter(sampler), sampler.num_samples or None)
 
 
-def each_index(indices: Iterator[Any], keys: Keys, key: int) -> Iterator[Any]:
+def each_index(indices: Iterator[Any], keys: Keys, loan: Loan, key: int) -> Iterator[Any]:
     """What a user's sampler gives, with its draws seeded and its failures reported."""
     if keys.seeded:
-        indices = itertools.chain.from_iterable(with_own_globals(groups_of(indices, BULK), key))
+        indices = itertools.chain.from_iterable(with_own_globals(groups_of(indices, BULK), key, lambda: loan))
     try:
         yield from indices
     except Exception as error:
@@ -158,7 +158,7 @@ class _Collate:
     def code(self) -> Sequence[object]:
         return [self.function]
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         collector = Collector(self.width)
         try:
             collector.extend([self.function(*(column[0] for column in chunk))])
@@ -202,7 +202,7 @@ class BatchSampled(Node):
                 yield list(indices)
 
         first = 0
-        for indices in each_index(lists(), run.order, run.order.key(self)):
+        for indices in each_index(lists(), run.order, run.loan, run.order.key(self)):
             if not indices:
                 raise RuntimeError("batch_sampler gave an empty list of indices")
             yield range(first, first + len(indices)), indices

@@ -11,7 +11,7 @@ import numpy as np
 
 from dl4j_dataset.errors import warn
 from dl4j_dataset.pipeline._chunks import Chunk, copy_of, numbered, window
-from dl4j_dataset.pipeline._draws import with_own_globals
+from dl4j_dataset.pipeline._draws import Loan, with_own_globals
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import Run, Source, Want
 from dl4j_dataset.pipeline._rows import Collector, check_types, failure
@@ -32,15 +32,19 @@ class Stream(Source):
         return len(self._source) if isinstance(self._source, Sized) else None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        return window(self._pass(run.order, lambda: want.size, want.stop), want.start, want.stop)
+        chunks = self._pass(run.order, lambda: run.loan, lambda: want.size, want.stop)
+        return window(chunks, want.start, want.stop)
 
     def padded_chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        return window(self._pass(run.order, lambda: want.size, want.stop, pads=True), want.start, want.stop)
+        chunks = self._pass(run.order, lambda: run.loan, lambda: want.size, want.stop, pads=True)
+        return window(chunks, want.start, want.stop)
 
-    def _pass(self, keys: Keys, size: Callable[[], int], stop: int | None, pads: bool = False) -> Iterator[Chunk]:
+    def _pass(
+        self, keys: Keys, loan: Callable[[], Loan], size: Callable[[], int], stop: int | None, pads: bool = False
+    ) -> Iterator[Chunk]:
         chunks = self._read(size, stop, pads)
         if keys.seeded:
-            chunks = with_own_globals(chunks, keys.key(self))
+            chunks = with_own_globals(chunks, keys.key(self), loan)
         for rows, chunk in numbered(chunks):
             if self._types is not None:
                 check_types(chunk, self._names, self._types, rows)
@@ -87,7 +91,7 @@ class Replayed(Stream):
         self._live: Iterator[Chunk] | None = None
         self._kept: list[Chunk] | None = []
         self._taken = self._bytes = 0  # of chunks from the iterator
-        self._size = 1  # what the reader at the front asks for
+        self._size, self._loan = 1, Loan()  # of the reader at the front
         self._problem: BaseException | None = None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
@@ -112,8 +116,8 @@ class Replayed(Stream):
     def _next(self, run: Run, size: int) -> Chunk | None:
         if self._problem is not None:  # a generator that raised would now seem to have ended
             raise RuntimeError(f"the source stopped in an earlier pass: {self._problem!r}") from self._problem
-        self._size = size
-        self._live = self._live or self._pass(run.order, lambda: self._size, None)
+        self._size, self._loan = size, run.loan
+        self._live = self._live or self._pass(run.order, lambda: self._loan, lambda: self._size, None)
         try:
             chunk = next(self._live, None)
         except BaseException as error:

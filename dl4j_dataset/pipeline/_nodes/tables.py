@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Column, Indices, as_array
+from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import Blocks, Run, Source, places_of
 from dl4j_dataset.pipeline._rows import Collector, Unusable, check_dtype, check_types, failure
 from dl4j_dataset.pipeline._workers.job import Job, Workers
@@ -56,10 +57,10 @@ class GetItems:
     def code(self) -> Sequence[object]:
         return [self.source]
 
-    def __call__(self, rows: Indices, chunk: Chunk) -> Chunk:
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         (indices,), source, collector = chunk, self.source, Collector(self.width)
         try:
-            collector.extend(source[index] for index in indices)
+            collector.extend(source[index] for index in draws.each_row(indices))
         except Exception as error:
             raise failure(f"row {indices[collector.count]} of the source", error) from error
         return collector.chunk()

@@ -15,10 +15,11 @@ from typing import NoReturn
 
 import cloudpickle
 
-from dl4j_dataset.pipeline._draws import SeededRows, seed_globals
+from dl4j_dataset.pipeline._draws import Loan, Seeding, seed_globals
 from dl4j_dataset.pipeline._workers.channel import GREETING, Pipe, Slots
 from dl4j_dataset.pipeline._workers.generators import reseed_own_generators
 from dl4j_dataset.pipeline._workers.job import Job
+from dl4j_dataset.pipeline._workers.threads import in_caller
 
 # A spawned worker never runs the user's script, so that script needs no `__main__` guard. Its standard input and output
 # are the pipes, the one way to hand them over that works everywhere; what it prints goes to standard error.
@@ -88,16 +89,14 @@ def serve(task_descriptor: int, result_descriptor: int, number: int, setup: tupl
 
 
 def _answer(job: Job, slots: Slots, inbox: queue.SimpleQueue[bytearray], results: Pipe) -> NoReturn:
-    seeded_job = SeededRows(job)
+    loan = Loan(lasting=True)  # and never ended: the process is ours
     while True:
-        ticket, key, seeded, rows, chunk = slots.unpack(inbox.get())
+        ticket, key, seeding, rows, chunk = slots.unpack(inbox.get())
         result: object
         try:
-            if seeded:
-                result = seeded_job(key, rows, chunk)
-            else:
+            if seeding is Seeding.NONE:
                 seed_globals(key + ticket)
-                result = job(rows, chunk)
+            result = in_caller(job, loan, key, seeding, rows, chunk)
         except Exception as error:
             result = Failure.of(str(error), error.__cause__ or error)
         for stream in (sys.stdout, sys.stderr):  # workers end by being killed

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
+from dl4j_dataset.pipeline._draws import Draws
 
 TASKS_PER_WORKER = 4  # how far workers run ahead
 _LARGEST_SLOT = 256 << 20
+
+Done: TypeAlias = tuple[Chunk, bool]  # a job's result, and whether it was seen to draw random numbers
 
 
 class Job(Protocol):
@@ -21,7 +24,7 @@ class Job(Protocol):
     def code(self) -> Sequence[object]:
         """The users' functions or source that it calls."""
 
-    def __call__(self, rows: Indices, chunk: Chunk, /) -> Chunk: ...
+    def __call__(self, rows: Indices, chunk: Chunk, draws: Draws, /) -> Chunk: ...
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Workers:
     count: int = 1  # one means the caller
     processes: bool = False
     megabytes_per_row: int | None = None
+    own_generators: bool = False  # the code is handed generators, so it is not expected to draw from the global ones
 
     @classmethod
     def parse(cls, count: object, python_multiprocessing: object = False, max_rowsize: object = None) -> Workers:

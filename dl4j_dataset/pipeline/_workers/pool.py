@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, cut, joined
-from dl4j_dataset.pipeline._draws import SeededRows, Work
-from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Job, Workers
+from dl4j_dataset.pipeline._draws import Loan, Seeding, Watch
+from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Done, Job, Workers
+from dl4j_dataset.pipeline._workers.threads import SeededThreadPool, ThreadPool, in_caller
 
 Numbered: TypeAlias = Iterator[tuple[Indices, Chunk]]  # chunks, each with the numbers of its rows
 
@@ -19,41 +19,12 @@ _MOST_IDLE_POOLS = 4
 
 
 class Pool(Protocol):
-    def submit(self, key: int, seeded: bool, rows: Indices, chunk: Chunk) -> None: ...
+    def submit(self, key: int, seeding: Seeding, rows: Indices, chunk: Chunk) -> None: ...
 
-    def take(self) -> Chunk:
+    def take(self) -> Done:
         """The result of the oldest task."""
 
     def close(self) -> None: ...
-
-
-class ThreadPool:
-    """Threads share the global generators. So under a seed, work whose first row draws stays with the caller."""
-
-    def __init__(self, job: Job, count: int) -> None:
-        self._job = job
-        self._seeded_job = SeededRows(job)
-        self._executor = ThreadPoolExecutor(count, "dl4j-dataset-worker")
-        self._futures: deque[Future[Chunk]] = deque()
-
-    def submit(self, key: int, seeded: bool, rows: Indices, chunk: Chunk) -> None:
-        if not seeded or self._seeded_job.draws is False:
-            self._futures.append(self._executor.submit(self._job, rows, chunk))
-            return
-        done: Future[Chunk] = Future()
-        self._futures.append(done)
-        try:
-            done.set_result(self._seeded_job(key, rows, chunk))
-        except Exception as error:
-            done.set_exception(error)
-
-    def take(self) -> Chunk:
-        result = self._futures[0].result()
-        self._futures.popleft()
-        return result
-
-    def close(self) -> None:
-        self._executor.shutdown(wait=not self._futures, cancel_futures=True)
 
 
 class Pools:
@@ -85,36 +56,77 @@ class Pools:
         self._idle.clear()
 
 
-def work_through(
-    job: Job, tasks: Numbered, workers: Workers, pools: Pools | None, *, key: int, seeded: bool, size: int, whole: bool
-) -> Numbered:
-    """The result of each task, of about `size` rows. Unless `whole`, each is shared out among the workers."""
-    seeded = seeded and bool(job.code)
-    if workers.count == 1 or pools is None:
-        work: Work = functools.partial(SeededRows(job), key) if seeded else job
-        for rows, chunk in tasks:
-            yield rows, work(rows, chunk)
-        return
+@dataclass(frozen=True)
+class Work:
+    """One pass of a job over tasks of about `size` rows. Unless `whole`, a task may be shared out among the workers."""
 
-    pieces = 1 if whole else min(workers.count, size)
+    job: Job
+    workers: Workers
+    pools: Pools | None
+    loan: Loan
+    key: int
+    size: int
+    whole: bool
 
-    def start() -> Pool:
+    def unseeded(self, tasks: Numbered) -> Numbered:
+        for rows, (result, _) in self._results(tasks, Seeding.NONE):
+            yield rows, result
+
+    def seeded(self, tasks: Numbered, watch: Watch, position: int) -> Numbered:
+        """`position` is that of the first row in its pass."""
+        if self._has_threads and self.workers.own_generators:
+            seeding = Seeding.EACH_CHUNK
+        else:
+            for rows, (result, drew) in self._results(_covering(tasks, watch.until - position), Seeding.WATCHED):
+                watch.drew |= drew
+                yield rows, result
+            seeding = Seeding.EACH_ROW if watch.drew else Seeding.EACH_CHUNK
+        for rows, (result, _) in self._results(tasks, seeding):
+            yield rows, result
+
+    @property
+    def _has_threads(self) -> bool:
+        return self.pools is not None and self.workers.count > 1 and not self.workers.processes
+
+    def _results(self, tasks: Numbered, seeding: Seeding) -> Iterator[tuple[Indices, Done]]:
+        workers, is_seeded = self.workers, seeding is not Seeding.NONE
+        seeds_rows = seeding in (Seeding.WATCHED, Seeding.EACH_ROW)
+        if self.pools is None or workers.count == 1 or (self._has_threads and seeds_rows):
+            for rows, chunk in tasks:
+                yield rows, in_caller(self.job, self.loan, self.key, seeding, rows, chunk)
+            return
+
+        is_whole = self.whole or (workers.processes and seeding is Seeding.EACH_CHUNK)
+        pieces = 1 if is_whole else min(workers.count, self.size)
+        with self.pools.lease((id(self.job), self.size, is_seeded), lambda: self._start(is_seeded, pieces)) as pool:
+            yield from _run_ahead(pool, tasks, pieces, workers.count * TASKS_PER_WORKER // pieces, self.key, seeding)
+
+    def _start(self, is_seeded: bool, pieces: int) -> Pool:
+        job, workers = self.job, self.workers
         if not workers.processes:
-            return ThreadPool(job, workers.count)
+            return SeededThreadPool(job, workers.count, self.loan) if is_seeded else ThreadPool(job, workers.count)
         from dl4j_dataset.pipeline._workers.processes import ProcessPool
 
-        return ProcessPool(job, workers.count, workers.slot_size(-(-size // pieces)), key)
-
-    with pools.lease((id(job), size), start) as pool:
-        yield from _run_ahead(pool, tasks, pieces, workers.count * TASKS_PER_WORKER // pieces, key, seeded)
+        most_rows = self.size if is_seeded else -(-self.size // pieces)
+        return ProcessPool(job, workers.count, workers.slot_size(most_rows), self.key)
 
 
-def _run_ahead(pool: Pool, tasks: Numbered, pieces: int, ahead: int, key: int, seeded: bool) -> Numbered:
+def _covering(tasks: Numbered, count: int) -> Numbered:
+    """As many tasks as it takes to have `count` rows. No further one is asked for."""
+    while count > 0 and (task := next(tasks, None)):
+        count -= len(task[0])
+        yield task
+
+
+def _run_ahead(
+    pool: Pool, tasks: Numbered, pieces: int, ahead: int, key: int, seeding: Seeding
+) -> Iterator[tuple[Indices, Done]]:
     under_way: deque[tuple[Indices, int]] = deque()
 
-    def oldest() -> tuple[Indices, Chunk]:
+    def oldest() -> tuple[Indices, Done]:
         rows, count = under_way.popleft()
-        return rows, joined([pool.take() for _ in range(count)])
+        results = [pool.take() for _ in range(count)]
+        return rows, (joined([chunk for chunk, _ in results]), any(drew for _, drew in results))
 
     while True:
         try:
@@ -128,7 +140,7 @@ def _run_ahead(pool: Pool, tasks: Numbered, pieces: int, ahead: int, key: int, s
         step = -(-len(rows) // pieces)
         starts = range(0, len(rows), step)
         for start in starts:
-            pool.submit(key, seeded, rows[start : start + step], cut(chunk, start, start + step))
+            pool.submit(key, seeding, rows[start : start + step], cut(chunk, start, start + step))
         under_way.append((rows, len(starts)))
         if len(under_way) == ahead:
             yield oldest()

@@ -15,10 +15,11 @@ from typing import Any
 import cloudpickle
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
+from dl4j_dataset.pipeline._draws import Seeding
 from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._workers.channel import GREETING, Pipe, Slots
 from dl4j_dataset.pipeline._workers.child import SPAWN_PROGRAM, Failure, serve
-from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Job
+from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Done, Job
 
 _Inbox = queue.SimpleQueue[tuple[int, bytearray | None]]  # a worker's number, and its message or None at its death
 _PATIENCE = 0.5  # seconds; Windows delivers Ctrl-C only between waits
@@ -46,12 +47,12 @@ class ProcessPool:
             self.close()
             raise
 
-    def submit(self, key: int, seeded: bool, rows: Indices, chunk: Chunk) -> None:
+    def submit(self, key: int, seeding: Seeding, rows: Indices, chunk: Chunk) -> None:
         ticket = self._submitted
-        self._workers[ticket % len(self._workers)].send(self._slots.pack(ticket, (ticket, key, seeded, rows, chunk)))
+        self._workers[ticket % len(self._workers)].send(self._slots.pack(ticket, (ticket, key, seeding, rows, chunk)))
         self._submitted += 1
 
-    def take(self) -> Chunk:
+    def take(self) -> Done:
         answers = self._workers[self._taken % len(self._workers)].answers
         while not answers:
             try:
@@ -62,7 +63,7 @@ class ProcessPool:
                 raise self._workers[number].death()
             self._workers[number].answers.append(message)
         self._taken += 1
-        result: Chunk | Failure = self._slots.unpack(answers.popleft())
+        result: Done | Failure = self._slots.unpack(answers.popleft())
         if isinstance(result, Failure):
             result.throw()
         return result
