@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ class Transform:
 
     def __call__(self, *values: Any) -> Array:
         try:
-            if len(values) != 1 or isinstance(values[0], dict):
+            if len(values) != 1 or isinstance(values[0], Mapping):
                 raise Unusable("it takes one column, which holds arrays")
             result: Array = self._on_rows(as_value(values[0])[None])[0, ...]
         except Unusable as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
 from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, LabelledArrays, Table
-from dl4j_dataset.pipeline._rows import Unusable
+from dl4j_dataset.pipeline._rows import Unusable, holds_mapping
 from dl4j_dataset.pipeline._samplers import Sampler, SequentialSampler, choose_sampler
 from dl4j_dataset.pipeline._workers.job import Workers
 
@@ -40,15 +40,15 @@ class NumpySlicesDataset(SourceDataset):
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
-        if not isinstance(data, (np.ndarray, list, tuple, dict)):
+        if not isinstance(data, (np.ndarray, list, tuple, Mapping)):
             raise _arguments.wrong_type("data", "an array, a list, a tuple or a dict", data)
-        given = data.values() if isinstance(data, dict) else data if isinstance(data, tuple) else [data]
+        given = data.values() if isinstance(data, Mapping) else data if isinstance(data, tuple) else [data]
         columns = [_column(each) for each in given]
         lengths = [len(column) for column in columns]
         if not any(lengths) or len(set(lengths)) > 1:
             raise ValueError(f"the columns must have one length, above 0, and have {lengths}")
         if column_names is None:
-            column_names = list(data) if isinstance(data, dict) else [f"column_{i}" for i in range(len(columns))]
+            column_names = list(data) if isinstance(data, Mapping) else [f"column_{i}" for i in range(len(columns))]
         names = _arguments.names("column_names", column_names)
         if len(names) != len(columns):
             raise ValueError(f"there are {len(names)} column_names for {len(columns)} column(s)")
@@ -67,9 +67,9 @@ def _column(data: Any) -> Any:
             array = np.array(data)
         except ValueError:
             return list(data)
-        return array if array.dtype.kind in "biuf" else list(data)
+        return array if array.dtype.kind in "biuf" and not holds_mapping(data, array.ndim) else list(data)
     array = np.asarray(data)
-    if not array.ndim:
+    if not array.ndim or isinstance(data, Mapping):
         raise _arguments.wrong_type("each column", "an array or a list", data)
     return list(array) if array.dtype == object else array
 
@@ -84,9 +84,9 @@ def _in_memory(columns: list[Any], names: list[str]) -> Table:
 class PaddedDataset(SourceDataset):
     """A few rows given as dicts, in order, as for evening out a concatenation."""
 
-    def __init__(self, padded_samples: list[dict[str, Any]]) -> None:
+    def __init__(self, padded_samples: Sequence[Mapping[str, Any]]) -> None:
         samples = _arguments.a_list("padded_samples", padded_samples)
-        if not all(isinstance(sample, dict) for sample in samples):
+        if not all(isinstance(sample, Mapping) for sample in samples):
             raise TypeError("padded_samples must be a list of dicts")
         names = _arguments.names("the keys of padded_samples", list(samples[0]))
         if any(sample.keys() != samples[0].keys() for sample in samples):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,21 +39,28 @@ def check_dtype(dtype: np.dtype[Any]) -> None:
 
 
 def as_value(item: Any) -> Value:
-    if isinstance(item, dict):
+    if isinstance(item, Mapping):
         return _in_dict(item)
     refuse_masked(item, "a value")
     try:
         array: Array = np.array(item.asnumpy() if hasattr(item, "asnumpy") else item, order="C")
     except ValueError as error:
         raise Unusable(f"a value must be a number, a string or a regular array: {error}") from None
-    if array.dtype == object and not isinstance(item, np.ndarray):
+    if (array.dtype == object and not isinstance(item, np.ndarray)) or holds_mapping(item, array.ndim):
         raise Unusable(f"a value must be a number, a string, an array or a dict, not {item!r:.60}")
     check_dtype(array.dtype)
     return array
 
 
+def holds_mapping(item: Any, rank: int) -> bool:
+    """Whether a mapping is in the nested lists that gave an array of this rank. NumPy reads one as its keys."""
+    if rank < 2 or not isinstance(item, (list, tuple)):
+        return False
+    return any(isinstance(inner, Mapping) or holds_mapping(inner, rank - 1) for inner in item)
+
+
 def _in_dict(item: Any) -> Value:
-    if isinstance(item, dict):
+    if isinstance(item, Mapping):
         return {key: _in_dict(inner) for key, inner in item.items()}
     if isinstance(item, (list, tuple)):
         return [_in_dict(inner) for inner in item]
@@ -63,7 +70,7 @@ def _in_dict(item: Any) -> Value:
 def _as_columns(item: Any) -> tuple[Any, ...]:
     if isinstance(item, Container):  # a batch
         return tuple(array for _, array in item._record.named())
-    if isinstance(item, (str, bytes, dict)) or hasattr(item, "__array__") or not isinstance(item, Iterable):
+    if isinstance(item, (str, bytes, Mapping)) or hasattr(item, "__array__") or not isinstance(item, Iterable):
         return (item,)
     return tuple(item)
 

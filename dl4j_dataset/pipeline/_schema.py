@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,9 @@ class Schema:
         parsed = Schema()
         try:
             listed = (
-                [{**entry, "name": name} for name, entry in columns.items()] if isinstance(columns, dict) else columns
+                [{**entry, "name": name} for name, entry in columns.items()]
+                if isinstance(columns, Mapping)
+                else columns
             )
             for entry in listed:
                 parsed.add_column(entry["name"], entry["type"], entry.get("shape"))
@@ -58,7 +61,7 @@ class Schema:
 
     def from_json(self, json_obj: dict[str, Any]) -> None:
         """Replace the columns by those of a parsed JSON schema."""
-        if not isinstance(json_obj, dict) or not json_obj.get("columns"):
+        if not isinstance(json_obj, Mapping) or not json_obj.get("columns"):
             raise RuntimeError('a schema needs a "columns" entry with at least one column')
         self.parse_columns(json_obj["columns"])
 

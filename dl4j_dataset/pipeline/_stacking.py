@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -112,7 +112,7 @@ def _lengthened(sequences: list[Array], blank: Array) -> Array:
 
 
 def parse_pad_info(pad_info: object) -> dict[str, Padding]:
-    if not isinstance(pad_info, dict):
+    if not isinstance(pad_info, Mapping):
         raise _arguments.wrong_type("pad_info", "a dict", pad_info)
     paddings = {}
     for name, entry in pad_info.items():

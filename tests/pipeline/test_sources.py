@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 import tracemalloc
+import types
+from collections import UserDict
 
 import numpy as np
 import pytest
@@ -397,3 +399,33 @@ def test_a_masked_array_never_loses_its_mask_in_silence():
         with pytest.raises(ValueError, match="filled"):
             ds.NumpySlicesDataset(column)
     assert rows(ds.GeneratorDataset(whole, "a")) == rows(ds.NumpySlicesDataset(whole)) == [[1, 2]]
+
+
+@pytest.mark.parametrize("kind", [UserDict, types.MappingProxyType])
+@pytest.mark.parametrize("key", ["ids", 7])
+def test_any_mapping_is_a_dict(kind, key):
+    value, expected = kind({key: [5, 6]}), {key: [5, 6]}
+    assert rows(seq(ds, 1).map(lambda _: value)) == [expected]
+    assert rows(seq(ds, 2).map(lambda _: value).batch(2)) == [{key: [[5, 6], [5, 6]]}]
+    assert rows(listed(ds, [value])) == rows(ds.GeneratorDataset(lambda: [value], "a")) == [expected]
+    assert rows(listed(ds, [(value, {"inner": [value]})], "ab")) == [[expected, {"inner": [expected]}]]
+    assert rows(seq(ds, 1).batch(1, per_batch_map=lambda *_: value)) == [expected]
+    assert rows(seq(ds, 1).batch(1, per_batch_map=lambda *_: [value])) == [{key: [[5, 6]]}]
+    assert rows(source(ds, batch_sampler=[[0]], collate_fn=lambda _: value)) == [expected]
+    assert rows(ds.NumpySlicesDataset([value, value])) == [expected] * 2
+    assert rows(ds.NumpySlicesDataset(value, "a", shuffle=False)) == [5, 6]
+    for nested in ([value], [[value]]):
+        with pytest.raises(RuntimeError, match="a value must be"):
+            rows(seq(ds, 1).map(lambda _, nested=nested: nested))
+    with pytest.raises(TypeError, match="each column"):
+        ds.NumpySlicesDataset((value,))
+    with pytest.raises(RuntimeError, match="holds arrays"):
+        ds.transforms.TypeCast("int8")(value)
+
+
+def test_any_mapping_serves_as_an_argument():
+    assert named(ds.PaddedDataset([UserDict(a=1)])) == [[["a", 1]]]
+    assert rows(listed(ds, [np.ones(1)]).padded_batch(1, pad_info=UserDict(a=([2], 9)))) == [[[1, 9]]]
+    schema = ds.Schema()
+    schema.from_json(UserDict(columns=UserDict(a=UserDict(type="int8"))))
+    assert schema.columns == schema_of(ds, ("a", "int8")).columns
