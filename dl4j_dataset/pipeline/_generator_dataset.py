@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from dl4j_dataset.pipeline._chunks import Indices
 from dl4j_dataset.pipeline._dataset import Dataset, SampledDataset
 from dl4j_dataset.pipeline._draws import Loan
 from dl4j_dataset.pipeline._dtypes import parse_type
-from dl4j_dataset.pipeline._iterator import upcoming_keys
+from dl4j_dataset.pipeline._iterator import keys_under_way, upcoming_keys
 from dl4j_dataset.pipeline._nodes.base import Node
 from dl4j_dataset.pipeline._nodes.containers import container_table, holds_examples, part_names
 from dl4j_dataset.pipeline._nodes.order import Slice
@@ -24,6 +25,7 @@ from dl4j_dataset.pipeline._nodes.streams import Replayed, Stream
 from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, Table
 from dl4j_dataset.pipeline._samplers import Sampler, choose_sampler
 from dl4j_dataset.pipeline._schema import Schema
+from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._workers.job import Workers
 
 Types = list[str | None] | None
@@ -32,19 +34,33 @@ Types = list[str | None] | None
 class SourceDataset(SampledDataset):
     """A dataset straight over a source."""
 
-    _order: tuple[int, Indices] | None = None
+    # Each order is kept with the occasion that it was made for.
+    _loop_order: tuple[object, Indices] | None = None
+    _resting_order: tuple[object, Indices] | None = None
 
     def __getitem__(self, index: int) -> Any:
-        """The source's own item at this place of the sampler's order."""
+        """The source's own item at this place of the sampler's order: that of the loop under way, if there is one."""
         node, place = self._node, _arguments.integer("index", index)
         if not isinstance(node, Sampled) or not isinstance(node.child, Table):
             raise RuntimeError("only a random-access source without a batch_sampler can be indexed")
-        if self._order is None or self._order[0] != Sampled.edits:
-            self._order = Sampled.edits, node.order(upcoming_keys(node), Loan())
-        order = self._order[1]
+        order = self._order(node)
         if not 0 <= place < len(order):
             raise RuntimeError(f"the index must be from 0 to {len(order) - 1}, not {place}")
         return node.child.item(np.int64(order[place]))
+
+    def _order(self, node: Sampled) -> Indices:
+        if keys := keys_under_way(node):
+            occasion = Sampled.edits, keys.key(node)
+            if self._loop_order is None or self._loop_order[0] != occasion:
+                self._loop_order = occasion, node.order(keys, Loan())
+            return self._loop_order[1]
+        occasion = Sampled.edits, settings.times_seeded
+        if self._resting_order is None or self._resting_order[0] != occasion:
+            keys = upcoming_keys(node)
+            if node.indexed:  # the first epoch's, as in MindSpore; a sampler of the user's cannot be taken back there
+                keys = replace(keys, epoch=0)
+            self._resting_order = occasion, node.order(keys, Loan())
+        return self._resting_order[1]
 
 
 class GeneratorDataset(SourceDataset):

@@ -16,6 +16,7 @@ from dl4j_dataset.pipeline._workers.pool import Pools
 
 T = TypeVar("T")
 _STATE = {"seed": int, "seeded": bool, "epoch": int, "finished_epochs": int, "rows": int, "batch_size": int}
+_started: weakref.WeakValueDictionary[int, EpochIterator[Any]] = weakref.WeakValueDictionary()  # the newest last
 
 
 def upcoming_keys(node: Node) -> Keys:
@@ -27,6 +28,15 @@ def upcoming_keys(node: Node) -> Keys:
     epoch = max(source.next_epoch * (sharded or source.times_seeded == settings.times_seeded) for source in sources)
     seeded = settings.seed != NO_SEED
     return Keys(settings.seed if seeded else secrets.randbits(48), seeded, epoch, steps)
+
+
+def keys_under_way(node: Node) -> Keys | None:
+    """The keys of the epoch that the newest loop over this node is in the middle of."""
+    for reference in reversed(_started.valuerefs()):
+        loop = reference()
+        if loop is not None and loop._rows is not None and node in loop._keys.steps:
+            return loop._keys
+    return None
 
 
 def batch_size_of(node: Node) -> int:
@@ -114,6 +124,8 @@ class EpochIterator(Generic[T]):
         self._watches = Watches(self._watches.saved())  # after close(), the passes are resumed
         run = Run(self._keys, self._keys, self._lap, self._pools, self._loan, self._watches)
         self._rows = rows_of(self._node.chunks(run, Want(1, self._delivered)))
+        _started.pop(id(self), None)
+        _started[id(self)] = self
         return self._rows
 
     def _end_epoch(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,8 @@ from dl4j_dataset.pipeline._settings import settings
 class Sampler:
     """Subclass this and define `__iter__`, which gives the indices of one epoch.
 
-    `dataset_size` is set beforehand, and `reset` is called between epochs. `num_samples` keeps the first indices.
+    `dataset_size` is set beforehand, and `reset` is called between epochs. `num_samples` keeps the first indices,
+    and so does a `__len__`.
     """
 
     dataset_size = 0
@@ -222,6 +223,17 @@ class IterableSampler(Sampler):
         if _arguments.is_one_shot(self._indices):
             raise TypeError("a generator or other iterator would be empty from the second epoch: pass list(sampler)")
         return iter(self._indices)
+
+
+def index_limit(sampler: Sampler) -> int | None:
+    """How many of the indices of a user's sampler count: `num_samples`, or else as many as its `__len__` says."""
+    if count := _arguments.sample_count(sampler.num_samples):
+        return count
+    given = sampler._indices if isinstance(sampler, IterableSampler) else sampler
+    try:
+        return (len(given) or None) if isinstance(given, Sized) else None
+    except (TypeError, NotImplementedError):  # how a wrapper says that what it wraps has no length
+        return None
 
 
 def choose_sampler(

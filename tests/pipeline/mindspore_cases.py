@@ -542,6 +542,41 @@ def error_sampler_indices(ds):
     )
 
 
+@case
+def a_samplers_len_ends_the_epoch(ds):
+    class Short:
+        def __iter__(self):
+            return iter([4, 3, 2, 1, 0])
+
+        def __len__(self):
+            return 3
+
+    class Batches(Short):
+        def __iter__(self):
+            return iter([[4], [3], [2], [1], [0]])
+
+    class TooFew(Batches):
+        def __len__(self):
+            return 7
+
+    samplers = [Short(), type("Subclass", (Short, ds.Sampler), {})()]
+    return [
+        [sized(source(ds, sampler=sampler)) for sampler in samplers],
+        rows(source(ds, sampler=Short(), num_samples=4)),
+        sized(source(ds, batch_sampler=Batches())),
+        errors(lambda: source(ds, batch_sampler=TooFew())),
+    ]
+
+
+@case
+def indexing_follows_the_loop_under_a_seed(ds):
+    ds.config.set_seed(1)
+    data = source(ds, 20)
+    loops = [[(int(a), int(data[i])) for i, (a,) in enumerate(reader(data))] for _ in range(2)]
+    first_epoch = [a for a, _ in loops[0]]
+    return [all(a == b for a, b in loop) for loop in loops], [int(data[i]) for i in range(20)] == first_epoch
+
+
 # ---------------------------------------------------------------- batch
 
 

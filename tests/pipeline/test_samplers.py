@@ -152,3 +152,50 @@ def test_where_no_sampler_can_be_added():
     with pytest.warns(dl.DataWarning, match="ignored"):
         data.add_sampler(ds.SubsetSampler([1]))
     assert rows(data) == [0, 1]
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_indexing_follows_the_loop_under_way_and_is_fixed_outside_it(seed):
+    def order():
+        return [data[i] for i in range(30)]
+
+    if seed:
+        ds.config.set_seed(seed)
+    data = source(ds, 30)
+    resting = order()
+    for _ in range(2):
+        for (batch,) in data.batch(30):
+            assert order() == batch.tolist()
+            assert all(data[i] == a for i, (a,) in enumerate(data))
+            assert order() == batch.tolist()
+    for _ in data:
+        break
+    assert order() == resting
+    ds.config.set_seed(2)
+    assert order() == rows(data) != resting
+
+
+def test_indexing_follows_a_seeded_sampler_of_the_users():
+    ds.config.set_seed(1)
+    data = sampled(Mixing(), 30)
+    assert all(data[i] == a for _ in range(2) for i, (a,) in enumerate(data))
+
+
+def test_a_samplers_length_may_be_unknown_too_long_or_depend_on_the_source():
+    class Half(ds.Sampler):
+        def __iter__(self):
+            return itertools.cycle(range(3))
+
+        def __len__(self):
+            return self.dataset_size // 2
+
+    class Unknown(Mixing):
+        def __len__(self):
+            raise NotImplementedError
+
+    class Long(Mixing):
+        def __len__(self):
+            return 99
+
+    assert sized(sampled(Half())) == {"size": 5, "rows": [0, 1, 2, 0, 1]}
+    assert len(sampled(Unknown())) == len(rows(sampled(Long()))) == 10

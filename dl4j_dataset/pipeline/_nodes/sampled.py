@@ -16,7 +16,7 @@ from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import BULK, Blocks, Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import stack_columns
 from dl4j_dataset.pipeline._nodes.tables import Table
-from dl4j_dataset.pipeline._rows import Collector, failure
+from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
 from dl4j_dataset.pipeline._samplers import (
     BuiltInSampler,
     DistributedSampler,
@@ -25,6 +25,7 @@ from dl4j_dataset.pipeline._samplers import (
     Population,
     Sampler,
     check_indices,
+    index_limit,
     is_built_in,
 )
 from dl4j_dataset.pipeline._workers.job import Workers
@@ -136,7 +137,7 @@ class Sampled(Node):
                     each.reset()
             self._last_pass = this_pass
         sampler.dataset_size = size
-        yield from itertools.islice(iter(sampler), sampler.num_samples or None)
+        yield from itertools.islice(iter(sampler), index_limit(sampler))
 
 
 def each_index(indices: Iterator[Any], keys: Keys, loan: Loan, key: int) -> Iterator[Any]:
@@ -198,8 +199,13 @@ class BatchSampled(Node):
 
     def _blocks(self, run: Run) -> Blocks:
         def lists() -> Iterator[list[Any]]:
-            for indices in IterableSampler(self._sampler):
+            sampler, count = IterableSampler(self._sampler), 0
+            batches, length = iter(sampler), index_limit(sampler)
+            for indices in itertools.islice(batches, length):
+                count += 1
                 yield list(indices)
+            if length is not None and count < length:
+                raise Unusable(f"its __len__ says {length} batches, but it gave {count}")
 
         first = 0
         for indices in each_index(lists(), run.order, run.loan, run.order.key(self)):
