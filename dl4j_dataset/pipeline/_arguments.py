@@ -1,20 +1,35 @@
-"""Checks on single arguments: TypeError for the wrong kind of value, ValueError for one out of range."""
+"""Checks on single arguments: TypeError for the wrong kind of value, ValueError for one out of range.
+
+NumPy's scalars, arrays and whatever converts to them stand for Python's numbers and lists.
+"""
 
 from __future__ import annotations
 
 import inspect
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:
     return TypeError(f"{name} must be {expected}, not {type(value).__name__}")
 
 
-def integer(name: str, value: object, least: int | None = None, most: int | None = None) -> int:
+def plain(value: Any) -> Any:
+    """Python's own number or list for an array, a tensor or a NumPy scalar. Anything else stays as it is."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if hasattr(value, "__array__") and not isinstance(value, type):
+        return np.asanyarray(value).tolist()
+    return value
+
+
+def integer(name: str, given: object, least: int | None = None, most: int | None = None) -> int:
+    value = plain(given)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise wrong_type(name, "an int", value)
+        raise wrong_type(name, "an int", given)
     if least is not None and int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if most is not None and int(value) > most:
@@ -35,24 +50,39 @@ def sample_count(value: object) -> int | None:
     return None if value is None else integer("num_samples", value, 0) or None
 
 
-def number(name: str, value: object) -> float:
+def number(name: str, given: object) -> float:
+    value = plain(given)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise wrong_type(name, "a number", value)
+        raise wrong_type(name, "a number", given)
     return float(value)
 
 
-def flag(name: str, value: object) -> bool:
+def flag(name: str, given: object) -> bool:
+    value = plain(given)
     if not isinstance(value, bool):
-        raise wrong_type(name, "True or False", value)
+        raise wrong_type(name, "True or False", given)
     return value
 
 
-def a_list(name: str, value: object) -> list[Any]:
+def choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r:.60}")
+    return str(value)
+
+
+def a_list(name: str, given: object, *, may_be_empty: bool = False) -> list[Any]:
+    value = plain(given)
     if not isinstance(value, list):
-        raise wrong_type(name, "a list", value)
-    if not value:
+        raise wrong_type(name, "a list", given)
+    if not value and not may_be_empty:
         raise ValueError(f"{name} is empty")
     return list(value)
+
+
+def iterable(name: str, expected: str, value: Any) -> Iterable[Any]:
+    if not isinstance(value, Iterable) or isinstance(value, str) or getattr(value, "shape", None) == ():
+        raise wrong_type(name, expected, value)
+    return value
 
 
 def names(name: str, value: object) -> list[str]:
@@ -65,7 +95,7 @@ def names(name: str, value: object) -> list[str]:
             raise ValueError(f"{name} holds an empty name")
     if len(set(listed)) < len(listed):
         raise ValueError(f"{name} holds a name twice: {listed}")
-    return listed
+    return list(map(plain, listed))
 
 
 def optional_names(name: str, value: object) -> list[str] | None:

@@ -16,7 +16,7 @@ from dl4j_dataset.pipeline._reading import Readable
 from dl4j_dataset.pipeline._roles import assign_roles
 from dl4j_dataset.pipeline._samplers import Sampler
 from dl4j_dataset.pipeline._settings import settings
-from dl4j_dataset.pipeline._sizes import bucket_limits, check_split_sizes, split_bounds
+from dl4j_dataset.pipeline._sizes import bucket_limits, split_bounds, split_sizes
 from dl4j_dataset.pipeline._stacking import parse_pad_info
 from dl4j_dataset.pipeline._workers.job import Workers
 
@@ -162,11 +162,12 @@ class Dataset(Readable):
 
         Which rows go where depends on the seed alone. A stream is read through once, to count it.
         """
-        check_split_sizes(sizes)
+        sizes = split_sizes(sizes)
+        randomize = _arguments.flag("randomize", randomize)
         if any(step.shards for step in self._node.walk()):
             raise RuntimeError("a sharded dataset cannot be split: split first, then add_sampler(DistributedSampler)")
         self._node.names()
-        division = Division(self._node, settings.seed, _arguments.flag("randomize", randomize))
+        division = Division(self._node, settings.seed, randomize)
         return tuple(SampledDataset(Sampled(Part(division, *bounds))) for bounds in split_bounds(sizes, division.size))
 
     def zip(self, datasets: Dataset | tuple[Dataset, ...]) -> Dataset:
@@ -299,6 +300,6 @@ def _batch_size(value: int | Function) -> int | Function:
     if callable(value):
         _arguments.takes("a callable batch_size", value, 1, "one BatchInfo")
         return value
-    if not isinstance(value, int):
+    if not isinstance(_arguments.plain(value), int):
         raise _arguments.wrong_type("batch_size", "an int or a function", value)
     return _arguments.count_or_all("batch_size", value) or -1

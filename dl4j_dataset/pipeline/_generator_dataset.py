@@ -120,8 +120,7 @@ class GeneratorDataset(SourceDataset):
         else:
             if any(option is not None for option in (shuffle, sampler, num_shards, num_samples)):
                 raise ValueError("batch_sampler gives its own order: leave out shuffle, sampler, shards, num_samples")
-            if not isinstance(batch_sampler, Iterable):
-                raise _arguments.wrong_type("batch_sampler", "an iterable of lists of indices", batch_sampler)
+            _arguments.iterable("batch_sampler", "an iterable of lists of indices", batch_sampler)
             collate = None if collate_fn is None else _arguments.function("collate_fn", collate_fn)
             node = BatchSampled(_table(source, names, types, workers), batch_sampler, collate)
         super().__init__(node)
@@ -131,9 +130,8 @@ def _columns(column_names: object, column_types: object, schema: Any) -> tuple[l
     names = _arguments.optional_names("column_names", column_names)
     types = None
     if column_types is not None:
-        if not isinstance(column_types, list):
-            raise _arguments.wrong_type("column_types", "a list", column_types)
-        types = [None if entry is None else parse_type("each of column_types", entry) for entry in column_types]
+        listed = _arguments.a_list("column_types", column_types, may_be_empty=True)
+        types = [None if entry is None else parse_type("each of column_types", entry) for entry in listed]
     if schema is not None:
         columns: list[Mapping[str, Any]] = list((schema if isinstance(schema, Schema) else Schema(schema)).columns)
         return _arguments.names("the schema", [c["name"] for c in columns]), [c["type"] for c in columns]

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, Generic, TypeVar
 
+from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Row, rows_of
 from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
@@ -33,7 +34,7 @@ def upcoming_keys(node: Node) -> Keys:
 def keys_under_way(node: Node) -> Keys | None:
     """The keys of the epoch that the newest loop over this node is in the middle of."""
     for reference in reversed(_started.valuerefs()):
-        loop = reference()
+        loop: EpochIterator[Any] | None = reference()
         if loop is not None and loop._rows is not None and node in loop._keys.steps:
             return loop._keys
     return None
@@ -99,8 +100,9 @@ class EpochIterator(Generic[T]):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on at the row after the last one that an iterator of the same pipeline had given."""
+        state = {name: _arguments.plain(state[name]) for name in state} if isinstance(state, Mapping) else {}
         for name, kind in _STATE.items():
-            value = state.get(name) if isinstance(state, Mapping) else None
+            value = state.get(name)
             if not isinstance(value, kind) or (name != "batch_size" and state[name] < 0):
                 raise ValueError(f"this is not what state_dict() gave: {name!r} is {value!r}")
         if state["batch_size"] != (size := batch_size_of(self._node)):

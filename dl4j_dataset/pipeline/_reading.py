@@ -157,9 +157,10 @@ def _presenter(output_numpy: bool, do_copy: bool) -> Callable[[Row], list[Any]]:
 
 
 def _epoch_count(num_epochs: int) -> int:
-    if not _arguments.integer("num_epochs", num_epochs, -1):
+    count = _arguments.integer("num_epochs", num_epochs, -1)
+    if not count:
         raise RuntimeError("num_epochs must be positive, or -1 for no limit, not 0")
-    return int(num_epochs)
+    return count
 
 
 def _shared_extents(one: list[int | None], other: list[int | None]) -> list[int | None]:

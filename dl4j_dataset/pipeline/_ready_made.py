@@ -40,7 +40,8 @@ class NumpySlicesDataset(SourceDataset):
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
-        if not isinstance(data, (np.ndarray, list, tuple, Mapping)):
+        is_array = hasattr(data, "__array__") and not hasattr(data, "columns")  # a frame could be one column or many
+        if not (is_array or isinstance(data, (list, tuple, Mapping))):
             raise _arguments.wrong_type("data", "an array, a list, a tuple or a dict", data)
         given = data.values() if isinstance(data, Mapping) else data if isinstance(data, tuple) else [data]
         columns = [_column(each) for each in given]
@@ -113,17 +114,18 @@ class MnistDataset(SourceDataset):
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
+        if not isinstance(dataset_dir, (str, os.PathLike)):
+            raise _arguments.wrong_type("dataset_dir", "a path", dataset_dir)
         folder = Path(dataset_dir).absolute()
         if not folder.is_dir():
             raise ValueError(f"{os.fspath(dataset_dir)} is not a folder")
-        if usage not in (None, *_PREFIXES):
-            raise ValueError(f"usage must be 'train', 'test' or 'all', not {usage!r}")
+        usage = "all" if usage is None else _arguments.choice("usage", usage, _PREFIXES)
         Workers.parse(num_parallel_workers)
         try:
             chosen = choose_sampler(sampler, shuffle, num_samples, num_shards, shard_id)
         except ValueError as error:
             raise _BadOrder(str(error)) from None
-        load = functools.partial(_read_mnist, folder, _PREFIXES[usage or "all"])
+        load = functools.partial(_read_mnist, folder, _PREFIXES[usage])
         super().__init__(Sampled(LabelledArrays(load, ["image", "label"]), chosen))
 
 

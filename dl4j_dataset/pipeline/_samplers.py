@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array, Indices
@@ -96,7 +97,8 @@ class SubsetSampler(BuiltInSampler):
     def __init__(self, indices: Iterable[int], num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         if not (isinstance(indices, np.ndarray) and indices.ndim == 1 and indices.dtype.kind in "iu"):
-            indices = [_arguments.integer("each index of a sampler", index) for index in indices]
+            given = _arguments.iterable("indices", "an iterable of ints", indices)
+            indices = [_arguments.integer("each index of a sampler", index, -(2**63), 2**63 - 1) for index in given]
         self.indices = np.array(indices, np.int64)
 
     def _count(self, size: int, classes: Callable[[str], Array]) -> int:
@@ -119,7 +121,7 @@ class WeightedRandomSampler(BuiltInSampler):
 
     _shuffles = True
 
-    def __init__(self, weights: list[float], num_samples: int | None = None, replacement: bool = True) -> None:
+    def __init__(self, weights: ArrayLike, num_samples: int | None = None, replacement: bool = True) -> None:
         super().__init__(num_samples)
         self.weights = [_arguments.number("each weight", weight) for weight in _arguments.a_list("weights", weights)]
         self.replacement = self._repeats = _arguments.flag("replacement", replacement)
@@ -188,6 +190,8 @@ class PKSampler(BuiltInSampler):
             raise NotImplementedError("num_class is not supported, here or in MindSpore: every class is sampled")
         self.num_val = _arguments.integer("num_val", num_val, 1)
         self.shuffle = self._shuffles = _arguments.flag("shuffle", shuffle)
+        if not isinstance(class_column, str):
+            raise _arguments.wrong_type("class_column", "a str", class_column)
         self.class_column = class_column
 
     def _count(self, size: int, classes: Callable[[str], Array]) -> int:
@@ -241,11 +245,12 @@ def choose_sampler(
 ) -> Sampler:
     """The one sampler that a dataset's arguments amount to."""
     if shuffle is not None:
-        _arguments.flag("shuffle", shuffle)
+        shuffle = _arguments.flag("shuffle", shuffle)
     count = _arguments.sample_count(num_samples)
     if sampler is not None:
-        if not isinstance(sampler, Iterable) or isinstance(sampler, str):
-            raise _arguments.wrong_type("sampler", "a Sampler or an iterable of indices", sampler)
+        sampler = _arguments.iterable("sampler", "a Sampler or an iterable of indices", sampler)
+        if hasattr(sampler, "__array__") and np.asarray(sampler).dtype == bool:
+            raise TypeError("sampler must hold indices, not booleans: for a mask, pass np.flatnonzero(mask)")
         if shuffle is not None or num_shards is not None or shard_id is not None:
             raise ValueError("a sampler gives its own order: leave out shuffle, num_shards and shard_id")
         if not isinstance(sampler, Sampler):

@@ -35,11 +35,10 @@ class Schema:
         if not isinstance(name, str):
             raise _arguments.wrong_type("name", "a str", name)
         _arguments.names("the schema", [*(column["name"] for column in self.columns), name])
-        column: dict[str, Any] = {"name": name, "type": parse_type("de_type", de_type), "rank": 1}
+        column: dict[str, Any] = {"name": str(name), "type": parse_type("de_type", de_type), "rank": 1}
         if shape is not None:
-            if not isinstance(shape, list):
-                raise _arguments.wrong_type("shape", "a list", shape)
-            column |= {"rank": len(shape), "shape": [_arguments.integer("each extent", n, -1) for n in shape]}
+            shape = _arguments.a_list("shape", shape, may_be_empty=True)
+            column |= {"rank": len(shape), "shape": [_arguments.integer("each extent of shape", n, -1) for n in shape]}
         self.columns.append(column)
 
     def parse_columns(self, columns: list[dict[str, Any]] | dict[str, dict[str, Any]]) -> None:

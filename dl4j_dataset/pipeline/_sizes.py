@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import numbers
+from typing import Any
 
 from dl4j_dataset.pipeline import _arguments
 
 
-def check_split_sizes(sizes: object) -> None:
+def split_sizes(sizes: object) -> list[Any]:
     listed = _arguments.a_list("sizes", sizes)
     if all(isinstance(size, numbers.Integral) and not isinstance(size, bool) for size in listed):
         if min(listed) < 1:
@@ -17,6 +18,7 @@ def check_split_sizes(sizes: object) -> None:
         raise ValueError(f"sizes must be all ints or all floats, not {listed}")
     elif not all(0 < size <= 1 for size in listed) or abs(sum(listed) - 1) > 1e-5:
         raise ValueError(f"fractions must be above 0 and add up to 1, not {listed}")
+    return listed
 
 
 def split_bounds(sizes: list[int] | list[float], total: int) -> list[tuple[int, int]]:

@@ -13,6 +13,8 @@ from dl4j_dataset.pipeline._chunks import Array, Column, Value, values_of
 from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS
 from dl4j_dataset.pipeline._rows import Unusable, as_value
 
+_LONGEST = 2**31 - 1
+
 
 def stacked(column: Column) -> Value:
     if not isinstance(column, list):
@@ -54,13 +56,14 @@ class Padding:
 
     @classmethod
     def parse(cls, shape: object, value: object) -> Padding:
-        if shape is not None and not isinstance(shape, list):
-            raise _arguments.wrong_type("a pad shape", "a list", shape)
-        if value is not None and not isinstance(value, (int, float, str, bytes, np.number, np.bool_)):
-            raise _arguments.wrong_type("a pad value", "a number or a string", value)
+        extents = None
         if shape is not None:
-            shape = [None if extent is None else _arguments.integer("a pad extent", extent, 1) for extent in shape]
-        return cls(shape, value)
+            listed = _arguments.a_list("a pad shape", shape, may_be_empty=True)
+            extents = [None if n is None else _arguments.integer("a pad extent", n, 1, _LONGEST) for n in listed]
+        fill = value if np.isscalar(value) else _arguments.plain(value)
+        if fill is not None and not isinstance(fill, (int, float, str, bytes, np.integer, np.floating, np.bool_)):
+            raise _arguments.wrong_type("a pad value", "a number or a string", value)
+        return cls(extents, fill)
 
     def stack(self, column: Column) -> Array:
         if not isinstance(column, list) and (self.shape is None or column.ndim == 1):

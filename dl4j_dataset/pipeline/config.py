@@ -30,9 +30,7 @@ def get_seed() -> int:
 
 def set_multiprocessing_start_method(start_method: str = "fork") -> None:
     """Choose "fork" or "spawn" for worker processes. Spawn is used anyway where forking is impossible or unsafe."""
-    if start_method not in ("fork", "spawn"):
-        raise ValueError(f"start_method must be 'fork' or 'spawn', not {start_method!r}")
-    settings.start_method = start_method
+    settings.start_method = _arguments.choice("start_method", start_method, ("fork", "spawn"))
 
 
 def get_multiprocessing_start_method() -> str:

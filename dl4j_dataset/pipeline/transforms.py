@@ -58,9 +58,7 @@ class PadEnd(Transform):
     """Pad or cut each axis at its end. An extent of None stays as it is, and a scalar passes through."""
 
     def __init__(self, pad_shape: list[int | None], pad_value: float | str | bytes | None = None) -> None:
-        if not isinstance(pad_shape, list):
-            raise _arguments.wrong_type("pad_shape", "a list", pad_shape)
-        self._padding = Padding.parse(pad_shape, pad_value)
+        self._padding = Padding.parse(_arguments.a_list("pad_shape", pad_shape, may_be_empty=True), pad_value)
 
     def _on_rows(self, rows: Array) -> Array:
         return self._padding.stack(rows)

@@ -40,7 +40,7 @@ class Normalize(Transform):
     Channels are the last axis, or the third from last if not `is_hwc`. An array of rank 2 has one channel.
     """
 
-    def __init__(self, mean: Sequence[float], std: Sequence[float], is_hwc: bool = True) -> None:
+    def __init__(self, mean: Sequence[float] | Array, std: Sequence[float] | Array, is_hwc: bool = True) -> None:
         self.mean, self.std = _per_channel("mean", mean), _per_channel("std", std)
         self.is_hwc = _arguments.flag("is_hwc", is_hwc)
         if len(self.mean) != len(self.std):
@@ -63,9 +63,8 @@ class Normalize(Transform):
 
 
 def _per_channel(name: str, values: object) -> Array:
-    if not isinstance(values, (list, tuple)):
-        raise _arguments.wrong_type(name, "a list or a tuple", values)
-    return np.array([_arguments.number(name, value) for value in _arguments.a_list(name, list(values))], np.float32)
+    listed = _arguments.a_list(name, list(values) if isinstance(values, tuple) else values)
+    return np.array([_arguments.number(f"each of {name}", value) for value in listed], np.float32)
 
 
 class HWC2CHW(Transform):

@@ -95,7 +95,7 @@ def test_samplers_that_fail_when_read(sampler):
 
 def test_samplers_that_fail_at_once():
     with pytest.raises(TypeError):
-        ds.WeightedRandomSampler(np.ones(2))
+        ds.WeightedRandomSampler(np.ones((2, 2)))
     with pytest.raises(NotImplementedError):
         ds.PKSampler(2, num_class=3)
 

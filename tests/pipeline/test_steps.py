@@ -272,7 +272,6 @@ def test_batch_info_counts_batches_and_epochs_but_not_repeats():
     ("attempt", "error"),
     [
         (lambda d: d.batch(True), TypeError),
-        (lambda d: d.batch(np.int64(2)), TypeError),
         (lambda d: d.batch(2, pad_info={}), TypeError),
         (lambda d: rows(d.batch(-1)), RuntimeError),
         (lambda d: d.map(abs, column_order=["a"]), TypeError),
