@@ -1,7 +1,9 @@
 import functools
 import gc
+import mmap
 import multiprocessing
 import os
+import pickle
 import random
 import signal
 import subprocess
@@ -32,6 +34,7 @@ from tests.pipeline.mindspore_cases import (
 )
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+windows = pytest.mark.skipif(os.name != "nt", reason="only Windows commits shared memory when it is made")
 PROCESSES = {"num_parallel_workers": 2, "python_multiprocessing": True}
 
 
@@ -164,6 +167,31 @@ def test_dev_shm_is_not_used():
     next(iterator)
     paths = {part.path for part in psutil.Process().memory_maps()} - before
     assert [path.split()[0] for path in paths if "memfd:dl4j" in path or "/dev/shm" in path] == ["/memfd:dl4j-dataset"]
+
+
+def test_rows_that_grow_and_shrink_arrive(start_method):
+    def row(i):
+        return np.arange(100 + 7919 * (i * i % 31), dtype=np.int32)
+
+    data = in_workers(row, 40).map(lambda a: np.tile(a, 2), **PROCESSES)
+    assert [np.array_equal(a, np.tile(row(i), 2)) for i, (a,) in enumerate(reader(data))] == [True] * 40
+
+
+@windows
+def test_windows_commits_little_more_than_the_rows_under_way(monkeypatch):
+    sizes, real = [], mmap.mmap
+    monkeypatch.setattr(mmap, "mmap", lambda file, size, **name: sizes.append(size) or real(file, size, **name))
+    assert_arrives(in_workers(megabytes(1), 10, max_rowsize=-1), 1)
+    assert 8 << 20 < sum(sizes) < 16 << 20  # four tasks for each of two workers
+
+
+@windows
+def test_memory_that_went_with_its_sender_is_not_read_as_zeros():
+    sender = channel.Slots.create(1, 1 << 20)
+    receiver, message = pickle.loads(pickle.dumps(sender)), sender.pack(0, np.ones(1000))
+    sender.close()
+    with pytest.raises(EOFError):
+        receiver.unpack(message)
 
 
 def test_every_kind_of_value_comes_back():

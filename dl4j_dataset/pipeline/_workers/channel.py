@@ -20,6 +20,7 @@ import numpy as np
 
 _SMALL = 512  # bytes; an array below this is cheaper to pickle
 _HEADER = 8
+_IN_USE = b"in use.."
 GREETING = b"dl4j-dataset worker\n"
 
 _pipes: weakref.WeakSet[io.FileIO] = weakref.WeakSet()
@@ -63,61 +64,141 @@ class Pipe:
 
 
 class Slots:
-    """Shared memory in equal slots. A task and then its result lie in one; what does not fit travels in the message."""
+    """Places in shared memory. A task and then its result lie in one; what does not fit travels in the message.
 
-    def __init__(self, count: int, size: int, handle: int | str | None) -> None:
-        self.count, self.size, self.handle = count, size, handle
-        self._memory: Any = None
-        if sys.platform == "win32" and isinstance(handle, str):
-            self._memory = mmap.mmap(-1, count * size, tagname=handle)
-        elif isinstance(handle, int):
-            self._memory = mmap.mmap(handle, count * size)
+    A slot takes memory only for what it is given to hold, up to `size`. These have no room at all.
+    """
 
-    @classmethod
-    def create(cls, count: int, size: int) -> Slots:
-        """Pages are taken only when written to. Without shared memory, slots have no room."""
-        handle: int | str | None = None
+    descriptor: int | None = None  # that a spawned worker must inherit
+
+    def __init__(self, count: int, size: int = 0) -> None:
+        self.count, self.size = count, size
+
+    @staticmethod
+    def create(count: int, size: int) -> Slots:
+        if not size:
+            return Slots(count)
+        if sys.platform == "win32":
+            return NamedSlots(count, size, f"dl4j-dataset-{secrets.token_hex(16)}")
+        descriptor = None
         try:
-            if size:
-                handle = f"dl4j-dataset-{secrets.token_hex(16)}" if sys.platform == "win32" else _nameless_file()
-            if isinstance(handle, int):
-                os.ftruncate(handle, count * size)
-            return cls(count, size, handle)
+            descriptor = _nameless_file()
+            os.ftruncate(descriptor, count * size)
+            return FileSlots(count, size, descriptor)
         except OSError:
-            if isinstance(handle, int):
-                os.close(handle)
-            return cls(count, 0, None)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.count, self.size, self.handle)
+            if descriptor is not None:
+                os.close(descriptor)
+            return Slots(count)
 
     def pack(self, ticket: int, content: object) -> bytes:
-        spans: list[tuple[int, int]] = []
-        offset = ticket % self.count * self.size
-        end = offset + self.size
+        buffers: list[pickle.PickleBuffer] = []
+        used = 0
 
         def stays_in_message(buffer: pickle.PickleBuffer) -> bool:
-            nonlocal offset
+            nonlocal used
             with buffer.raw() as data:
-                if not _SMALL <= len(data) <= end - offset:
+                if not _SMALL <= len(data) <= self.size - used:
                     return True
-                self._memory[offset : offset + len(data)] = data
-                spans.append((offset, len(data)))
-                offset += len(data)
+                used += len(data)
+            buffers.append(buffer)
             return False
 
         body = pickle.dumps(content, 5, buffer_callback=stays_in_message)
-        return pickle.dumps((spans, body), 5)
+        if not buffers:
+            return pickle.dumps((None, [], body), 5)
+        try:
+            place = self._make_room(ticket % self.count, used)
+        except OSError:
+            return pickle.dumps((None, [], pickle.dumps(content, 5)), 5)
+        memory, offset = self._find(place)
+        lengths = []
+        for buffer in buffers:
+            with buffer.raw() as data:
+                memory[offset : offset + len(data)] = data
+                offset += len(data)
+                lengths.append(len(data))
+        return pickle.dumps((place, lengths, body), 5)
 
     def unpack(self, message: bytearray) -> Any:
-        spans, body = pickle.loads(message)
-        copies = [np.frombuffer(self._memory, np.uint8, length, offset).copy() for offset, length in spans]
+        """Raises EOFError if the memory went with its sender."""
+        place, lengths, body = pickle.loads(message)
+        copies = []
+        if lengths:
+            memory, offset = self._find(place)
+            for length in lengths:
+                copies.append(np.frombuffer(memory, np.uint8, length, offset).copy())
+                offset += length
         return pickle.loads(body, buffers=copies)
 
     def close(self) -> None:
-        self._memory = None
-        if isinstance(self.handle, int):
-            os.close(self.handle)
+        pass
+
+    def _make_room(self, slot: int, length: int) -> Any:
+        """A place for so many bytes, in a form that the other process can `_find`."""
+        raise NotImplementedError
+
+    def _find(self, place: Any) -> tuple[mmap.mmap, int]:
+        """The memory, and the offset in it."""
+        raise NotImplementedError
+
+
+class FileSlots(Slots):
+    """Equal parts of one file, whose pages are taken only when written to."""
+
+    descriptor: int
+
+    def __init__(self, count: int, size: int, descriptor: int) -> None:
+        super().__init__(count, size)
+        self.descriptor = descriptor
+        self._memory = mmap.mmap(descriptor, count * size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.count, self.size, self.descriptor)
+
+    def close(self) -> None:
+        del self._memory
+        os.close(self.descriptor)
+
+    def _make_room(self, slot: int, length: int) -> int:
+        return slot * self.size
+
+    def _find(self, place: int) -> tuple[mmap.mmap, int]:
+        return self._memory, place
+
+
+class NamedSlots(Slots):
+    """Windows commits all of a mapping when it is made. So each slot has its own, which is replaced when outgrown."""
+
+    def __init__(self, count: int, size: int, name: str) -> None:
+        super().__init__(count, size)
+        self._name = name
+        self._mappings: dict[int, mmap.mmap] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.count, self.size, self._name)
+
+    def close(self) -> None:
+        self._mappings.clear()
+
+    def _make_room(self, slot: int, length: int) -> tuple[int, int]:
+        needed = len(_IN_USE) + length
+        if slot not in self._mappings or len(self._mappings[slot]) < needed:
+            self._map(slot, needed + needed // 2).write(_IN_USE)
+        return slot, len(self._mappings[slot])
+
+    def _find(self, place: tuple[int, int]) -> tuple[mmap.mmap, int]:
+        slot, capacity = place
+        memory = self._mappings.get(slot)
+        if memory is None or len(memory) != capacity:
+            memory = self._map(slot, capacity)
+        if memory[: len(_IN_USE)] != _IN_USE:  # its maker has died, so opening it made a new one of zeros
+            raise EOFError
+        return memory, len(_IN_USE)
+
+    def _map(self, slot: int, capacity: int) -> mmap.mmap:
+        windows_only: dict[str, Any] = {"tagname": f"{self._name}-{slot}-{capacity}"}
+        self._mappings[slot] = mmap.mmap(-1, capacity, **windows_only)
+        return self._mappings[slot]
 
 
 def _nameless_file() -> int:

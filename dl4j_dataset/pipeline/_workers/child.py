@@ -81,10 +81,10 @@ def serve(task_descriptor: int, result_descriptor: int, number: int, setup: tupl
                 torch.set_num_threads(1)  # its thread pool does not survive a fork, and waiting for it would hang
         except Exception as error:
             failure = Failure.of(f"a worker could not load its work: {type(error).__name__}: {error}", error)
-            results.send(Slots(1, 0, None).pack(0, failure))
+            results.send(Slots(1).pack(0, failure))
             threading.Event().wait()
         _answer(job, slots, inbox, results)
-    except BrokenPipeError:
+    except (BrokenPipeError, EOFError):  # the parent is gone
         os._exit(0)
 
 

@@ -53,8 +53,8 @@ class ProcessPool:
         self._submitted += 1
 
     def take(self) -> Done:
-        answers = self._workers[self._taken % len(self._workers)].answers
-        while not answers:
+        worker = self._workers[self._taken % len(self._workers)]
+        while not worker.answers:
             try:
                 number, message = self._inbox.get(timeout=_PATIENCE)
             except queue.Empty:
@@ -63,7 +63,10 @@ class ProcessPool:
                 raise self._workers[number].death()
             self._workers[number].answers.append(message)
         self._taken += 1
-        result: Done | Failure = self._slots.unpack(answers.popleft())
+        try:
+            result: Done | Failure = self._slots.unpack(worker.answers.popleft())
+        except EOFError:
+            raise worker.death() from None
         if isinstance(result, Failure):
             result.throw()
         return result
@@ -105,7 +108,7 @@ class _Worker:
                 self.process.start()
             else:
                 command = [sys.executable, "-c", SPAWN_PROGRAM, str(number), *map(str, sys.path)]
-                memory = [handle] if isinstance(handle := setup[1].handle, int) else []
+                memory = [] if setup[1].descriptor is None else [setup[1].descriptor]
                 self.process = subprocess.Popen(command, stdin=their_tasks, stdout=their_results, pass_fds=memory)
         finally:
             os.close(their_tasks)
