@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
 
 from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline._chunks import Array
+from dl4j_dataset.pipeline._nodes.base import Node
 from dl4j_dataset.pipeline._nodes.batches import Batch, Buckets, MappedBatch
 from dl4j_dataset.pipeline._nodes.combined import Concat, Zip
 from dl4j_dataset.pipeline._nodes.order import Division, Part, Repeat, Shuffle, Slice
@@ -22,15 +24,22 @@ from dl4j_dataset.pipeline._workers.job import Workers
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+    from typing_extensions import Self
 
     from dl4j_dataset.pipeline._emit import DataSets
 
 Columns = str | list[str] | None
 Function = Callable[..., Any]
+Sizes: TypeAlias = list[int] | list[float] | Array
+D = TypeVar("D", bound="Dataset")
 
 
 class Dataset(Readable):
     """A lazy pipeline. Each step returns a new dataset, and one dataset can feed any number of others."""
+
+    def _then(self, node: Node) -> Self:
+        """A step gives a plain Dataset. It is typed as its input, so that `data = data.map(...)` suits a checker."""
+        return cast("Self", Dataset(node))
 
     def map(
         self,
@@ -42,7 +51,7 @@ class Dataset(Readable):
         python_multiprocessing: bool = False,
         max_rowsize: int | None = None,
         rng: bool = False,
-    ) -> Dataset:
+    ) -> Self:
         """Apply a function, or several in turn, to some columns: by default the first. A tuple is several outputs.
 
         As many outputs as inputs replace them in place. Any other number come first, before the untouched columns.
@@ -58,23 +67,23 @@ class Dataset(Readable):
         outputs = _arguments.optional_names("output_columns", output_columns)
         workers = Workers.parse(num_parallel_workers, python_multiprocessing, max_rowsize)
         workers = replace(workers, own_generators=_arguments.flag("rng", rng))
-        return Dataset(Map(self._node, functions, inputs, outputs, workers))
+        return self._then(Map(self._node, functions, inputs, outputs, workers))
 
     def filter(
         self, predicate: Function, input_columns: Columns = None, num_parallel_workers: int | None = None
-    ) -> Dataset:
+    ) -> Self:
         """Keep the rows for which `predicate`, given some columns (by default all), is true."""
         inputs = _arguments.optional_names("input_columns", input_columns)
         workers = Workers.parse(num_parallel_workers)
-        return Dataset(Filter(self._node, _arguments.function("predicate", predicate), inputs, workers))
+        return self._then(Filter(self._node, _arguments.function("predicate", predicate), inputs, workers))
 
-    def shuffle(self, buffer_size: int) -> Dataset:
+    def shuffle(self, buffer_size: int) -> Self:
         """Mix the rows through a sliding buffer, anew each epoch. One as large as the dataset mixes them fully."""
-        return Dataset(Shuffle(self._node, _arguments.integer("buffer_size", buffer_size, 2)))
+        return self._then(Shuffle(self._node, _arguments.integer("buffer_size", buffer_size, 2)))
 
     def batch(
         self,
-        batch_size: int | Function,
+        batch_size: SupportsIndex | Function,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
         *,
@@ -83,7 +92,7 @@ class Dataset(Readable):
         output_columns: Columns = None,
         python_multiprocessing: bool = False,
         max_rowsize: int | None = None,
-    ) -> Dataset:
+    ) -> Self:
         """Stack rows on a new first axis. A callable size is given a BatchInfo.
 
         `per_batch_map` is given a list of values for each input column (by default all) and then a BatchInfo. It
@@ -96,19 +105,19 @@ class Dataset(Readable):
         if per_batch_map is None:
             if inputs or outputs:
                 raise ValueError("input_columns and output_columns are for per_batch_map, which is missing")
-            return Dataset(batch)
+            return self._then(batch)
         _arguments.function("per_batch_map", per_batch_map)
         if inputs:
             _arguments.takes("per_batch_map", per_batch_map, len(inputs) + 1, f"{inputs} and a BatchInfo")
-        return Dataset(MappedBatch(batch, per_batch_map, inputs, outputs, workers))
+        return self._then(MappedBatch(batch, per_batch_map, inputs, outputs, workers))
 
     def padded_batch(
         self,
-        batch_size: int | Function,
+        batch_size: SupportsIndex | Function,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
         pad_info: dict[str, Any] | None = None,
-    ) -> Dataset:
+    ) -> Self:
         """Batch, padding at the end. `pad_info={}` pads every column to the batch's largest row; None pads nothing.
 
         `{name: (shape, value)}` pads only those columns. A fixed extent pads or cuts, and None is the largest.
@@ -116,7 +125,7 @@ class Dataset(Readable):
         Workers.parse(num_parallel_workers)
         paddings = None if pad_info is None else parse_pad_info(pad_info)
         drop = _arguments.flag("drop_remainder", drop_remainder)
-        return Dataset(Batch(self._node, _batch_size(batch_size), drop, paddings))
+        return self._then(Batch(self._node, _batch_size(batch_size), drop, paddings))
 
     def bucket_batch_by_length(
         self,
@@ -127,7 +136,7 @@ class Dataset(Readable):
         pad_info: dict[str, Any] | None = None,
         pad_to_bucket_boundary: bool = False,
         drop_remainder: bool = False,
-    ) -> Dataset:
+    ) -> Self:
         """Batch rows of similar length, padded. Boundaries `[a, b]` make the buckets below a, below b, and the rest.
 
         `pad_info` is that of `padded_batch`, but None pads every column. `pad_to_bucket_boundary` makes each None
@@ -143,39 +152,39 @@ class Dataset(Readable):
         to_boundary = _arguments.flag("pad_to_bucket_boundary", pad_to_bucket_boundary)
         drop = _arguments.flag("drop_remainder", drop_remainder)
         measure = element_length_function
-        return Dataset(Buckets(self._node, columns, boundaries, sizes, measure, paddings, to_boundary, drop))
+        return self._then(Buckets(self._node, columns, boundaries, sizes, measure, paddings, to_boundary, drop))
 
-    def repeat(self, count: int | None = None) -> Dataset:
+    def repeat(self, count: int | None = None) -> Self:
         """Go through the rows `count` times in each epoch, shuffling anew each time. None or -1 is for ever."""
-        return Dataset(Repeat(self._node, _arguments.count_or_all("count", count)))
+        return self._then(Repeat(self._node, _arguments.count_or_all("count", count)))
 
-    def take(self, count: int = -1) -> Dataset:
+    def take(self, count: int = -1) -> Self:
         """The first `count` rows of each epoch; -1 is all."""
-        return Dataset(Slice(self._node, 0, _arguments.count_or_all("count", count)))
+        return self._then(Slice(self._node, 0, _arguments.count_or_all("count", count)))
 
-    def skip(self, count: int) -> Dataset:
+    def skip(self, count: int) -> Self:
         """All but the first `count` rows of each epoch."""
-        return Dataset(Slice(self._node, _arguments.integer("count", count, 0), None))
+        return self._then(Slice(self._node, _arguments.integer("count", count, 0), None))
 
-    def split(self, sizes: list[int] | list[float], randomize: bool = True) -> tuple[SampledDataset, ...]:
+    def split(self, sizes: Sizes, randomize: bool = True) -> tuple[SampledDataset, ...]:
         """Parts of these sizes or fractions. A row is in one part only, and in the same one in every epoch.
 
         Which rows go where depends on the seed alone. A stream is read through once, to count it.
         """
-        sizes = split_sizes(sizes)
+        listed = split_sizes(sizes)
         randomize = _arguments.flag("randomize", randomize)
         if any(step.shards for step in self._node.walk()):
             raise RuntimeError("a sharded dataset cannot be split: split first, then add_sampler(DistributedSampler)")
         self._node.names()
         division = Division(self._node, settings.seed, randomize)
-        return tuple(SampledDataset(Sampled(Part(division, *bounds))) for bounds in split_bounds(sizes, division.size))
+        return tuple(SampledDataset(Sampled(Part(division, *bounds))) for bounds in split_bounds(listed, division.size))
 
-    def zip(self, datasets: Dataset | tuple[Dataset, ...]) -> Dataset:
+    def zip(self, datasets: Dataset | tuple[Dataset, ...]) -> Self:
         """The columns of this dataset and of others, side by side, ending with the shortest."""
         others = datasets if isinstance(datasets, tuple) else (datasets,)
-        return Dataset(Zip(self._node, *(_dataset("what is zipped", other)._node for other in others)))
+        return self._then(Zip(self._node, *(_dataset("what is zipped", other)._node for other in others)))
 
-    def concat(self, datasets: Dataset | list[Dataset]) -> ConcatDataset:
+    def concat(self, datasets: Dataset | list[Any]) -> ConcatDataset:
         """The rows of this dataset and then of others, with the same names, types and ranks."""
         others = datasets if isinstance(datasets, list) else [datasets]
         parts = [self, *(_dataset("what is concatenated", other) for other in others)]
@@ -186,29 +195,30 @@ class Dataset(Readable):
 
     __add__ = concat
 
-    def flat_map(self, func: Callable[..., Dataset]) -> Dataset:
+    def flat_map(self, func: Callable[..., Dataset]) -> Self:
         """Call `func` on each row, now, and concatenate the datasets that it returns."""
         _arguments.function("func", func)
         rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
         parts = [_dataset("the result of func", func(*row)) for row in rows]
         if not parts:
             raise ValueError("flat_map needs at least one row")
-        return parts[0].concat(parts[1:])
+        return cast("Self", parts[0].concat(parts[1:]))
 
-    def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
+    def apply(self, apply_func: Callable[[Self], Dataset]) -> Self:
         """`apply_func(self)`, to keep a chain of steps going."""
-        return _dataset("the result of apply_func", _arguments.function("apply_func", apply_func)(self))
+        result = _arguments.function("apply_func", apply_func)(self)
+        return cast("Self", _dataset("the result of apply_func", result))
 
-    def project(self, columns: str | list[str]) -> Dataset:
+    def project(self, columns: str | list[str]) -> Self:
         """Only these columns, in this order."""
-        return Dataset(Project(self._node, _arguments.names("columns", columns)))
+        return self._then(Project(self._node, _arguments.names("columns", columns)))
 
-    def rename(self, input_columns: str | list[str], output_columns: str | list[str]) -> Dataset:
+    def rename(self, input_columns: str | list[str], output_columns: str | list[str]) -> Self:
         """Rename columns all at once, so two can swap."""
         old, new = _arguments.names("input_columns", input_columns), _arguments.names("output_columns", output_columns)
         if len(old) != len(new):
             raise ValueError(f"{len(old)} column(s) cannot take {len(new)} name(s)")
-        return Dataset(Rename(self._node, dict(zip(old, new, strict=True))))
+        return self._then(Rename(self._node, dict(zip(old, new, strict=True))))
 
     def to_datasets(
         self,
@@ -253,6 +263,12 @@ class Dataset(Readable):
 class SampledDataset(Dataset):
     """A source, or a part of a split. Its samplers can be changed, which also changes what was built on it."""
 
+    if TYPE_CHECKING:  # as for the other steps; the results do take samplers
+
+        def split(self, sizes: Sizes, randomize: bool = True) -> tuple[Self, ...]: ...
+        def concat(self, datasets: Dataset | list[Any]) -> Self: ...  # type: ignore[override]
+        def __add__(self, datasets: Dataset | list[Any]) -> Self: ...  # type: ignore[override]
+
     def add_sampler(self, new_sampler: Sampler) -> None:
         """Have a sampler pick among the rows that the present one gives."""
         self._sampled().add(_sampler(new_sampler), replace=False)
@@ -275,13 +291,14 @@ class ConcatDataset(Dataset):
         self._node.use(_sampler(new_sampler))
 
 
-def zip_datasets(datasets: tuple[Dataset, ...]) -> Dataset:
+def zip_datasets(datasets: tuple[D, ...]) -> D:
     """The columns of two or more datasets, side by side, ending with the shortest."""
     if not isinstance(datasets, tuple):
         raise _arguments.wrong_type("datasets", "a tuple", datasets)
     if len(datasets) < 2:
         raise ValueError("zip needs at least two datasets")
-    return _dataset("what is zipped", datasets[0]).zip(datasets[1:])
+    _dataset("what is zipped", datasets[0])
+    return datasets[0].zip(datasets[1:])
 
 
 def _dataset(name: str, value: object) -> Dataset:
@@ -296,7 +313,7 @@ def _sampler(value: object) -> Sampler:
     return value
 
 
-def _batch_size(value: int | Function) -> int | Function:
+def _batch_size(value: SupportsIndex | Function) -> int | Function:
     if callable(value):
         _arguments.takes("a callable batch_size", value, 1, "one BatchInfo")
         return value

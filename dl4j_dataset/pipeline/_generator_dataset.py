@@ -17,12 +17,13 @@ from dl4j_dataset.pipeline._dataset import Dataset, SampledDataset
 from dl4j_dataset.pipeline._draws import Loan
 from dl4j_dataset.pipeline._dtypes import parse_type
 from dl4j_dataset.pipeline._iterator import keys_under_way, upcoming_keys
-from dl4j_dataset.pipeline._nodes.base import Node
+from dl4j_dataset.pipeline._nodes.base import Node, Source
 from dl4j_dataset.pipeline._nodes.containers import container_table, holds_examples, part_names
 from dl4j_dataset.pipeline._nodes.order import Slice
 from dl4j_dataset.pipeline._nodes.sampled import BatchSampled, Sampled
 from dl4j_dataset.pipeline._nodes.streams import Replayed, Stream
 from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, Table
+from dl4j_dataset.pipeline._printing import Name, call
 from dl4j_dataset.pipeline._samplers import Sampler, choose_sampler
 from dl4j_dataset.pipeline._schema import Schema
 from dl4j_dataset.pipeline._settings import settings
@@ -37,6 +38,13 @@ class SourceDataset(SampledDataset):
     # Each order is kept with the occasion that it was made for.
     _loop_order: tuple[object, Indices] | None = None
     _resting_order: tuple[object, Indices] | None = None
+
+    def __init__(self, node: Node, *arguments: object, **options: object) -> None:
+        """The other arguments are only printed."""
+        super().__init__(node)
+        *_, source = node.lineage()
+        assert isinstance(source, Source)
+        source.made_by = call(type(self).__name__, *arguments, column_names=source._names, **options)
 
     def __getitem__(self, index: int) -> Any:
         """The source's own item at this place of the sampler's order: that of the loop under way, if there is one."""
@@ -93,6 +101,7 @@ class GeneratorDataset(SourceDataset):
         batch_sampler: Iterable[Iterable[int]] | None = None,
         collate_fn: Callable[..., Any] | None = None,
     ) -> None:
+        origin = Name(source)
         if isinstance(source, Dataset):
             source = functools.partial(source.create_tuple_iterator, num_epochs=1, output_numpy=True)
         elif isinstance(source, zip):
@@ -123,7 +132,8 @@ class GeneratorDataset(SourceDataset):
             _arguments.iterable("batch_sampler", "an iterable of lists of indices", batch_sampler)
             collate = None if collate_fn is None else _arguments.function("collate_fn", collate_fn)
             node = BatchSampled(_table(source, names, types, workers), batch_sampler, collate)
-        super().__init__(node)
+        batches = None if batch_sampler is None else Name(batch_sampler)
+        super().__init__(node, origin, **workers.options(), batch_sampler=batches, collate_fn=collate_fn)
 
 
 def _columns(column_names: object, column_types: object, schema: Any) -> tuple[list[str], Types]:

@@ -10,10 +10,11 @@ import numpy as np
 
 from dl4j_dataset.pipeline._chunks import Array, Row
 from dl4j_dataset.pipeline._dtypes import TEXT_KINDS
+from dl4j_dataset.pipeline._printing import Printed
 from dl4j_dataset.pipeline._rows import Unusable, as_value
 
 
-class Transform:
+class Transform(Printed):
     """A function of one array that draws no random numbers."""
 
     def __call__(self, *values: Any) -> Array:

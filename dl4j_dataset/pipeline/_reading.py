@@ -54,6 +54,9 @@ class Sizeable:
         """A function that is sent to a spawned worker may hold a dataset, and weak references do not pickle."""
         return {**vars(self), "_iterated_at": None}
 
+    def __repr__(self) -> str:
+        return "\n".join(self._node.lines())
+
     def __bool__(self) -> bool:
         return True
 

@@ -126,7 +126,7 @@ class MnistDataset(SourceDataset):
         except ValueError as error:
             raise _BadOrder(str(error)) from None
         load = functools.partial(_read_mnist, folder, _PREFIXES[usage])
-        super().__init__(Sampled(LabelledArrays(load, ["image", "label"]), chosen))
+        super().__init__(Sampled(LabelledArrays(load, ["image", "label"]), chosen), os.fspath(dataset_dir), usage=usage)
 
 
 class _BadOrder(ValueError, RuntimeError):

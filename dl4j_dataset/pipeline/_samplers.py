@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array, Indices
+from dl4j_dataset.pipeline._printing import Printed
 from dl4j_dataset.pipeline._settings import settings
 
 
-class Sampler:
+class Sampler(Printed):
     """Subclass this and define `__iter__`, which gives the indices of one epoch.
 
     `dataset_size` is set beforehand, and `reset` is called between epochs. `num_samples` keeps the first indices,

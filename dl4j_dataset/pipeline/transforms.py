@@ -59,6 +59,7 @@ class PadEnd(Transform):
 
     def __init__(self, pad_shape: list[int | None], pad_value: float | str | bytes | None = None) -> None:
         self._padding = Padding.parse(_arguments.a_list("pad_shape", pad_shape, may_be_empty=True), pad_value)
+        self.pad_shape, self.pad_value = self._padding.shape, self._padding.value
 
     def _on_rows(self, rows: Array) -> Array:
         return self._padding.stack(rows)

@@ -11,12 +11,14 @@ from typing import NamedTuple, TypeAlias
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
 from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
+from dl4j_dataset.pipeline._printing import MOST_ITEMS
 from dl4j_dataset.pipeline._workers.job import Job, Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered, Pools, Work
 
 ENDLESS = math.inf
 BULK = 64  # rows to a chunk where the consumer has no say
 _CACHED_BYTES = 128 << 10
+_DEEPEST_PRINTED = 2  # levels of zip and concat
 _MOST_AT_ONCE = 8  # a view of one row or batch keeps the others alive
 
 # Each block is the indices to fetch, after the numbers that its rows go by. Those key the rows' random draws, and are
@@ -130,6 +132,23 @@ class Node:
             raise RuntimeError("the dataset repeats for ever, so it has no size: ask before repeat(), or after take()")
         return sum(len(chunk[0]) for chunk in self.chunks(run, Want(BULK))) if length is None else int(length)
 
+    def calls(self) -> list[str]:
+        """The calls that made this step, as in `take(3)`."""
+        return [f"{type(self).__name__.lower()}(...)"]
+
+    def lines(self, depth: int = 0) -> list[str]:
+        """The pipeline in print: a source, and then a call on each line. Other inputs are indented under theirs."""
+        source, *steps = reversed(list(self.lineage()))
+        lines = source.calls()
+        for step in steps:
+            lines += [f"  .{text}" for text in step.calls()]
+            others = step.children[1:]
+            printed = others[:MOST_ITEMS] if depth < _DEEPEST_PRINTED else ()
+            lines += [f"      {line}" for other in printed for line in other.lines(depth + 1)]
+            if len(printed) < len(others):
+                lines.append(f"      ... {len(others) - len(printed):,} more")
+        return lines
+
     def walk(self) -> dict[Node, int]:
         """Every node from the sources up to this one, each once, numbered."""
         numbers: dict[Node, int] = {}
@@ -159,6 +178,10 @@ class Source(Node):
         self.next_epoch = 0
         self.times_seeded = 0
         self.named_labels: dict[str, Sequence[str] | None] = {}
+        self.made_by = ""
+
+    def calls(self) -> list[str]:
+        return [self.made_by]
 
     def label_names(self, column: str) -> Sequence[str] | None:
         return self.named_labels.get(column)

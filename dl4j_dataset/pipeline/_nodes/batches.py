@@ -15,6 +15,7 @@ from dl4j_dataset.pipeline._chunks import Chunk, Indices, Row, chunk_of, kept_ro
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct, places_of
 from dl4j_dataset.pipeline._nodes.rowwise import alongside, with_outputs
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._rows import Unusable, as_value, failure
 from dl4j_dataset.pipeline._stacking import Padding, stacked
 from dl4j_dataset.pipeline._workers.job import Workers
@@ -58,6 +59,10 @@ class Grouping(Node):
         """The rows of each batch that is wanted."""
         raise NotImplementedError
 
+    def _options(self) -> dict[str, object]:
+        pad_info = {name: (each.shape, each.value) for name, each in (self.paddings or {}).items()}
+        return {"drop_remainder": self._drop_remainder, "pad_info": None if self.paddings is None else pad_info}
+
     def _padding_of_columns(self) -> dict[str, Padding]:
         names = self.child.names()
         places_of("pad_info", list(self.paddings or ()), names)
@@ -70,7 +75,12 @@ class Batch(Grouping):
     ) -> None:
         super().__init__(child, drop_remainder, paddings)
         self._size = size
+        self.mapping: dict[str, object] = {}  # the arguments of a MappedBatch above, to print
         self.batch_size = -1 if callable(size) else size
+
+    def calls(self) -> list[str]:
+        name = "batch" if self.paddings is None else "padded_batch"
+        return [call(name, self._size, **self._options(), **self.mapping)]
 
     def length(self, run: Run | None = None) -> float | None:
         if callable(self._size) and run is None:
@@ -165,6 +175,15 @@ class MappedBatch(Node):
         super().__init__(batch)
         self._batch, self._inputs, self._outputs, self._workers = batch, inputs, outputs, workers
         self._job = _PerBatch(function, len(outputs) if outputs else None)
+        batch.mapping = {
+            "per_batch_map": function,
+            "input_columns": inputs,
+            "output_columns": outputs,
+            **workers.options(),
+        }
+
+    def calls(self) -> list[str]:
+        return []  # the batch prints it
 
     def length(self, run: Run | None = None) -> float | None:
         return self._batch.length(run)
@@ -214,6 +233,11 @@ class Buckets(Grouping):
         super().__init__(child, drop_remainder, paddings)
         self._columns, self._boundaries, self._sizes = columns, boundaries, sizes
         self._measure, self._to_boundary = measure, to_boundary
+
+    def calls(self) -> list[str]:
+        options = {"element_length_function": self._measure, "pad_to_bucket_boundary": self._to_boundary}
+        limits = self._boundaries, self._sizes
+        return [call("bucket_batch_by_length", self._columns, *limits, **options, **self._options())]
 
     def groups(self, run: Run, want: Want) -> Iterator[Chunk]:
         return (chunk_of(rows) for _, rows in itertools.islice(self._filled(run), want.start, want.stop))

@@ -13,6 +13,7 @@ from dl4j_dataset.pipeline._dtypes import type_name
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct
 from dl4j_dataset.pipeline._nodes.order import MIXING_BUFFER, through_buffer
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._samplers import DistributedSampler, RandomSampler, Sampler
 
 
@@ -39,6 +40,9 @@ class Concat(Node):
         flat = [p.children if isinstance(p, Concat) and p._sampler is None else (p,) for p in parts]
         super().__init__(*itertools.chain.from_iterable(flat))
         self._sampler: Sampler | None = None
+
+    def calls(self) -> list[str]:
+        return ["concat(...)" if self._sampler is None else f"concat(...).{call('use_sampler', self._sampler)}"]
 
     def use(self, sampler: Sampler) -> None:
         shuffles = type(sampler) is RandomSampler and not sampler.replacement

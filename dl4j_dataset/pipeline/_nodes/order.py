@@ -22,6 +22,7 @@ from dl4j_dataset.pipeline._chunks import (
 )
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import BULK, ENDLESS, Blocks, Node, Run, Want
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._workers.pool import Numbered
 
 T = TypeVar("T")
@@ -60,6 +61,9 @@ class Slice(Reordered):
         super().__init__(child)
         self._start, self._stop = start, stop
 
+    def calls(self) -> list[str]:
+        return [call("skip", self._start) if self._start else call("take", self._stop or -1)]
+
     def length(self, run: Run | None = None) -> float | None:
         length = self.child.length(run if self._stop is None else None)  # a sampler may be endless
         return None if length is None else max(min(length, self._stop or ENDLESS) - self._start, 0)
@@ -80,6 +84,9 @@ class Shuffle(Reordered):
     def __init__(self, child: Node, buffer_size: int) -> None:
         super().__init__(child)
         self._buffer_size = buffer_size
+
+    def calls(self) -> list[str]:
+        return [call("shuffle", self._buffer_size)]
 
     def length(self, run: Run | None = None) -> float | None:
         return self.child.length(run)
@@ -139,6 +146,9 @@ class Part(Reordered):
         self._division = division
         self._places = division.places[start:stop]
 
+    def calls(self) -> list[str]:
+        return [f"split(...)  # {len(self._places):,} of {self._division.size:,} rows"]
+
     def length(self, run: Run | None = None) -> int:
         return len(self._places)
 
@@ -177,6 +187,9 @@ class Repeat(Node):
         super().__init__(child)
         self._count = count
         self.repeat_count = count or -1
+
+    def calls(self) -> list[str]:
+        return [call("repeat", self._count) if self._count else "repeat()"]
 
     def length(self, run: Run | None = None) -> float | None:
         length = self.child.length(run)

@@ -13,6 +13,7 @@ from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, numbered, packe
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import Blocks, Node, Run, Want, distinct, places_of
 from dl4j_dataset.pipeline._operations import Chain, RandomChain, Transform, is_built_in
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
 from dl4j_dataset.pipeline._workers.job import Job, Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
@@ -50,6 +51,9 @@ class Project(Rowwise):
         super().__init__(child)
         self._columns = columns
 
+    def calls(self) -> list[str]:
+        return [call("project", self._columns)]
+
     def names(self) -> list[str]:
         places_of("project", self._columns, self.child.names())
         return self._columns
@@ -63,6 +67,9 @@ class Rename(Rowwise):
     def __init__(self, child: Node, new_names: dict[str, str]) -> None:
         super().__init__(child)
         self._new_names = new_names
+
+    def calls(self) -> list[str]:
+        return [call("rename", list(self._new_names), list(self._new_names.values()))]
 
     def names(self) -> list[str]:
         names = self.child.names()
@@ -107,10 +114,11 @@ class Operations:
     def __init__(self, functions: Sequence[Callable[..., Any]], width: int, rng: bool) -> None:
         self._chain = Chain(functions)
         self._width = width
-        self.code = [function for function in self._chain._functions if not is_built_in(function)]
+        self.functions = self._chain._functions
+        self.code = [function for function in self.functions if not is_built_in(function)]
         self._call = functions[0] if len(functions) == 1 else self._chain
         self._random = RandomChain(self._chain) if rng else None
-        self._transforms = cast(list[Transform], [] if self.code or width > 1 else self._chain._functions)
+        self._transforms = cast(list[Transform], [] if self.code or width > 1 else self.functions)
 
     def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         if self._transforms and len(chunk) == 1 and not isinstance(column := packed(chunk[0]), list):
@@ -145,6 +153,11 @@ class Map(Rowwise):
         self._job = Operations(functions, len(outputs or inputs or [None]), workers.own_generators)
         self._is_empty = not functions
         self._inputs, self._outputs, self._workers = inputs, outputs, workers
+
+    def calls(self) -> list[str]:
+        functions, workers = self._job.functions, self._workers
+        options = {"input_columns": self._inputs, "output_columns": self._outputs, **workers.options()}
+        return [call("map", functions[0] if len(functions) == 1 else functions, **options, rng=workers.own_generators)]
 
     def bytes_per_row(self) -> int | None:
         return None if self._job.code else self.child.bytes_per_row()
@@ -195,6 +208,9 @@ class Filter(Node):
         super().__init__(child)
         self._job: Job = _Predicate(predicate)
         self._inputs, self._workers = inputs, workers
+
+    def calls(self) -> list[str]:
+        return [call("filter", *self._job.code, input_columns=self._inputs, **self._workers.options())]
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
         return window(self._kept(run, want.size), want.start, want.stop)

@@ -16,6 +16,7 @@ from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import BULK, Blocks, Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import stack_columns
 from dl4j_dataset.pipeline._nodes.tables import Table
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
 from dl4j_dataset.pipeline._samplers import (
     BuiltInSampler,
@@ -60,6 +61,9 @@ class Sampled(Node):
         self._samplers = [*before, sampler]
         self.shuffles = any(getattr(each, "_shuffles", False) for each in self._samplers)
         self.shards = any(isinstance(each, DistributedSampler) for each in self._samplers)
+
+    def calls(self) -> list[str]:
+        return [call("add_sampler" if level else "use_sampler", each) for level, each in enumerate(self._samplers)]
 
     @property
     def indexed(self) -> bool:
@@ -177,6 +181,9 @@ class BatchSampled(Node):
         super().__init__(child)
         self._sampler = batch_sampler
         self._collate = None if collate is None else _Collate(collate, len(child.names()))
+
+    def calls(self) -> list[str]:
+        return []  # the source prints it
 
     def label_names(self, column: str) -> Sequence[str] | None:
         return None if self._collate else super().label_names(column)

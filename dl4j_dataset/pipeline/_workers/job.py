@@ -43,6 +43,10 @@ class Workers:
         processes = _arguments.flag("python_multiprocessing", python_multiprocessing)
         return cls(count, processes, None if megabytes == -1 else megabytes)
 
+    def options(self) -> dict[str, object]:
+        """As a step prints them."""
+        return {} if self.count == 1 else {"num_parallel_workers": self.count, "python_multiprocessing": self.processes}
+
     def slot_size(self, rows: int) -> int:
         if self.megabytes_per_row is None:
             return _LARGEST_SLOT
