@@ -158,13 +158,11 @@ class Watches:
     def __init__(self, saved: Iterable[Iterable[int]] = ()) -> None:
         entries = (map(operator.index, entry) for entry in saved)
         self._latest = {step: Watch(tag, until, bool(drew)) for step, tag, until, drew in entries}
-        self._to_resume = dict(self._latest)
+        self._to_resume = {(step, watch.tag): watch for step, watch in self._latest.items()}
 
     def start(self, step: int, key: int, position: int) -> Watch:
         tag = key % 2**48  # exact in any reader of JSON
-        watch = self._to_resume.pop(step, None)
-        if watch is None or watch.tag != tag:
-            watch = Watch(tag, position + WATCHED_ROWS)
+        watch = self._to_resume.pop((step, tag), None) or Watch(tag, position + WATCHED_ROWS)
         self._latest[step] = watch
         return watch
 
