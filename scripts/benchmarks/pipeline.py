@@ -15,7 +15,7 @@ workers but not imports. Peers that are not installed are left out.
 
 Under a seed, each batch pays for saving the caller's random generators, which job g shows, and each row of code that
 draws pays for seeding, which job f shows. In job c only ours copies each row as it is read. Much of that
-job's time goes to page faults, which are fewer in a process that has imported PyTorch, so ours is also timed in one.
+job's time goes to page faults, and so depends on the state of malloc, which nobody tunes here.
 """
 
 from __future__ import annotations
@@ -34,7 +34,6 @@ from harness import QUICK, Job, Timed, peak_megabytes, race, report
 
 SCALE = 1 / 255
 SHRINK = 20 if QUICK else 1
-BESIDE_PYTORCH = "ours, with a seed and PyTorch imported"
 
 
 class Images:
@@ -190,10 +189,9 @@ def grain(grain, _, source):
     return Stream().batch(64, batch_fn=padded)
 
 
-CONTESTANTS = {  # the modules to import, and a function that is given the last of them
+CONTESTANTS = {
     "ours": ("dl4j_dataset.pipeline", generator_dataset),
     "ours, with a seed": ("dl4j_dataset.pipeline", seeded),
-    BESIDE_PYTORCH: ("torch dl4j_dataset.pipeline", seeded),
     "the bare loop": ("numpy", bare_loop),
     "PyTorch": ("torch", pytorch),
     "Grain": ("grain.python", grain),
@@ -212,9 +210,8 @@ JOBS = {  # title, source, and peers
 
 def one_epoch(contestant, job):
     """Prints the seconds for each row, and whether the epoch was right."""
-    modules, build = CONTESTANTS[contestant]
-    *_, module = map(importlib.import_module, modules.split())
-    source, labels = JOBS[job][1](), []
+    module_name, build = CONTESTANTS[contestant]
+    module, source, labels = importlib.import_module(module_name), JOBS[job][1](), []
     start = time.perf_counter()
     for x, y in build(module, job, source):
         end, last = time.perf_counter(), x
@@ -237,8 +234,6 @@ def speed(job):
     title, _, wanted = JOBS[job]
     peers = [peer for peer in wanted if importlib.util.find_spec(CONTESTANTS[peer][0].split(".")[0])]
     ours = ["ours", "ours, with a seed"]
-    if job == "c" and "PyTorch" in peers:
-        ours.append(BESIDE_PYTORCH)
     seconds = race({name: in_new_process(name, job) for name in ours + peers}, rounds=5)
     for name in ours:
         report(f"Pipeline, {title}{name.removeprefix('ours')}", 1 / seconds[name], "rows/s")

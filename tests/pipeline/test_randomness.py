@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import threading
 from collections import Counter
@@ -59,7 +60,7 @@ def test_a_source_with_a_cursor_loses_no_row(drawing_row, size):
 @pytest.mark.filterwarnings("ignore:code in worker threads drew")
 def test_every_function_runs_once_for_each_row(tmp_path, drawing_row, workers):
     def noted(name, i):
-        with open(tmp_path / "calls", "a") as file:
+        with open(tmp_path / f"{os.getpid()}-{threading.get_ident()}", "a") as file:  # Windows mixes up shared appends
             file.write(f"{name}-{i}\n")
         return i if i != drawing_row else i + int(0 * draw())
 
@@ -67,7 +68,7 @@ def test_every_function_runs_once_for_each_row(tmp_path, drawing_row, workers):
     data = data.filter(lambda i: noted("filter", i) >= 0, num_parallel_workers=workers.get("num_parallel_workers"))
     data = data.batch(8, per_batch_map=lambda batch, _: [noted("batch", i) for i in batch], **workers)
     assert flat(data) == list(range(COUNT))
-    calls = Counter((tmp_path / "calls").read_text().split())
+    calls = Counter(call for path in tmp_path.iterdir() for call in path.read_text().split())
     assert (len(calls), set(calls.values())) == (4 * COUNT, {1})
 
 
