@@ -18,6 +18,7 @@ __all__ = [
     "FormatError",
     "GeneratorDataset",
     "MultiDataSet",
+    "Recipe",
     "ShapeError",
     "check",
     "convert",
@@ -35,29 +36,33 @@ __all__ = [
 ]
 
 # Imported on first use, so that importing the package costs little more than importing NumPy.
-_MODULES = ("bridge", "normalizers", "pipeline", "sequences", "spark")
+_MODULES = ("bridge", "encoders", "normalizers", "pipeline", "sequences", "spark")
 _HOMES = {
     "Finding": "_check",
     "GeneratorDataset": "pipeline",
+    "Recipe": "_convert.recipe",
     "check": "_check",
-    "convert": "_convert",
-    "from_pandas": "_convert",
+    "convert": "_convert.job",
+    "from_pandas": "_convert.frames",
     "inspect": "_inspect",
     "open": "_store.lazy",
     "plot": "_inspect",
     "save_batches": "_store.batches",
     "save_merged": "_store.single",
     "shuffle": "_store.shuffle",
-    "to_pandas": "_convert",
-    "to_torch": "_convert",
+    "to_pandas": "_convert.frames",
+    "to_torch": "_store.loader",
 }
 
 if TYPE_CHECKING:
     from dl4j_dataset._check import Finding, check
-    from dl4j_dataset._convert import convert, from_pandas, to_pandas, to_torch
+    from dl4j_dataset._convert.frames import from_pandas, to_pandas
+    from dl4j_dataset._convert.job import convert
+    from dl4j_dataset._convert.recipe import Recipe
     from dl4j_dataset._inspect import inspect, plot
     from dl4j_dataset._store.batches import save_batches
     from dl4j_dataset._store.lazy import open as open
+    from dl4j_dataset._store.loader import to_torch
     from dl4j_dataset._store.shuffle import shuffle
     from dl4j_dataset._store.single import save_merged
     from dl4j_dataset.pipeline import GeneratorDataset

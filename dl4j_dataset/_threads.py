@@ -40,7 +40,7 @@ def in_order(
     else:
         from concurrent.futures import Future, ThreadPoolExecutor  # slow to import
 
-        threads = threads or _cores()
+        threads = threads or cores()
         ahead = max(2, min(2 * threads, _BYTES_IN_FLIGHT // item_bytes))
         pool = ThreadPoolExecutor(min(ahead, threads), "dl4j-dataset")
         pending: deque[Future[R]] = deque()
@@ -59,7 +59,7 @@ def in_order(
 
 def share(work: Callable[[Sequence[T]], None], tasks: Sequence[T], *, fewest_each: int) -> None:
     """Call `work` on consecutive runs of the tasks. No thread outlives the call, so it is safe to fork after it."""
-    count = max(1, min(_cores(), _MOST_THREADS, len(tasks) // fewest_each))
+    count = max(1, min(cores(), _MOST_THREADS, len(tasks) // fewest_each))
     runs = [tasks[len(tasks) * i // count : len(tasks) * (i + 1) // count] for i in range(count)]
     failures: list[BaseException] = []
 
@@ -98,5 +98,5 @@ def take_turns(work: Callable[[T], None], tasks: Sequence[T], *, fewest_each: in
     share(drain, tasks, fewest_each=fewest_each)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -61,3 +63,13 @@ def option(keyword: str, value: object = None) -> str:
     if value is False:
         return flag(f"no_{keyword}")
     return flag(keyword) if value is None or value is True else f"{flag(keyword)} {value}"
+
+
+def command_line(words: Iterable[str]) -> str:
+    """Quoted so that a shell takes each word as it is, on one line."""
+    if os.name == "nt":  # for PowerShell, in whose single quotes nothing is special
+        doubled = (re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) for word in words)
+        return " ".join(word if re.fullmatch(r"[\w=\\/-]+", word) else f"'{word}'" for word in doubled)
+    import shlex
+
+    return shlex.join(words)

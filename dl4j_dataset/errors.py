@@ -16,6 +16,8 @@ import sys
 import warnings
 from types import FrameType
 
+from dl4j_dataset._redaction import redacted_text
+
 __all__ = ["DataError", "DataWarning", "FormatError", "ShapeError"]
 
 
@@ -27,10 +29,10 @@ class DataError(ValueError):
     """
 
     def __init__(self, *problem: object, place: str | None = None, option: str | None = None) -> None:
-        self.problem = " ".join(map(str, problem))
-        self.place = place
+        self.problem = redacted_text(" ".join(map(str, problem)))
+        self.place = place and redacted_text(place)
         self.option = option
-        super().__init__(*([f"{place}: {self.problem}"] if place else problem))
+        super().__init__(f"{self.place}: {self.problem}" if place else self.problem)
 
 
 class FormatError(DataError):
@@ -56,4 +58,4 @@ def warn(message: str) -> None:
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(redacted_text(message), DataWarning, stacklevel=level)

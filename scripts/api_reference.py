@@ -19,6 +19,7 @@ from dl4j_dataset._store.lazy import SavedData
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 MODULES = (
     "",
+    ".encoders",
     ".sequences",
     ".normalizers",
     ".pipeline",
@@ -27,7 +28,7 @@ MODULES = (
     ".pipeline.vision",
 )
 MODULES += (".bridge", ".spark")
-MADE_BY_THE_PACKAGE = ("Dataset", "Finding", "Normalizer")  # their constructors are private
+MADE_BY_THE_PACKAGE = ("Dataset", "Encoder", "Finding", "Normalizer")  # their constructors are private
 INTRODUCTION = """# API reference
 
 Every public name. A program that uses only these keeps working in later releases; anything else, and any name that
@@ -79,13 +80,14 @@ def _rows(name: str, value: Any, module: Any, described: dict[Any, str]) -> Iter
 
 def _members(name: str, kind: type, described: dict[Any, str]) -> Iterator[tuple[str, str]]:
     """Methods that several classes share are described for the first."""
-    shared, fields = {}, [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    shared, fields = {}, [field.name for field in declared if not field.name.startswith("_")]
     for owner in (owner for owner in kind.__mro__ if owner.__module__.startswith(dl4j_dataset.__name__)):
         for attribute in sorted(vars(owner)):
             member = inspect.getattr_static(kind, attribute)
-            if attribute.startswith("_") or member is not vars(owner)[attribute]:
+            if attribute.startswith("_") or attribute in fields or member is not vars(owner)[attribute]:
                 continue
-            if (first := described.setdefault(id(member), name)) != name:
+            if member is not None and (first := described.setdefault(id(member), name)) != name:
                 shared[first] = None
             elif isinstance(member, (property, cached_property)):
                 fields.append(attribute)

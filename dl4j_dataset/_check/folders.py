@@ -9,9 +9,9 @@ from collections import defaultdict
 
 from dl4j_dataset._check.findings import Fault, Report
 from dl4j_dataset._io import remote
+from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
 from dl4j_dataset._store.listing import batch_name, in_natural_order, is_clutter
-from dl4j_dataset._store.parts import below
 
 _NUMBERED = re.compile(r"dataset-[0-9]+\.bin").fullmatch
 
@@ -52,12 +52,12 @@ def check_numbering(folder: str, batches: list[StoredFile], report: Report) -> N
         expected = [batch_name(index) for index in range(len(present))]
         if missing := [name for name in expected if name not in present]:
             problem = f"There is no {missing[0]}, though there is {min(present.difference(expected))}."
-            report.add(below(folder, parent), [Fault("batch-numbering", None, problem)])
+            report.add(joined(folder, parent), [Fault("batch-numbering", None, problem)])
 
 
 def shown(folder: str, file: StoredFile) -> str:
     """The file's path, starting as the user wrote it."""
-    return below(folder, file.name)
+    return joined(folder, file.name)
 
 
 def _stray(*, certain: bool) -> Fault:

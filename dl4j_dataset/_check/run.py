@@ -21,9 +21,10 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import Place
+from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile, files_at
 from dl4j_dataset._store.listing import is_clutter
-from dl4j_dataset._store.parts import below, contents_of
+from dl4j_dataset._store.parts import contents_of
 from dl4j_dataset.errors import DataError
 
 Data: TypeAlias = "Place | Container | Iterable[Container]"
@@ -111,7 +112,7 @@ def _listed(source: Data) -> tuple[list[list[_Source]], list[list[_Source]]]:
         return [[rest]], []
     splits: list[list[_Source]] = []
     for split in contents.splits:
-        parts: list[_Source] = [_Stored(below(place, part.name), part.files) for part in split.parts.values()]
+        parts: list[_Source] = [_Stored(joined(place, part.name), part.files) for part in split.parts.values()]
         splits += [parts] if "train" in split.parts else [[part] for part in parts]
     return splits, [[rest]] if rest.holds_data else []
 

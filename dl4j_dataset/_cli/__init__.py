@@ -13,11 +13,18 @@ import click
 
 from dl4j_dataset._cli.common import ARGUMENTS, printable, without_controls
 from dl4j_dataset._cli.process import guarding_streams, unwinding_on_signals
-from dl4j_dataset._io.redaction import redacted, without_secrets
+from dl4j_dataset._redaction import redacted, without_secrets
 from dl4j_dataset._wording import speaking_of_flags
 from dl4j_dataset.errors import DataError, DataWarning, OptionError
 
-_COMMANDS = ("convert", "inspect", "check", "merge", "split", "java")
+_COMMANDS = {  # each with its module and its name there
+    "convert": ("convert", "command"),
+    "inspect": ("inspect", "command"),
+    "check": ("check", "command"),
+    "merge": ("reshape", "merge"),
+    "split": ("reshape", "split"),
+    "java": ("java", "command"),
+}
 
 
 class _Commands(click.Group):
@@ -27,7 +34,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        module, name = _COMMANDS[cmd_name]
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{module}"), name)
         return command
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **named: Any) -> Any:

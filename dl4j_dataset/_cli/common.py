@@ -8,7 +8,7 @@ import unicodedata
 import click
 
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, release_named
-from dl4j_dataset._io.redaction import redacted_text
+from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset.errors import DataError
 
 ARGUMENTS = "dl4j_dataset.arguments"  # the key under which Click's context holds the command line
@@ -30,16 +30,6 @@ def without_controls(text: str, kept: str = "\t\n") -> str:
     return re.sub(f"[^ -~{kept}]", spelled_out, text)
 
 
-def parse_share(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    if re.fullmatch(r"[1-9][0-9]*", text):
-        return int(text)
-    if re.fullmatch(r"0?\.[0-9]+", text) and 0 < float(text) < 1:
-        return float(text)
-    raise click.BadParameter(f"expected a fraction such as 0.8, or a number of examples, not {text!r}")
-
-
 def _release(context: click.Context, parameter: click.Parameter, name: str) -> str:
     try:
         return release_named(name).name
@@ -55,12 +45,4 @@ release_option = click.option(
     callback=_release,
     help=f"The DL4J release: {', '.join(RELEASES)}.",
 )
-force_option = click.option("--force", is_flag=True, help="Replace earlier output.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-layout_option = click.option(
-    "--layout",
-    type=click.Choice(["NCW", "NWC"]),
-    default="NCW",
-    show_default=True,
-    help="How the sequences are stored: [examples, channels, steps], or with the channels last.",
-)

@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dl4j_dataset._cli.common import force_option, json_option, layout_option
-from dl4j_dataset._wording import counted, listed, spelled_out
+from dl4j_dataset._cli.common import json_option
+from dl4j_dataset._cli.flags import with_flags
+from dl4j_dataset._options import declared
+from dl4j_dataset._tables.options import TextOptions
+from dl4j_dataset._wording import counted, listed, shortened, spelled_out
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -19,9 +22,11 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES = 20
 _MOST_CHANNELS = 20
+_MOST_COLUMNS = 200
 _MOST_STEPS = 60
 
 
+@with_flags(("layout", "force", *declared(TextOptions)))
 @click.command()
 @click.argument("path")
 @click.option(
@@ -38,27 +43,35 @@ _MOST_STEPS = 60
     help="Show the first N examples' masks.",
 )
 @click.option("--plot", "picture", metavar="FILE", help="Draw classes, masks and examples to a .png, .svg or .pdf.")
-@layout_option
 @json_option
-@force_option
 def command(
-    path: str, values: bool | None, masks: int, picture: str | None, layout: Layout, as_json: bool, force: bool
+    path: str,
+    values: bool | None,
+    masks: int,
+    picture: str | None,
+    layout: Layout | None,
+    as_json: bool,
+    force: bool,
+    **text_options: Any,
 ) -> None:
-    """Show what a DL4J file, a batch folder, a split, a normalizer or a model holds.
+    """Show what a table, DL4J data, a recipe, a normalizer or a model holds.
 
     \b
-    Example:
+    Examples:
+      dl4j-dataset inspect data.csv
       dl4j-dataset inspect train --plot train.png
     """
-    from dl4j_dataset._inspect import inspect, plot
+    from dl4j_dataset._inspect import inspect
+    from dl4j_dataset._inspect.picture import draw
 
     if picture and os.path.exists(picture) and not force:
         raise FileExistsError(f"{picture} exists. To replace it, pass --force")
-    facts = inspect(path, values=values, layout=layout)
+    layout = layout or "NCW"
+    facts = inspect(path, values=values, layout=layout, **text_options)
     if picture and facts["kind"] not in ("DataSet", "MultiDataSet", "splits"):
         raise click.ClickException(f"{spelled_out(path)} holds a {facts['kind']}, and --plot draws only examples")
     if picture:
-        plot(path, picture, layout=layout)
+        draw(path, picture, layout, overwrite=force)
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return
@@ -78,18 +91,64 @@ def command(
 
 def _report(facts: dict[str, Any]) -> Iterator[str | Table]:
     """Each text is one line."""
-    counts = [counted(facts[key], key[:-1]) for key in ("examples", "files", "bytes") if key in facts]
+    counts = [counted(facts[key], key[:-1]) for key in ("examples", "rows", "files", "bytes") if key in facts]
     yield f"{facts['path']}: {facts['kind']}, {', '.join(counts)}"
     if facts["kind"] == "model":
         yield from _model(facts)
     elif facts["kind"] == "normalizer":
         yield from _normalizer(facts, "")
+    elif facts["kind"] == "table":
+        yield from _columns(facts)
+    elif facts["kind"] == "recipe":
+        yield from _recipe(facts)
     elif facts["kind"] == "splits":
         yield from _splits(facts["splits"])
     else:
         yield from _data(facts)
     if facts.get("other_files"):
         yield from ("", f"Not part of a split, and not read: {listed(facts['other_files'])}")
+
+
+def _columns(facts: dict[str, Any]) -> Iterator[str | Table]:
+    rows = [
+        {
+            "#": str(column["position"]),
+            "column": shortened(column["name"]),
+            "kind": column["kind"] + (", in lists" if column["lists"] else ""),
+            "missing": f"{column['missing_share']:.1%}" if column["missing"] else "0",
+            "distinct": f"{'over ' if column['has_more'] else ''}{column['distinct']:,}",
+            "such as": ", ".join(shortened(text, 20) for text in column["examples"]),
+            "counted as missing": listed(column["words"]),
+        }
+        for column in facts["columns"][:_MOST_COLUMNS]
+    ]
+    yield from (f"Note: {note}" for note in facts["notes"])
+    yield from ("", _table(rows))
+    if len(facts["columns"]) > _MOST_COLUMNS:
+        yield f"... and {len(facts['columns']) - _MOST_COLUMNS:,} more columns, which --json lists"
+    guess = "" if facts["label"] is None else f", if column {facts['label']!r} is the one to predict"
+    yield from ("", f"To convert it{guess}:", f"  {facts['command']}")
+
+
+def _recipe(facts: dict[str, Any]) -> Iterator[str | Table]:
+    yield "It is fitted." if facts["fitted"] else "It is a specification, which convert fits."
+    for side in ("inputs", "outputs"):
+        for index, columns in enumerate(facts[side]):
+            title = f"{side[:-1]} {index}"
+            rows = [
+                {
+                    title: str(one["column"]),
+                    "channels": str(one["channels"] or "?"),
+                    "encoder": shortened(one["encoder"], 150),
+                }
+                for one in columns[:_MOST_COLUMNS]
+            ]
+            yield from ("", _table(rows))
+            if len(columns) > _MOST_COLUMNS:
+                yield f"... and {len(columns) - _MOST_COLUMNS:,} more columns, which --json lists"
+    settings = {**facts["settings"], **({"normalizer": facts["normalizer"]} if facts["normalizer"] else {})}
+    if settings:
+        yield from ("", ", ".join(f"{name}: {value}" for name, value in settings.items()))
 
 
 def _data(facts: dict[str, Any]) -> Iterator[str | Table]:

@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from dl4j_dataset._codec.types import TYPES, ElementType
+from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError
 
 DEFAULT_RELEASE = "1.0.0-M2.1"
@@ -27,7 +28,8 @@ class Release(NamedTuple):
         """Why this release would refuse or misread such an array, with the fix."""
         size = math.prod(shape)
         if element.name not in self.types:
-            return f"DL4J {self.name} cannot read {element.name} ({element.dtype}). Cast it with astype('float32')"
+            fix = f"Cast it with astype('float32'), or convert it with {option('dtype', 'float32')}"
+            return f"DL4J {self.name} cannot read {element.name} ({element.dtype}). {fix}"
         if len(shape) < self.min_rank:
             return f"DL4J {self.name} cannot read an array of rank {len(shape)}. Use reshape(-1, 1) to make a column"
         if size < self.min_elements:

@@ -33,19 +33,28 @@ def as_numbers(value: Any, dtype: DTypeLike, name: str) -> Array:
 
 def cast(array: Array, dtype: DTypeLike, name: str, *, order: Any = "K") -> Array:
     """Like astype, with no needless copy. Warns of every change but the rounding of a fraction to a narrower float."""
-    target = np.dtype(dtype).newbyteorder("=")
+    result, changed = checked_cast(array, dtype, order=order)
+    if changed is not None:
+        first = np.unravel_index(changed.argmax(), changed.shape)
+        warn(
+            f"{name}: {int(changed.sum()):,} values do not fit {result.dtype}; the first, {array[first]} at "
+            f"{list(map(int, first))}, becomes {result[first]}. Use a wider dtype, such as 'float64'"
+        )
+    return result
+
+
+def checked_cast(array: Array, dtype: DTypeLike, *, order: Any = "K") -> tuple[Array, Array | None]:
+    """The values in that type and, if it changes any of them, which. The caller names the place."""
+    try:
+        target = np.dtype(dtype).newbyteorder("=")
+    except (TypeError, ValueError):
+        raise TypeError(f"dtype must be a number type, such as 'float32'; not {dtype!r}") from None
     if type_of(target) is None:
         raise DataError(f"ND4J has no type for {target}. Use 'float32', or another number type")
     with np.errstate(over="ignore", invalid="ignore"):
         result = array.astype(target, order=order, copy=False)
-        changed = changes(array, result) if _may_change(array, result) else None
-    if changed is not None and changed.any():
-        first = np.unravel_index(changed.argmax(), changed.shape)
-        warn(
-            f"{name}: {int(changed.sum()):,} values do not fit {target}; the first, {array[first]} at "
-            f"{list(map(int, first))}, becomes {result[first]}. Use a wider dtype, such as 'float64'"
-        )
-    return result
+        changed = _changes(array, result) if _may_change(array, result) else None
+    return result, changed if changed is not None and changed.any() else None
 
 
 def exact_below(dtype: np.dtype[Any]) -> float:
@@ -53,7 +62,7 @@ def exact_below(dtype: np.dtype[Any]) -> float:
     return float(2 ** (np.finfo(dtype).nmant + 1))
 
 
-def changes(values: Array, result: Array) -> Array:
+def _changes(values: Array, result: Array) -> Array:
     """Fractions are rounded as a matter of course, and so are numbers that are too large to be ids."""
     with np.errstate(all="ignore"):
         if result.dtype.kind != "f":
@@ -73,7 +82,12 @@ def _may_change(array: Array, result: Array) -> bool:
     exact = exact_below(result.dtype)
     if array.dtype.kind in "iu":
         return not (-exact <= int(array.min()) and int(array.max()) <= exact)
-    return result.itemsize < array.itemsize and not (-exact < result.min() and result.max() < exact)
+    return result.itemsize < array.itemsize and largest(result) >= exact
+
+
+def largest(values: Array) -> float:
+    """The size of the largest value that is not NaN."""
+    return max(-float(np.fmin.reduce(values, None, initial=0)), float(np.fmax.reduce(values, None, initial=0)))
 
 
 def refuse_masked(value: Any, name: str) -> None:

@@ -24,6 +24,7 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.merge import merge
 from dl4j_dataset._containers.records import describe, equal, from_file, from_user
 from dl4j_dataset._containers.selection import checked_batch_size, checked_range, positions, select
+from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._io.places import Source, Target, reading, writing
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset.errors import DataError
@@ -117,12 +118,32 @@ class Container(JavaNames):
             trains = np.arange(self._length) < count
         return Split(self[order[trains]], self[order[~trains]])
 
+    def folds(
+        self: C,
+        count: int = 5,
+        *,
+        seed: int | np.random.Generator | None = None,
+        stratify: bool = False,
+        groups: Any = None,
+        layout: Layout = "NCW",
+    ) -> Sequence[Split[C]]:
+        """A pair (train, test) for each of `count` folds, in which every example is tested once.
+
+        Without options they are those of DL4J's KFoldIterator. The options are as for `split`, but the examples keep
+        their order.
+        """
+        classes = _classes.classes_of_examples(*self._labels(0), layout) if stratify else None
+        generator = None if seed is None else np.random.default_rng(seed)
+        return splits.Folds(
+            splits.fold_numbers(self._length, count, generator, classes, groups), count, self.__getitem__
+        )
+
     def label_counts(self, *, output: int = 0, layout: Layout = "NCW") -> dict[int, int]:
         """How many labels each class id has. Masked and all-zero labels do not count; one column holds ids."""
         if not self._is_labelled():
             return {}
         cells = _classes.classes_of_cells(*self._labels(output), layout, self._record.label_names)
-        ids, counts = np.unique(cells[cells != _classes.NO_CLASS], return_counts=True)
+        ids, counts = np.unique(cells[cells != NO_CLASS], return_counts=True)
         return dict(zip(ids.tolist(), counts.tolist(), strict=True))
 
     def filter_classes(self: C, classes: Any, *, output: int = 0, layout: Layout = "NCW") -> C:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,31 +12,30 @@ import numpy as np
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.masks import shown_cells
+from dl4j_dataset._containers.vocabulary import NO_CLASS, UNSEEN, Vocabulary, class_name, natural_key
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, ShapeError
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-NO_CLASS = -1
+_FEW_CLASSES = 16
+_MOST_IDS = 1 << 24
 _SUM_TOLERANCE = 0.05  # probabilities may have been rounded
 
 
-def natural_key(text: str) -> tuple[Any, ...]:
-    """Sorts numbers by value, and then other names with their digits as numbers: 2 before 10, c2 before c10."""
-    try:
-        if math.isfinite(number := float(text)):
-            return 0, number, len(text), text
-    except ValueError:
-        pass
-    runs = re.split(r"([0-9]+)", text.casefold())
-    return 1, [(len(run.lstrip("0")), run.lstrip("0")) if odd % 2 else run for odd, run in enumerate(runs)], text
+class BadClass(DataError):
+    """`example` counts from 0, and `what` it has ends the sentence "example N has"."""
 
+    example: int
+    what: str
 
-def class_name(value: Any) -> str:
-    """The one spelling of a class: 1 and 1.0 are both "1"."""
-    if isinstance(value, (float, np.floating)) and float(value).is_integer():
-        return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    @classmethod
+    def at(cls, example: int, what: str) -> BadClass:
+        error = cls(f"example {example} has {what}")
+        error.example, error.what = example, what
+        return error
 
 
 def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> tuple[Array, list[str]]:
@@ -55,23 +53,24 @@ def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> t
     found, codes = _distinct(rows.reshape(-1))
     for code, value in enumerate(found):
         if not isinstance(value, (str, bytes, int, np.integer, np.bool_)) and not _is_whole(value, classes):
-            raise DataError(
-                f"example {int(np.argmax(codes == code))} has the class {value!s}, which is neither an id nor a name. "
-                "Fill or drop missing classes; for regression targets use DataSet(features, labels)"
+            raise BadClass.at(
+                int(np.argmax(codes == code)),
+                f"the class {value!s}, which is neither an id nor a name. "
+                "Fill or drop missing classes; for regression targets use DataSet(features, labels)",
             )
     found_names = [class_name(value) for value in found]
-    names = sorted(set(found_names), key=natural_key) if classes is None else _given_names(classes)
-    position = {name: index for index, name in enumerate(names)}
-    if position.keys() & {"0", "1"} and not position.keys() & {"False", "True"}:  # among ids, booleans are 0 and 1
+    vocabulary = Vocabulary.learn(found_names, "exact") if classes is None else _given(classes)
+    names = set(vocabulary.names)
+    if names & {"0", "1"} and not names & {"False", "True"}:  # among ids, booleans are 0 and 1
         found_names = [class_name(int(v) if isinstance(v, (bool, np.bool_)) else v) for v in found]
-    for code, name in enumerate(found_names):
-        if name not in position:
-            listed = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
-            raise DataError(
-                f"example {int(np.argmax(codes == code))} has the class {name!r}, which is not among the classes "
-                f"({listed}). Add it to them, or drop the example"
-            )
-    return np.array([position[name] for name in found_names], np.intp)[codes], names
+    positions = vocabulary.positions(found_names).astype(np.intp)
+    for code in np.flatnonzero(positions == UNSEEN).tolist():
+        raise BadClass.at(
+            int(np.argmax(codes == code)),
+            f"the class {found_names[code]!r}, which is not among the classes ({listed(vocabulary.names)}). "
+            "Add it to them, or drop the example",
+        )
+    return positions[codes], list(vocabulary.names)
 
 
 def one_hot(ids: Array, count: int, dtype: DTypeLike = "float32") -> Array:
@@ -90,8 +89,11 @@ def classes_of_cells(labels: Array, mask: Array | None, layout: Layout, names: S
     """[examples, cells]: the class of each label, at each step or pixel. NO_CLASS where masked or all zero."""
     if labels.ndim == 1:
         labels = labels[:, None]
+    if labels.ndim == 2 and labels.shape[1] <= _FEW_CLASSES:
+        labels = np.asfortranarray(labels)  # NumPy is slow along a short axis, unless that is the outer one
     axis = labels.ndim - 1 if is_channels_last(layout) else 1
-    present = _present(mask, labels, axis)
+    shown = shown_cells(labels, mask, layout, "labels")
+    present = shown.take(0, axis) if mask is None and labels.size else np.asarray(shown.any(axis))
     if labels.shape[axis] == 1:  # a binary label, or a class id
         ids = np.where(present, labels.squeeze(axis), 0)
         wide = ids.astype(np.float64)
@@ -171,27 +173,14 @@ def _is_whole(value: Any, classes: object) -> bool:
     return is_number and (classes is not None or float(value).is_integer())
 
 
-def _given_names(classes: int | Iterable[Any]) -> list[str]:
+def _given(classes: int | Iterable[Any]) -> Vocabulary:
     if isinstance(classes, str):
         raise TypeError(f"classes must be a list or a number, not the string {classes!r}")
+    if not isinstance(classes, Iterable) and operator.index(classes) > _MOST_IDS:
+        raise DataError(f"{classes:,} classes are too many for one-hot labels, whose limit is {_MOST_IDS:,}")
     names = [class_name(value) for value in (classes if isinstance(classes, Iterable) else range(classes))]
     if len(set(names)) != len(names):
         raise DataError(f"the classes must differ from each other, but they are {names}")
-    return sorted(names, key=natural_key) if isinstance(classes, (set, frozenset)) else names
-
-
-def _present(mask: Array | None, labels: Array, class_axis: int) -> Array:
-    cells = labels.shape[:class_axis] + labels.shape[class_axis + 1 :]
-    if mask is None:
-        return np.ones(cells, bool)
-    present: Array = np.asarray((mask != 0).any(class_axis) if mask.ndim == labels.ndim else mask != 0)
-    if present.size == len(present):
-        present = present.reshape(len(present), *(1,) * (len(cells) - 1))
-    if present.ndim != len(cells) or any(
-        extent not in (1, full) for extent, full in zip(present.shape, cells, strict=True)
-    ):
-        raise ShapeError(
-            f"the labels mask has shape {list(mask.shape)} and the labels {list(labels.shape)}. "
-            "State their layout, 'NCW' or 'NWC'"
-        )
-    return present
+    return Vocabulary(
+        tuple(sorted(names, key=natural_key) if isinstance(classes, (set, frozenset)) else names), "exact"
+    )

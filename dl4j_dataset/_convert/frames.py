@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._convert.sources import examples_of, options_of
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._convert import earlier
+from dl4j_dataset._convert.advice import python_call
+from dl4j_dataset._convert.inputs import Input, read_input
+from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._convert.sources import is_frame
+from dl4j_dataset._formats.array_names import MARK
+from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.output import Files, Output
-from dl4j_dataset._formats.spool import Spool
+from dl4j_dataset._formats.tabulating import tabulate
+from dl4j_dataset._options import from_keywords, given, one_argument_and
+from dl4j_dataset._prepare.fitting import fit_parts
+from dl4j_dataset._prepare.tracks import TableExamples
+from dl4j_dataset._store.spool import Spool
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
-    from dl4j_dataset._convert.keywords import Reading
-
-
-def from_pandas(frame: Any, **options: Unpack[Reading]) -> Any:
-    """The DataSet that `convert` would make of a pandas, Polars or Arrow table, with the same keywords.
+@one_argument_and(Reading)
+def from_pandas(frame: Any, **options: Any) -> Any:
+    """The DataSet that `convert` would make of a pandas, Polars or Arrow table, with the same keywords for reading.
 
     A frame from `to_pandas` needs none.
     """
-    if not (hasattr(frame, "columns") and hasattr(frame, "shape")):
+    if not is_frame(frame):
         raise TypeError(f"expected a pandas, Polars or Arrow table, not a {type(frame).__name__}")
-    chosen = options_of(options)
+    chosen = Settings(**given(from_keywords(Reading, options)))
     with Spool() as spool:
-        pieces = list(examples_of(frame, chosen, options.get("classes_from"), spool).pieces())
+        found = read_input(frame, chosen, spool, python_call("from_pandas(frame"))
+        examples = _fitted(found)
+        pieces = list(examples.pieces())
+        earlier.compare(pieces[0], getattr(examples, "recipe", None), found.in_file_order, chosen, spool)
     return type(pieces[0]).merge(pieces, layout=chosen.layout)
 
 
@@ -38,13 +46,16 @@ def to_pandas(data: Any, *, layout: Layout = "NCW") -> Any:
     """
     import pyarrow as pa
 
-    from dl4j_dataset._formats.arrays.reading import MARK
-    from dl4j_dataset._formats.columns.tabulating import tabulate
-
     with Spool() as spool:
-        examples = examples_of(data, Options(layout=layout), None, spool)
-        output = Output("pandas", "", layout, examples.feature_names, examples.target_names, Files([], False), spool)
+        examples = _fitted(read_input(data, Settings(layout=layout), spool, python_call("from_pandas(frame")))
+        is_table = isinstance(examples, TableExamples)
+        features, targets = (examples.recipe.feature_names, examples.target_names) if is_table else ((), ())
+        output = Output("pandas", "", layout, features, targets, Files([], False), spool)
         table = pa.Table.from_batches(tabulate(examples.pieces(), output).batches)
     frame = table.to_pandas()
     frame.attrs[MARK] = table.schema.metadata[MARK.encode()].decode()
     return frame
+
+
+def _fitted(found: Input) -> Any:
+    return fit_parts([found.examples])[0] if isinstance(found.examples, TableExamples) else found.examples

@@ -8,11 +8,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._redaction import redacted
 
+_MOST_WEIGHTS = 1000
 _DATASETS = "org.nd4j.linalg.dataset"
 
 
-def java_lines(format: str, parts: Mapping[str, Any], multi: bool, normalizer: str | None) -> str | None:
+def java_lines(
+    format: str, parts: Mapping[str, Any], multi: bool, normalizer: str | None, weights: Mapping[str, float] | None
+) -> str | None:
     if format not in ("batches", "dl4j"):
         return None
     kind = "MultiDataSet" if multi else "DataSet"
@@ -41,10 +45,17 @@ def java_lines(format: str, parts: Mapping[str, Any], multi: bool, normalizer: s
             "// These examples are scaled already. The normalizer is for new input, and to revert predictions.",
             f"{scaler} normalizer = NormalizerSerializer.getDefault().restore({_file(normalizer)});",
         ]
+    if weights and len(weights) <= _MOST_WEIGHTS:
+        imports |= {"org.nd4j.linalg.factory.Nd4j", "org.nd4j.linalg.lossfunctions.impl.LossMCXENT"}
+        row = ", ".join(f"{weight:g}f" for weight in weights.values())
+        lines += [
+            "// The classes are uneven. To weigh them alike, give the output layer this loss.",
+            f"LossMCXENT loss = new LossMCXENT(Nd4j.create(new float[][] {{{{{row}}}}}));",
+        ]
     return "\n".join([*(f"import {name};" for name in sorted(imports)), "", *lines])
 
 
 def _file(place: str) -> str:
     """A JSON string is a Java string, whatever the path holds."""
-    path = place.rpartition("/")[2] if is_url(place) else os.path.abspath(place)
+    path = redacted(place).partition("?")[0].rpartition("/")[2] if is_url(place) else os.path.abspath(place)
     return f"new File({json.dumps(path)})"

@@ -1,149 +1,226 @@
-"""`convert`."""
+"""`convert`, `split` and `merge`. Data flows: input, parts, recipe, normalizer, balance, shuffle, batches, files."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
-from dl4j_dataset._convert.destination import Destination, format_of
-from dl4j_dataset._convert.scaling import normalizer_for, saved_normalizer
-from dl4j_dataset._convert.sources import examples_of, options_of, path_of, warn_of_order
-from dl4j_dataset._convert.splitting import part_names, parts_of
-from dl4j_dataset._convert.summary import Conversion, Tally, summary, warn_of_classes
-from dl4j_dataset._formats.detection import detect
-from dl4j_dataset._formats.options import OptionError, Options
-from dl4j_dataset._formats.output import Files, Output
-from dl4j_dataset._formats.spool import Spool
-from dl4j_dataset._io.places import Place, is_folder
+from dl4j_dataset import normalizers
+from dl4j_dataset._convert import earlier
+from dl4j_dataset._convert.destination import Destination, format_of, part_names
+from dl4j_dataset._convert.inputs import Input, read_input
+from dl4j_dataset._convert.recipe import Recipe
+from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._convert.sources import path_of
+from dl4j_dataset._convert.summary import Conversion, Part, Summary, Tally
+from dl4j_dataset._formats import FORMATS, Format, detect
+from dl4j_dataset._formats.output import Files, Output, ReadBack, is_same_place
+from dl4j_dataset._io.places import Place, exists, is_folder
 from dl4j_dataset._io.remote import address_of
+from dl4j_dataset._options import from_keywords, refusal, two_arguments_and
+from dl4j_dataset._prepare import recipe_file, splitting
+from dl4j_dataset._prepare.examples import Drawing, Examples, Ready
+from dl4j_dataset._prepare.normalizer import KINDS, Normalizing
 from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._store import lazy
 from dl4j_dataset._store.shuffle import shuffle as shuffled
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from dl4j_dataset._convert.keywords import Reading
+from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._wording import counted, option
+from dl4j_dataset.errors import DataError, OptionError
 
 
-def convert(
-    source: Any,
-    target: Place,
-    *,
-    to: str | None = None,
-    batch_size: int | None = None,
-    shuffle: bool = False,
-    seed: int | None = None,
-    split: float | None = None,
-    validation: float | None = None,
-    stratify: bool = False,
-    normalize: bool | Place | None = None,
-    normalize_labels: bool = False,
-    release: str = DEFAULT_RELEASE,
-    force: bool = False,
-    **reading: Unpack[Reading],
-) -> Conversion:
+@two_arguments_and(Settings)
+def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
     """What `dl4j-dataset convert` does, with a keyword for each flag. It streams, and writes all or nothing.
 
     Args:
         source: A path or URL of any format; a pandas, Polars or Arrow table; or DataSets.
         target: A path or URL. Its extension names the format.
-        to: The format, where the name does not tell it.
-        batch_size: Write a folder of DL4J batches of this size.
-        shuffle: Put the examples in a random order, which `seed` makes repeatable.
-        split: The fraction or number of examples that train. The parts are target/train and target/test or, for
-            data.bin, data-train.bin and data-test.bin.
-        validation: A third part, also as a share of the whole.
-        stratify: Keep each class's share in every part.
-        normalize: True or "standardize", "minmax", "image", or the path of a saved normalizer. It is fitted on the
-            training part, applied to all parts, and saved beside them.
-        normalize_labels: Scale regression labels too.
-        release: The DL4J release to write for.
-        force: Replace earlier output.
-        **reading: Which columns or arrays to read and how, such as label="species".
+        **keywords: Such as label="species", batch_size=32 or recipe=fitted. `dl4j-dataset convert --help` lists them.
     """
-    options, release, target = options_of(reading), release_named(release).name, address_of(target)
-    _check(options, batch_size, shuffle, seed, split, validation, stratify)
-    path = path_of(source)
-    has_batches = batch_size is None and path is not None and is_folder(path) and detect(path).name == "batches"
-    found = format_of(target, to, batch_size, has_batches)
-    normalizer, names = normalizer_for(normalize, normalize_labels), part_names(split, validation)
-    is_new = normalizer is not None and not saved_normalizer(normalize)
-    generator = np.random.default_rng(seed) if shuffle else None
-    inputs = [place for place in (path, saved_normalizer(normalize), *_named_files(options)) if place]
-
-    with Files(inputs, force) as files, Spool(target) as spool:
-        destination = Destination(target, found, names, is_new, files)
-        examples = examples_of(source, options, reading.get("classes_from"), spool)
-        if (saved := saved_normalizer(normalize)) and reading.get("classes_from") is None:
-            warn_of_order(examples, saved)
-        parts = parts_of(examples, split, validation, stratify, generator, options.layout)
-        if normalizer is not None and is_new:
-            if normalize_labels and getattr(next(examples.pieces()), "label_names", None):
-                raise OptionError("--normalize-labels is for --regression: classes must stay one-hot")
-            with progress_bar("Fitting the normalizer", parts[0].count) as show:
-                normalizer.fit(_shown(parts[0].pieces(), show), layout=options.layout)
-            destination.save_normalizer(normalizer.to_bytes(release))
-        output = Output(
-            found.name, release, options.layout, examples.feature_names, examples.target_names, files, spool
-        )
-        written = {}
-        for name, part in zip(names, parts, strict=True):
-            size = (batch_size or part.batch_size) if found.name == "batches" else None
-            if size and part.batches and batch_size is None and not shuffle:  # each file stays a batch
-                part, size = replace(part, pieces=part.batches), None
-            place, tally = destination.places[name], Tally(options.layout)
-            stream: Iterable[Any] = part.pieces()
-            if normalizer is not None:
-                stream = normalizer.transform(stream, layout=options.layout)
-            stream = map(tally.add, stream)
-            if shuffle:
-                stream = shuffled(stream, seed=generator, layout=options.layout, near=target)
-            with progress_bar(f"Writing {place}", part.count) as show:
-                how = replace(output, batch_size=size, padded=part.padded)
-                read_back = found.module.write(_shown(stream, show), destination.of_part(name), how)
-            batches = -(-part.count // size) if size else tally.pieces if found.name == "batches" else None
-            written[name or "data"] = tally.part(place, batches, read_back)
-        result = summary(found.name, written, tally, examples, destination.normalizer or saved)
-        warn_of_classes(result, options)
+    options, target, path = from_keywords(Settings, keywords), address_of(target), path_of(source)
+    has_batches = options.batch_size is None and path is not None and is_folder(path) and detect(path).name == "batches"
+    found, step = format_of(target, options.to, options.batch_size, has_batches), _normalizer(options)
+    if isinstance(options.recipe, str):
+        options = replace(options, recipe=recipe_file.locate(options.recipe))
+    rounds = part_names(options.split, options.validation, options.folds)
+    with Files(_inputs(path, options), options.force) as files, Spool(target) as spool:
+        destination = Destination(target, found, rounds, files, options.normalize in KINDS)
+        job = _Job(options, found, destination, files, spool)
+        given = read_input(source, options, spool, _call(path, target), step)
+        summary = Summary(found.name, given, options)
+        for names, parts in zip(rounds, job.rounds(given.examples), strict=True):
+            job.convert_round(names, parts, given, step, summary)
+        result = summary.result()
+        destination.mind_leftovers()
         files.finish()
     return result
 
 
-def _check(
-    options: Options,
-    batch_size: int | None,
-    shuffle: bool,
-    seed: int | None,
-    split: float | None,
-    validation: float | None,
-    stratify: bool,
-) -> None:
-    for name, share in (("--split", split), ("--validation", validation)):
-        if share is not None and not (0 < share < 1 if isinstance(share, (float, np.floating)) else share >= 1):
-            raise OptionError(f"{name} takes a fraction such as 0.8, or a number of examples; not {share!r}")
-    problems = {
-        "--batch-size must be at least 1": batch_size is not None and operator.index(batch_size) < 1,
-        "--seed cannot be negative": isinstance(seed, int) and seed < 0,
-        "--seed does nothing without --shuffle": seed is not None and not shuffle,
-        "--validation and --stratify need --split": split is None and (validation is not None or stratify),
-        "--stratify keeps the shares of classes, and --regression has none": stratify and options.regression,
-        "--split and --validation leave nothing to test on": (
-            split is not None and validation is not None and max(split, validation) < 1 <= split + validation
-        ),
-    }
-    for problem in filter(problems.get, problems):
-        raise OptionError(problem)
+def reshape(sources: Sequence[str], target: str, options: Settings) -> list[tuple[str, int, int | None]]:
+    """`merge` and `split`, which return the place, the examples and the batches of each part.
+
+    OUT may be the very input, since it then gets all of the input's examples back.
+    """
+    target, size = address_of(target), options.batch_size
+    saved = lazy.open(sources, layout=options.layout)
+    if not len(saved):
+        raise DataError("no examples, so there is nothing to write", place=", ".join(sources))
+    saved._check_alike()
+    if size is None and options.split is not None and not target.lower().endswith(".bin"):
+        if not saved._shelf.files[0].name:
+            raise OptionError(f"pass {option('batch_size')} to write folders, or end OUT with .bin to write files")
+        size = max(outline.length for outline in saved._shelf.outlines)
+    found, (names,) = FORMATS["batches" if size else "dl4j"], part_names(options.split, options.validation)
+    is_in_place = found.is_folder or options.split is None
+    inputs = [path for path in map(address_of, sources) if not (is_in_place and is_same_place(path, target))]
+    with Files(inputs, options.force) as files, Spool(target) as spool:
+        destination = Destination(target, found, [names], files)
+        job = _Job(options, found, destination, files, spool)
+        (parts,) = job.rounds(Ready(len(saved), saved._pieces, options.layout, saved=saved), "train")
+        for name, part in zip(names, parts, strict=True):
+            stream = part.saved
+            if options.shuffle:
+                stream = shuffled(stream, size, seed=job.drawing.generator, near=target)
+            job.write(name, stream, part.count, replace(job.output, batch_size=size))
+        destination.mind_leftovers()
+        files.finish()
+    return [
+        (destination.place(name), part.count, size and -(-part.count // size))
+        for name, part in zip(names, parts, strict=True)
+    ]
 
 
-def _named_files(options: Options) -> list[str]:
+class _Job:
+    def __init__(self, options: Settings, found: Format, destination: Destination, files: Files, spool: Spool) -> None:
+        self._options, self._format, self._destination, self._spool = options, found, destination, spool
+        generator = np.random.default_rng(options.seed) if options.shuffle else None
+        self.drawing = Drawing(generator, options.stratify, options.group is not None, options.split_by)
+        self.output = Output(found.name, options.release, options.layout, (), (), files, spool)
+
+    def rounds(self, examples: Any, keyword: str = "split") -> Iterable[Sequence[Any]]:
+        options = self._options
+        if options.split_by and not getattr(examples, "recipe", options).window:
+            raise refusal("split_by", f"is for windows, so it needs {option('window')}")
+        if options.folds:
+            return examples.folds(options.folds, self.drawing)  # type: ignore[no-any-return]
+        if options.split is None:
+            return [[examples]]
+        return [splitting.split(examples, options.split, options.validation, self.drawing, keyword)]
+
+    def convert_round(
+        self, names: Sequence[str], parts: Sequence[Any], given: Input, step: Normalizing | None, summary: Summary
+    ) -> None:
+        options = self._options
+        if isinstance(parts[0], Ready):
+            parts, normalizer, output = *self._scaled(parts, step), self.output
+            earlier.compare(options.classes_from and next(parts[0].pieces()), None, False, options, self._spool)
+        else:
+            parts, normalizer, output = self._fitted(names[0], parts, given, summary)
+        if normalizer is not None and options.normalize in KINDS:
+            summary.normalizer = self._destination.save_normalizer(names[0], normalizer.to_bytes(options.release))
+        if options.balance:
+            generator = self.drawing.generator or (
+                None if options.seed is None else np.random.default_rng(options.seed)
+            )
+            before, parts = parts[0].count, [splitting.balanced(parts[0], options.balance, generator), *parts[1:]]
+            change = counted(abs(parts[0].count - before), "example")
+            summary.notes.append(
+                f"{'repeated' if parts[0].count >= before else 'left out'} {change} to balance the classes of "
+                f"{names[0] or 'the data'}"
+            )
+        for name, part in zip(names, parts, strict=True):
+            summary.add(name or "data", *self._write_counting(name, part, output))
+
+    def _fitted(
+        self, train: str, parts: Sequence[Any], given: Input, summary: Summary
+    ) -> tuple[list[Any], Any, Output]:
+        from dl4j_dataset._prepare import fitting
+
+        options, unfitted = self._options, parts[0].recipe
+        if options.classes_from or options.saved_normalizer:
+            unscaled = parts[0].using(fitting.fit(parts[0].using(replace(unfitted, normalizer=None))))
+            earlier.compare(next(unscaled.pieces()), unscaled.recipe, given.in_file_order, options, self._spool)
+        parts = fitting.fit_parts(parts, with_warnings=not summary.recipes)
+        recipe = Recipe._of(parts[0].recipe)
+        summary.add_recipe(recipe, parts[0])
+        has_learnt = not options.has_only_released_flags and not given.is_applied
+        if has_learnt or options.normalize in KINDS:
+            path = self._destination.save_recipe(train, recipe_file.to_bytes(recipe), is_needed=has_learnt)
+            summary.recipe_path = path
+        if options.save_recipe:
+            self._destination.save_recipe_at(options.save_recipe, recipe_file.to_bytes(recipe))
+            summary.recipe_path = options.save_recipe
+        targets = parts[0].target_names if given.has_named_labels else []
+        output = replace(self.output, layout=recipe.layout, feature_names=recipe.feature_names, target_names=targets)
+        return parts, recipe.normalizer and recipe.normalizer.original, output
+
+    def _scaled(self, parts: Sequence[Ready], step: Normalizing | None) -> tuple[Sequence[Ready], Any]:
+        if step is None:
+            return parts, None
+        layout, normalizer = self._options.layout, step.original
+        if normalizer is None:
+            if step.labels_too and getattr(next(parts[0].pieces()), "label_names", None):
+                raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
+            with progress_bar("Fitting the normalizer", parts[0].count) as show:
+                normalizer = KINDS[step.kind](fit_labels=step.labels_too).fit(
+                    _shown(parts[0].pieces(), show), layout=layout
+                )
+        return [part.changed(lambda piece: normalizer.transform(piece, layout=layout)) for part in parts], normalizer
+
+    def _write_counting(self, name: str, part: Examples, output: Output) -> tuple[Part, Tally]:
+        options, tally = self._options, Tally(output.layout)
+        size, pieces = options.batch_size, part.pieces
+        if isinstance(part, Ready) and size is None and self._format.name == "batches":
+            if part.batches and not options.shuffle:  # each file stays a batch
+                pieces = part.batches
+            else:
+                size = part.batch_size
+        stream: Iterable[Any] = map(tally.add, pieces())
+        if options.shuffle:
+            stream = shuffled(stream, seed=self.drawing.generator, layout=output.layout, near=self._spool.near)
+        read_back = self.write(name, stream, part.count, replace(output, batch_size=size, padded=part.padded))
+        batches = -(-part.count // size) if size else tally.pieces if self._format.name == "batches" else None
+        return tally.part(self._destination.place(name), batches, read_back), tally
+
+    def write(self, name: str, stream: Any, count: int, output: Output) -> ReadBack:
+        if self._format.is_table:
+            from dl4j_dataset._formats.tabulating import write
+        else:
+            write = self._format.module.write
+        with progress_bar(f"Writing {self._destination.place(name)}", count) as show:
+            stream = stream if isinstance(stream, lazy.SavedData) else _shown(stream, show)
+            return write(stream, self._destination.of_part(name), replace(output, show=show))
+
+
+def _normalizer(options: Settings) -> Normalizing | None:
+    path = options.saved_normalizer
+    if path is None:
+        return Normalizing(options.normalize, options.normalize_labels) if options.normalize else None
+    if not exists(path):
+        raise refusal("normalize", f"takes {', '.join(KINDS)} or a saved normalizer, and there is no file {path}")
+    return Normalizing("saved", original=normalizers.load(path))
+
+
+def _call(path: str | None, target: str) -> Any:
+    def call(keywords: Any) -> str:
+        from dl4j_dataset._convert.advice import convert_call  # which needs pyarrow, as only tables do
+
+        return convert_call(path, target)(keywords)
+
+    return call
+
+
+def _inputs(path: str | None, options: Settings) -> list[str]:
     """Formats of one array take the others from further files."""
     keys = (*options.features, *options.label, *options.features_mask, *options.labels_mask)
-    return [key for key in keys if isinstance(key, str) and key.lower().endswith((".npy", "ubyte", ".gz", ".idx"))]
+    files = [key for key in keys if isinstance(key, str) and ("://" in key or os.path.isfile(key))]
+    others = (path, options.saved_normalizer, options.recipe)
+    return [*(place for place in others if isinstance(place, str)), *files]
 
 
 def _shown(pieces: Iterable[Any], show: Callable[[float], None]) -> Iterator[Any]:

@@ -1,118 +1,61 @@
-"""Examples from whatever users name as the input."""
+"""Opens whatever users name as the input, as a table or as examples that are ready."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.streams import each_batch
-from dl4j_dataset._formats.detection import detect
-from dl4j_dataset._formats.examples import Examples, spans
-from dl4j_dataset._formats.options import OptionError, Options
-from dl4j_dataset._formats.spool import Spool
-from dl4j_dataset._io.places import is_folder
+from dl4j_dataset._formats import detect, open_table
+from dl4j_dataset._formats.dl4j import read_containers, read_saved
+from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.remote import address_of
+from dl4j_dataset._prepare.examples import spans
+from dl4j_dataset._store.lazy import SavedData
+from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._store.template import example_bytes
-from dl4j_dataset._wording import listed
-from dl4j_dataset.errors import DataError, ShapeError, warn
+from dl4j_dataset._tables.options import Settled
+from dl4j_dataset._tables.text import TableFile
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
 
 
 def path_of(source: Any) -> str | None:
     return address_of(source) if isinstance(source, (str, os.PathLike)) else None
 
 
-def options_of(keywords: Mapping[str, Any]) -> Options:
-    return Options.of({name: value for name, value in keywords.items() if name != "classes_from"})
+def is_frame(source: Any) -> bool:
+    return hasattr(source, "columns") and hasattr(source, "shape")
 
 
-def examples_of(source: Any, options: Options, classes_from: Any, spool: Spool) -> Examples:
-    """There is at least one, and no piece is empty."""
-    earlier = None if classes_from is None else _earlier(address_of(classes_from), options, spool)
-    if earlier is not None:
-        options = replace(options, classes=tuple(map(str, earlier.example.label_names)))
-    examples = _read(source, options, spool)
-    if not examples.count:
-        reason = ", and ".join(note for note in examples.notes if note.startswith("dropped")) or "it is empty"
-        raise DataError(f"{path_of(source) or 'the input'} gives no examples: {reason}")
-    pieces = examples.pieces
-    examples = replace(examples, pieces=lambda: filter(len, pieces()))
-    if earlier is not None:
-        _compare(examples, earlier, options)
-    return examples
+def open_source(
+    given: Any, options: Reading, spool: Spool, *, as_table: bool = False, earlier: Settled | None = None
+) -> Found | Table:
+    source = Source(path_of(given) or "the input", options, spool, as_table, earlier)
+    if path_of(given) is not None:
+        found = detect(source.path)
+        return open_table(TableFile(source.path, options, earlier)) if found.is_table else found.module.read(source)
+    is_rows = isinstance(given, (list, tuple)) and bool(given) and all(isinstance(row, Mapping) for row in given)
+    if is_frame(given) or isinstance(given, Mapping) or is_rows:
+        from dl4j_dataset._tables.frames import table_of
 
+        return table_of(given, options, earlier)
+    if isinstance(given, Container):
+        cuts = list(spans(len(given), example_bytes(given._record)))
+        return read_containers(source, len(given), lambda: map(given.__getitem__, cuts))
+    if isinstance(given, SavedData):
+        return read_saved(source, given._in_layout(options.layout))
+    if hasattr(given, "__array__") and as_table:
+        import numpy as np
 
-def _read(source: Any, options: Options, spool: Spool) -> Examples:
-    if (path := path_of(source)) is not None:
-        examples: Examples = detect(path).module.read(path, options, spool)
-        return examples
-    if hasattr(source, "columns") and hasattr(source, "shape"):
-        from dl4j_dataset._formats.frame import read
+        from dl4j_dataset._tables.frames import table_of_matrix
 
-        return read(source, options, spool)
-
-    from dl4j_dataset._formats.dl4j import read_containers
-
-    if isinstance(source, Container):
-        cuts = list(spans(len(source), example_bytes(source._record)))
-        return read_containers("the input", len(source), lambda: map(source.__getitem__, cuts), options)
-    if hasattr(source, "_pieces") and hasattr(source, "_shelf"):
-        return read_containers("the input", len(source), source._pieces, options)
-    if not hasattr(source, "__iter__") or hasattr(source, "__array__") or isinstance(source, (bytes, Mapping)):
-        raise TypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(source).__name__}")
-    kept = spool.keep(batch.copy() for batch in each_batch(source))  # the source may refill its arrays
-    return read_containers("the input", sum(map(len, kept())), kept, options)
-
-
-def warn_of_order(examples: Examples, earlier: str) -> None:
-    """DL4J's files have no place for the names of columns, so nothing shows whether two inputs had one order."""
-    if examples.in_file_order:
-        warn(
-            f"{earlier} does not store the names of these features, so they are taken in this input's order: "
-            f"{listed(examples.in_file_order)}. To be sure that it is the earlier order, name them with --features"
-        )
-
-
-class _Earlier(NamedTuple):
-    place: str
-    example: Any
-    feature_names: Sequence[str]
-
-
-def _earlier(place: str, options: Options, spool: Spool) -> _Earlier:
-    if options.classes or options.regression:
-        raise OptionError("--classes-from does not go with --classes or --regression")
-    train = f"{place.rstrip('/')}/train"
-    path = train if is_folder(place) and is_folder(train) else place
-    is_text = detect(path).name in ("csv", "tsv", "jsonl")
-    examples = None if is_text else _read(path, Options(layout=options.layout), spool)
-    first: Any = examples and next(examples.pieces(), None)
-    if examples is None or not getattr(first, "label_names", None):
-        raise DataError(f"{place} holds no class names. Name the output that was made of it, or pass --classes")
-    return _Earlier(place, first[:1].copy(), examples.feature_names)
-
-
-def _compare(examples: Examples, earlier: _Earlier, options: Options) -> None:
-    axis = -1 if options.layout == "NWC" else 1
-    found, expected = (
-        sum(part.shape[axis] for part in data._record.features if part is not None and part.ndim > 1)
-        for data in (next(examples.pieces()), earlier.example)
-    )
-    if found != expected:
-        raise ShapeError(
-            f"the examples have {found} features, and those of {earlier.place} have {expected}. "
-            "Choose the same columns, and list categories: --one-hot color=red,blue"
-        )
-    names, stored = ([name.casefold() for name in side.feature_names] for side in (examples, earlier))
-    if names == stored:
-        return
-    if sorted(names) == sorted(stored):
-        raise DataError(
-            f"the features come as {listed(examples.feature_names)}, and those of {earlier.place} as "
-            f"{listed(earlier.feature_names)}. Name them in that order with --features"
-        )
-    for column in (column for column, categories in options.one_hot.items() if not categories):
-        warn(f"{earlier.place} does not store the categories of {column!r}. To be sure, pass --one-hot '{column}=a,b'")
-    warn_of_order(examples, earlier.place)
+        return table_of_matrix("the array", np.asarray(given), options, earlier)
+    if not hasattr(given, "__iter__") or hasattr(given, "__array__") or isinstance(given, bytes):
+        raise TypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(given).__name__}")
+    kept = spool.keep(batch.copy() for batch in each_batch(given))  # the source may refill its arrays
+    return read_containers(source, sum(map(len, kept())), kept)

@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._convert.inputs import Input
 from dl4j_dataset._convert.java import java_lines
-from dl4j_dataset._formats.examples import Examples
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._convert.recipe import Recipe
+from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset._store.template import Template
-from dl4j_dataset._wording import counted, listed
+from dl4j_dataset._wording import counted, listed, option, shortened
+from dl4j_dataset.encoders import Category
 from dl4j_dataset.errors import DataError, warn
 
 _MANY_CLASSES = 20
+_UNEVEN = 3  # times as many examples in the largest class as in the smallest
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Conversion:
-    """What `convert` returns. `parts` has "train", "validation" and "test" after a split, and otherwise "data"."""
+    """What `convert` returns. `parts` has "train", "validation" and "test" after a split, and otherwise "data".
+
+    Folds have "fold-0/train", "fold-0/test" and so on. `recipe`, the paths and the weights are then the last fold's.
+    """
 
     format: str
     parts: dict[str, Part]
@@ -44,15 +51,23 @@ class Conversion:
     normalizer: str | None
     notes: list[str]
     java: str | None  # the lines that load the result, if DL4J can
+    recipes: list[Recipe] = field(default_factory=list)  # fitted, if the input was a table: one for each fold
+    recipe_path: str | None = None
+    class_weights: dict[str, float] | None = None  # for the loss, where the training classes are far from even
+    decisions: list[str] = field(default_factory=list)  # of `auto`
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self.recipes[-1] if self.recipes else None
 
     def __str__(self) -> str:
-        lines = [f"Note: {note}" for note in self.notes]
+        lines = [*(f"Auto: {line}" for line in self.decisions), *(f"Note: {note}" for note in self.notes)]
         for part in self.parts.values():
             batches = f" in {counted(part.batches, 'batch', 'batches')}" if part.batches else ""
             lines.append(f"Wrote {counted(part.examples, 'example')}{batches} to {part.place}")
             lines += [f"  {name:<14} {part.dtypes[name]} {list(shape)}" for name, shape in part.shapes.items()]
             if part.class_counts:
-                counts = (f"{name[:28]} ({count:,})" for name, count in part.class_counts.items())
+                counts = (f"{shortened(name, 28)} ({count:,})" for name, count in part.class_counts.items())
                 lines.append(f"  {'classes':<14} {listed(counts, 20)}")
         if self.classes and not part.class_counts:
             lines.append(f"Label names: {listed(self.classes, 20)}")
@@ -60,7 +75,14 @@ class Conversion:
             lines.append(f"Features: {listed(self.feature_names, 20)}")
         if self.normalizer:
             lines.append(f"Scaled by the normalizer {self.normalizer}")
-        return "\n".join(lines)
+        if self.class_weights:
+            weights = (f"{shortened(name, 28)} {weight:g}" for name, weight in self.class_weights.items())
+            lines.append(f"The classes are uneven. Class weights for the loss: {listed(weights, 20)}")
+        if self.recipe_path:
+            lines.append(
+                f"Saved the recipe {self.recipe_path}. For new rows, pass {option('recipe', self.recipe_path)}"
+            )
+        return redacted_text("\n".join(lines))
 
 
 class Tally:
@@ -91,26 +113,80 @@ class Tally:
         return Part(place, self._examples, batches, shapes, dtypes, counts, read_back)
 
 
-def summary(
-    format: str, parts: dict[str, Part], tally: Tally, examples: Examples, normalizer: str | None
-) -> Conversion:
-    example = tally.template.example
-    classes = list(map(str, example.label_names)) if example.label_names else None
-    notes = list(examples.notes)
-    if examples.feature_names and all(labels is None for labels in example.labels):
-        notes.append("the examples have no labels; to give them some, pass --label")
-    java = java_lines(format, parts, example.multi, normalizer)
-    return Conversion(format, parts, classes, list(examples.feature_names), normalizer, notes, java)
+class Summary:
+    """Gathers a conversion while its parts are written."""
 
+    def __init__(self, format: str, given: Input, options: Settings) -> None:
+        self._format, self._given, self._options = format, given, options
+        self._parts: dict[str, Part] = {}
+        self.notes = list(given.notes)
+        self.recipes: list[Recipe] = []
+        self.recipe_path: str | None = None
+        self.normalizer = options.saved_normalizer
 
-def warn_of_classes(result: Conversion, options: Options) -> None:
-    first, *others = result.parts.values()
-    total = sum(part.examples for part in result.parts.values())
-    if options.label and not options.classes and len(first.class_counts) > max(_MANY_CLASSES, total / 2):
-        warn(f"{len(first.class_counts):,} classes in {total:,} examples. For numbers to predict pass --regression")
-        return
-    seen_later = {name for part in others for name, count in part.class_counts.items() if count}
-    if unseen := [name for name, count in first.class_counts.items() if not count and name in seen_later]:
-        warn(
-            f"no training example has the class {listed(unseen)}. If the input is sorted, pass --shuffle or --stratify"
+    def add(self, name: str, part: Part, tally: Tally) -> None:
+        self._parts[name], self._example = part, tally.template.example
+
+    def add_recipe(self, recipe: Recipe, examples: Any) -> None:
+        from dl4j_dataset._prepare.fitting import fill_notes
+
+        self.recipes.append(recipe)
+        if self._options.folds:  # each of which has its own figures
+            return
+        for track, encoders in zip(examples.tracks, recipe._inputs, strict=False):
+            for one, encoder in zip(track.bundle.fields, encoders.values(), strict=True):
+                if isinstance(encoder, Category) and not (
+                    encoder.index or self._given.is_applied or self._options.auto
+                ):
+                    self.notes.append(f"{one.column} is one-hot in the order {listed(encoder._names)}")
+        self.notes += fill_notes(examples)
+
+    def result(self) -> Conversion:
+        example, recipe = self._example, self.recipes[-1] if self.recipes else None
+        classes = list(map(str, example.label_names)) if example.label_names else None
+        if recipe and self._options.recipe is None and all(labels is None for labels in example.labels):
+            self.notes.append(f"the examples have no labels; to give them some, pass {option('label')}")
+        names = list(self._parts)
+        last_round = {name: self._parts[name] for name in (names[-2:] if self._options.folds else names)}
+        for start in range(0, len(names), len(last_round)):
+            self._warn_of_classes([self._parts[name] for name in names[start : start + len(last_round)]])
+        weights = None if self._given.is_applied else _class_weights(next(iter(last_round.values())).class_counts)
+        parts = {name.rpartition("/")[2]: part for name, part in last_round.items()}
+        return Conversion(
+            self._format,
+            self._parts,
+            classes,
+            recipe.feature_names if recipe else [],
+            self.normalizer,
+            self.notes,
+            java_lines(self._format, parts, example.multi, self.normalizer, weights),
+            self.recipes,
+            self.recipe_path,
+            weights,
+            list(recipe.notes) if recipe and self._options.auto else [],
         )
+
+    def _warn_of_classes(self, parts: Sequence[Part]) -> None:
+        first, *others = parts
+        total, options = sum(part.examples for part in parts), self._options
+        if options.label and not options.classes and len(first.class_counts) > max(_MANY_CLASSES, total / 2):
+            fix = f"For numbers to predict pass {option('regression', True)}"
+            warn(f"{len(first.class_counts):,} classes in {total:,} examples. {fix}")
+            return
+        seen_later = {name for part in others for name, count in part.class_counts.items() if count}
+        if unseen := [name for name, count in first.class_counts.items() if not count and name in seen_later]:
+            fix = f"If the input is sorted, pass {option('shuffle', True)} or {option('stratify', True)}"
+            warn(
+                f"no training example{f' of {first.place}' if options.folds else ''} has the class "
+                f"{listed(unseen)}. {fix}"
+            )
+
+
+def _class_weights(counts: dict[str, int]) -> dict[str, float] | None:
+    """Each class that occurs then counts the same in the loss, and the mean weight of an example stays 1."""
+    present = [count for count in counts.values() if count]
+    if not present or max(present) < _UNEVEN * min(present):
+        return None
+    return {
+        name: float(f"{sum(present) / (len(present) * count):.4g}") if count else 1.0 for name, count in counts.items()
+    }

@@ -1,47 +1,144 @@
-"""The formats that `convert` reads and writes. Each has one module, which is imported on use.
+"""Every format that `convert` reads and writes, in one table, and how a source's format is told.
 
-A module has `read(source, options, spool)`, which gives Examples. If the format can be written, it also has
-`write(pieces, destination, output)`, which returns the options that read the result back. The destination is a Writer
-or, for a folder, a function that creates its files; such a module tells its own files by `is_ours(name)`.
+A table format's module is in `_tables`. Any other has `read(source)`, which gives examples or a table, and if it can be
+written `write(pieces, destination, output)`, which returns the options that read the result back. The destination is a
+Writer or, for a folder, a function that creates its files; such a module tells its own files by `is_ours(name)`.
+Modules are imported on use.
 """
 
 from __future__ import annotations
 
+import gzip
 import importlib
-from typing import Any, NamedTuple
+import os
+import re
+import zlib
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dl4j_dataset._codec.kinds import kind_of
+from dl4j_dataset._io.places import is_folder, open_binary
+from dl4j_dataset._io.reader import Reader
+from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._io.stored import files_at
+from dl4j_dataset._redaction import redacted
+from dl4j_dataset._store.listing import in_natural_order, is_clutter
+from dl4j_dataset.errors import FormatError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
+    from dl4j_dataset._tables.text import TableFile
 
 
 class Format(NamedTuple):
     name: str
     module_name: str
     extensions: tuple[str, ...] = ()
+    magic: bytes | None = None  # a pattern for the first bytes, which counts for more than the extension
+    text_start: str | None = None  # the same for decoded text
+    holds: tuple[str, ...] = ()  # for a folder: the extensions of most of its files
     writable: bool = True
     is_folder: bool = False
 
     @property
     def module(self) -> Any:
-        return importlib.import_module(f"{__name__}.{self.module_name}")
+        return importlib.import_module(f"dl4j_dataset.{self.module_name}")
 
+    @property
+    def is_table(self) -> bool:
+        return self.module_name.startswith("_tables.")
+
+    @property
+    def is_text(self) -> bool:
+        return self.is_table and self.magic is None
+
+
+_CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
+_IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm")
 
 FORMATS = {
     found.name: found
     for found in (
-        Format("dl4j", "dl4j", (".bin",)),
-        Format("batches", "batch_folder", is_folder=True),
-        Format("npz", "npz", (".npz",)),
-        Format("npy", "npy", (".npy",)),
-        Format("hdf5", "hdf5", (".h5", ".hdf5", ".hdf")),
-        Format("csv", "table_file", (".csv", ".csv.gz")),
-        Format("tsv", "table_file", (".tsv", ".tab", ".tsv.gz", ".tab.gz")),
-        Format("jsonl", "table_file", (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")),
-        Format("parquet", "table_file", (".parquet", ".pq")),
-        Format("arrow", "table_file", (".arrow", ".feather", ".ipc")),
-        Format("sequence-csv", "sequence_csv", is_folder=True),
-        Format("idx", "idx", (".idx", "-ubyte", "-ubyte.gz"), writable=False),
-        Format("images", "images", writable=False, is_folder=True),
+        Format("dl4j", "_formats.dl4j", (".bin",)),
+        Format("batches", "_formats.batch_folder", is_folder=True),
+        Format("npz", "_formats.npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
+        Format("npy", "_formats.npy", (".npy",), rb"\x93NUMPY"),
+        Format("hdf5", "_formats.hdf5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n"),
+        Format("csv", "_tables.csv", _CSV),
+        Format("tsv", "_tables.csv", _TSV),
+        Format(
+            "jsonl", "_tables.jsonl", (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz"), text_start=r'\s*(\[\s*)?\{\s*"'
+        ),
+        Format("parquet", "_tables.parquet", (".parquet", ".pq"), rb"PAR1(\x15|.*\0)"),
+        Format("arrow", "_tables.arrow", (".arrow", ".feather", ".ipc"), rb"ARROW1\0|FEA1\0|\xff{4}.*\0"),
+        Format("sequence-csv", "_formats.sequence_csv", holds=(*_CSV, *_TSV), is_folder=True),
+        Format(
+            "idx",
+            "_formats.idx",
+            (".idx", "-ubyte", "-ubyte.gz"),
+            rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
+            writable=False,
+        ),
+        Format("images", "_formats.images", holds=_IMAGES, writable=False, is_folder=True),
     )
 }
 
 
 def format_named_by(path: str) -> Format | None:
+    path = redacted(path).removesuffix("?***")  # a URL's query is no part of its name
     return next((found for found in FORMATS.values() if path.lower().endswith(found.extensions)), None)
+
+
+def detect(source: str) -> Format:
+    """A file by its first bytes, and a folder by the names in it. Text is told apart only by `open_table`."""
+    if is_folder(source):
+        return _folder_format(source)
+    if os.path.exists(source) and not os.path.isfile(source):
+        raise FormatError("the input is read more than once, so save this pipe to a file first", place=source)
+    with open_binary(source) as stream:
+        head = stream.read(512)
+        if head.startswith(b"\x1f\x8b"):
+            stream.seek(0)
+            with suppress(OSError, EOFError, zlib.error):  # the reader says what is wrong
+                if _by_magic(gzip.GzipFile(fileobj=stream).read(4)) is FORMATS["idx"]:
+                    return FORMATS["idx"]
+    if found := _by_magic(head) or format_named_by(source):
+        return found
+    with suppress(FormatError):
+        kind_of(Reader.of_bytes(head))
+        return FORMATS["dl4j"]
+    return FORMATS["csv"]
+
+
+def open_table(file: TableFile) -> Table:
+    """The content decides the format, and the name only where the content leaves a doubt."""
+    found = next(
+        (one for one in (_by_magic(file.head), format_named_by(file.name)) if one and one.is_table), FORMATS["csv"]
+    )
+    if found.is_text:
+        found = next(
+            (one for one in FORMATS.values() if one.text_start and re.match(one.text_start, file.text.sample)), found
+        )
+    table: Table = found.module.open_table(file)
+    return table
+
+
+def visible_files(folder: str) -> dict[str, str]:
+    """Paths by their names below a folder, in natural order, without what operating systems leave."""
+    files = in_natural_order(files_at(folder, is_clutter))
+    return {file.name: file.path if is_url(file.path) else os.path.join(folder, file.name) for file in files}
+
+
+def _by_magic(head: bytes) -> Format | None:
+    return next((found for found in FORMATS.values() if found.magic and re.match(found.magic, head, re.DOTALL)), None)
+
+
+def _folder_format(folder: str) -> Format:
+    names = [file.name for file in files_at(folder, is_clutter)]
+    for found in FORMATS.values():
+        if 2 * sum(name.lower().endswith(found.holds) for name in names) > len(names):
+            return found
+    tables = [name for name in names if (named := format_named_by(name)) and named.name != "dl4j"]
+    if 2 * len(tables) > len(names):
+        raise FormatError(f"{folder} is a folder of files such as {min(tables)}. Name one of them")
+    return FORMATS["batches"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,46 +14,58 @@ from dl4j_dataset._codec.releases import Release, release_named
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.streams import rebatch
-from dl4j_dataset._formats.dl4j import naming_the_flag, read_saved
-from dl4j_dataset._formats.examples import Examples, without_spare_padding
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._formats.dl4j import read_saved
 from dl4j_dataset._formats.output import Output, ReadBack
-from dl4j_dataset._formats.spool import Spool
+from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.places import CreateFile
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.batches import write_rebatched
 from dl4j_dataset._store.listing import batch_name, is_batch_name
-from dl4j_dataset._store.template import example_bytes
+from dl4j_dataset._store.template import Template, example_bytes
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
 
 _GROUP_BYTES = 1 << 20
 
 is_ours = is_batch_name
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
-    return read_saved(source, lazy.open(source, layout=options.layout), options, is_folder=True)
+def read(source: Source) -> Found | Table:
+    return read_saved(source, lazy.open(source.path, layout=source.options.layout), is_folder=True)
 
 
 def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> ReadBack:
     """Without a batch size, each piece is a batch."""
-    release, size, layout, remaining = release_named(output.release), output.batch_size, output.layout, iter(pieces)
+    release, size, layout = release_named(output.release), output.batch_size, output.layout
+    if isinstance(pieces, lazy.SavedData):  # whose bytes may need no decoding
+        write_rebatched(pieces, size, layout, create, release, show=output.show)
+        return {}
+    remaining = iter(pieces)
     first = next(remaining)
     pieces = chain([first], remaining)
     together = _GROUP_BYTES // (size * example_bytes(first._record)) if size and _is_plain(first) else 0
-    with naming_the_flag():
-        if size and together > 1:
-            files = (_files(group, size, release) for group in rebatch(pieces, size * together))
-            for index, content in enumerate(chain.from_iterable(files)):
-                with create(batch_name(index)) as writer:
-                    writer.write(content)
-        elif size and output.padded:
-            batches = (without_spare_padding(batch, layout) for batch in rebatch(pieces, size, layout))
-            write_rebatched(batches, None, layout, create, release)
-        else:
-            write_rebatched(pieces, size, layout, create, release)
+    if size and together > 1:
+        files = (_files(group, size, release) for group in rebatch(pieces, size * together))
+        for index, content in enumerate(chain.from_iterable(files)):
+            with create(batch_name(index)) as writer:
+                writer.write(content)
+    elif size and output.padded:
+        batches = (_trimmed(batch, layout) for batch in rebatch(pieces, size, layout))
+        write_rebatched(batches, None, layout, create, release)
+    else:
+        write_rebatched(pieces, size, layout, create, release)
     return {}
+
+
+def _trimmed(batch: Container, layout: Layout) -> Container:
+    """Without the last steps, where they are padding in every example."""
+    template = Template(layout)
+    template.lengths_differ = True
+    return batch._of(template.without_spare_padding(batch._record))
 
 
 def _is_plain(data: Container) -> bool:

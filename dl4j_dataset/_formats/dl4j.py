@@ -3,55 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._codec.kinds import Kind, kind_of
 from dl4j_dataset._codec.releases import release_named
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._files import load_array
-from dl4j_dataset._formats.casting import Caster
-from dl4j_dataset._formats.examples import Examples
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._formats.named_arrays import Caster
 from dl4j_dataset._formats.output import Output, ReadBack
-from dl4j_dataset._formats.spool import Spool
+from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.places import reading
 from dl4j_dataset._io.writer import Writer
+from dl4j_dataset._prepare.examples import Ready
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.single import write_merged
-from dl4j_dataset.errors import FormatError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
-    with reading(source, whole=False) as reader:
+def read(source: Source) -> Found | Table:
+    with reading(source.path, whole=False) as reader:
         is_array = kind_of(reader) is Kind.ARRAY
     if is_array:
         from dl4j_dataset._formats.npy import read_with_files
 
-        return read_with_files(source, {"features": load_array(source)}, options, spool)
-    return read_saved(source, lazy.open(source, layout=options.layout), options)
+        return read_with_files(source, {"features": load_array(source.path)})
+    return read_saved(source, lazy.open(source.path, layout=source.options.layout))
 
 
-def read_saved(name: str, saved: lazy.SavedData, options: Options, *, is_folder: bool = False) -> Examples:
+def read_saved(source: Source, saved: lazy.SavedData, *, is_folder: bool = False) -> Found | Table:
     saved._check_alike()
-    examples = read_containers(name, len(saved), saved._pieces, options)
+    found = read_containers(source, len(saved), saved._pieces)
+    if not isinstance(found, Found):
+        return found
+    examples = replace(found.examples, saved=saved) if source.options.dtype in (None, "keep") else found.examples
     if not is_folder:
-        return examples
+        return Found(examples)
     lengths = [outline.length for outline in saved._shelf.outlines]
 
     def files() -> Iterator[Container]:
         return (saved[start:stop] for start, stop in pairwise([0, *accumulate(lengths)]) if start < stop)
 
-    return replace(examples, batches=read_containers(name, len(saved), files, options).pieces, batch_size=max(lengths))
+    return Found(replace(examples, batches=_in_type(source, files), batch_size=max(lengths)))
 
 
-def read_containers(name: str, count: int, pieces: Callable[[], Iterator[Any]], options: Options) -> Examples:
-    options.refuse_all_but((), f"{name}, which holds DataSets already")
-    if options.dtype in (None, "keep"):
-        return Examples(count, pieces)
-    cast = Caster(name, options.number_type)
+def read_containers(source: Source, count: int, pieces: Callable[[], Iterator[Any]]) -> Found | Table:
+    if source.as_table:
+        from dl4j_dataset._formats.tabulating import as_table
+
+        return as_table(source, pieces())
+    source.options.refuse_all_but((), f"{source.path}, which holds DataSets already")
+    return Found(Ready(count, _in_type(source, pieces), source.options.layout))
+
+
+def _in_type(source: Source, pieces: Callable[[], Iterator[Any]]) -> Callable[[], Iterator[Any]]:
+    if source.options.dtype in (None, "keep"):
+        return pieces
+    cast = Caster(source.path, source.options.number_type)
 
     def in_type() -> Iterator[Container]:
         done = 0
@@ -60,19 +71,9 @@ def read_containers(name: str, count: int, pieces: Callable[[], Iterator[Any]], 
             yield piece._of(piece._record.map(id).map(results.__getitem__))
             done += len(piece)
 
-    return Examples(count, in_type)
+    return in_type
 
 
 def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBack:
-    with naming_the_flag():
-        write_merged(pieces, writer, release_named(output.release), layout=output.layout, near=output.spool.near)
+    write_merged(pieces, writer, release_named(output.release), layout=output.layout, near=output.spool.near)
     return {}
-
-
-@contextmanager
-def naming_the_flag() -> Iterator[None]:
-    """A release that refuses a type gives advice for Python."""
-    try:
-        yield
-    except FormatError as error:
-        raise FormatError(str(error).replace("Cast it with astype('float32')", "Pass --dtype float32")) from None

@@ -5,23 +5,25 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._extras import need
-from dl4j_dataset._formats.arrays import reading
-from dl4j_dataset._formats.arrays.writing import Whole
-from dl4j_dataset._formats.examples import Examples
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._formats import named_arrays
+from dl4j_dataset._formats.array_names import MARK, parse_mark
 from dl4j_dataset._formats.output import Output, ReadBack
-from dl4j_dataset._formats.spool import Spool
+from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._formats.whole import Whole
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.spool import scratch_file
 from dl4j_dataset.errors import FormatError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
 
 
 class _Dataset:
@@ -47,7 +49,8 @@ def _reporting_damage(name: str) -> Iterator[None]:
         raise FormatError(f"{name}: the file is damaged, cut short or not HDF5 ({error})") from None
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
+def read(opened: Source) -> Found | Table:
+    source, spool = opened.path, opened.spool
     h5py = need("h5py", "hdf5", "Reading HDF5")
     stream = spool.enter_context(open_binary(source))
     arrays: dict[str, _Dataset] = {}
@@ -60,18 +63,18 @@ def read(source: str, options: Options, spool: Spool) -> Examples:
     with _reporting_damage(source):
         file = spool.enter_context(h5py.File(stream, "r"))
         file.visititems(note)
-        mark = reading.parse_mark(file.attrs.get(reading.MARK))
+        mark = parse_mark(file.attrs.get(MARK))
         is_pandas = any("pandas_type" in item.attrs for item in file.values() if isinstance(item, h5py.Group))
     if is_pandas:
         raise FormatError(f"{source} is a store of pandas. Load it with pandas.read_hdf, and save it with to_parquet")
-    return reading.read(source, arrays, options, spool, mark)
+    return named_arrays.read(opened, arrays, mark)
 
 
 def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBack:
     h5py = need("h5py", "hdf5", "Writing HDF5")
     whole = Whole(pieces, output)
     with _seekable(writer, output) as stream, h5py.File(stream, "w") as file:
-        file.attrs[reading.MARK] = whole.mark
+        file.attrs[MARK] = whole.mark
         datasets = {name: file.create_dataset(name, *outline) for name, outline in whole.outlines.items()}
         start = 0
         for parts in whole.parts():

@@ -10,18 +10,20 @@ import numpy as np
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
-from dl4j_dataset._containers.classes import natural_key, one_hot
+from dl4j_dataset._containers.classes import one_hot
+from dl4j_dataset._containers.vocabulary import UNSEEN, Vocabulary
 from dl4j_dataset._extras import need
-from dl4j_dataset._formats.casting import Caster
-from dl4j_dataset._formats.detection import IMAGE_EXTENSIONS, visible_files
-from dl4j_dataset._formats.examples import Examples, spans
-from dl4j_dataset._formats.options import Options
-from dl4j_dataset._formats.spool import Runs, Spool
-from dl4j_dataset._formats.tables.blocks import in_order
+from dl4j_dataset._formats import FORMATS, visible_files
+from dl4j_dataset._formats.named_arrays import Caster
+from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.places import open_binary
+from dl4j_dataset._prepare.examples import Ready, spans
 from dl4j_dataset._progress import progress_bar
-from dl4j_dataset._wording import listed
-from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
+from dl4j_dataset._store.spool import Runs
+from dl4j_dataset._threads import in_order
+from dl4j_dataset._wording import listed, option
+from dl4j_dataset.errors import DataError, FormatError, OptionError, ShapeError, warn
 
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")  # some of Pillow's others start programs
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
@@ -29,10 +31,13 @@ _DEEP_MODES = {"I;16": "uint16", "I;16B": "uint16", "I": "int32", "F": "float32"
 _GRAY_MODES = {"1", "L", "LA", *_DEEP_MODES}
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
+def read(opened: Source) -> Found:
+    source, options, spool = opened.path, opened.options, opened.spool
+    if opened.as_table:
+        raise OptionError(f"{source} is a folder of images, and a recipe reads the columns of a table")
     options.refuse_all_but(("classes", "image_size", "channels"), "a folder of images")
     files = visible_files(source)
-    paths = {name: path for name, path in files.items() if name.lower().endswith(IMAGE_EXTENSIONS)}
+    paths = {name: path for name, path in files.items() if name.lower().endswith(FORMATS["images"].holds)}
     ids, names = _classes(source, list(paths), options)
     channels = options.channels or (1 if all(map(_is_gray, paths.values())) else 3)
     first_path = next(iter(paths.values()))
@@ -43,7 +48,7 @@ def read(source: str, options: Options, spool: Spool) -> Examples:
         if pixels.shape != first.shape:
             raise ShapeError(
                 f"{path} is {pixels.shape[0]} high and {pixels.shape[1]} wide, and {first_path} {first.shape[0]} and "
-                f"{first.shape[1]}. To resize all, pass --image-size HEIGHTxWIDTH"
+                f"{first.shape[1]}. To resize all, pass {option('image_size')}"
             )
         if pixels.dtype != first.dtype:
             raise DataError(f"{path} has pixels of {pixels.dtype}, and {first_path} of {first.dtype}. Save all alike")
@@ -64,10 +69,10 @@ def read(source: str, options: Options, spool: Spool) -> Examples:
             yield DataSet(features, labels, label_names=names)
 
     others = [name for name in files if name not in paths]
-    return Examples(len(paths), pieces, notes=[f"left out {listed(others)}"] * bool(others))
+    return Found(Ready(len(paths), pieces, options.layout), [f"left out {listed(others)}"] if others else [])
 
 
-def _classes(source: str, images: list[str], options: Options) -> tuple[Array, list[str]]:
+def _classes(source: str, images: list[str], options: Reading) -> tuple[Array, list[str]]:
     """Images that all lie in the folder itself have none."""
     if not options.classes and not any("/" in name for name in images):
         return np.empty(0, np.intp), []
@@ -75,11 +80,13 @@ def _classes(source: str, images: list[str], options: Options) -> tuple[Array, l
         if name.count("/") != 1:
             raise DataError(f"{source}: {name} is not directly in a class's folder. Name a folder of such folders")
     folders = [name.partition("/")[0] for name in images]
-    names = list(options.classes) or sorted(set(folders), key=natural_key)
-    position = {name: index for index, name in enumerate(names)}
-    for folder in sorted(set(folders) - position.keys()):
-        raise DataError(f"{source}: the folder {folder!r} is not among the classes ({listed(names)})")
-    return np.array([position[folder] for folder in folders]), names
+    vocabulary = Vocabulary(options.classes, "exact") if options.classes else Vocabulary.learn(set(folders), "exact")
+    positions = vocabulary.positions(folders)
+    for at in np.flatnonzero(positions == UNSEEN):
+        raise DataError(
+            f"the folder {folders[at]!r} is not among the classes ({listed(vocabulary.names)})", place=source
+        )
+    return positions, list(vocabulary.names)
 
 
 @contextmanager
@@ -99,7 +106,7 @@ def _is_gray(path: str) -> bool:
         return image.mode in _GRAY_MODES
 
 
-def _pixels(path: str, channels: int, options: Options) -> Array:
+def _pixels(path: str, channels: int, options: Reading) -> Array:
     """[height, width, channels], turned as a viewer shows it."""
     with _opened(path) as image:
         if image.format != "MPO" and getattr(image, "is_animated", False):  # a photo's further frames are previews

@@ -13,24 +13,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, takewhile
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib import format as npy_format
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
-from dl4j_dataset._formats.arrays import reading
-from dl4j_dataset._formats.arrays.names import LISTS, PARTS
-from dl4j_dataset._formats.arrays.writing import Outline, Whole
-from dl4j_dataset._formats.examples import Examples
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._formats import named_arrays
+from dl4j_dataset._formats.array_names import LISTS, PARTS
 from dl4j_dataset._formats.output import Output, ReadBack
-from dl4j_dataset._formats.spool import Spool, payload
+from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._formats.whole import Outline, Whole
 from dl4j_dataset._io.places import exists, open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.writer import Writer
+from dl4j_dataset._store.spool import Spool, payload
 from dl4j_dataset.errors import FormatError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.frames import StoredArray
+    from dl4j_dataset._tables.table import Table
 
 _COMPANION = re.compile(rf"\.((?:{'|'.join(PARTS)})(?:_[0-9]+)?|{'|'.join(LISTS)})\.npy")
 
@@ -88,31 +91,31 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise FormatError(f"{name}: the file is damaged, cut short or not NumPy's ({error})") from None
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
-    paths = companions(source)
-    paths["features_0" if any(name[-1].isdigit() for name in paths) else "features"] = source
-    arrays: dict[str, Any] = {name: open_array(path, spool) for name, path in paths.items()}
-    return read_with_files(source, arrays, options, spool)
+def read(source: Source) -> Found | Table:
+    paths = companions(source.path)
+    paths["features_0" if any(name[-1].isdigit() for name in paths) else "features"] = source.path
+    return read_with_files(source, {name: open_array(path, source.spool) for name, path in paths.items()})
 
 
-def read_with_files(source: str, arrays: dict[str, Any], options: Options, spool: Spool) -> Examples:
+def read_with_files(source: Source, arrays: dict[str, Any]) -> Found | Table:
     """For formats of one array, whose options name further files, or else columns by their positions."""
+    options = source.options
     has_fields = any(array.dtype.names for array in arrays.values())
     for key in () if has_fields else (*options.features, *options.label, *options.features_mask, *options.labels_mask):
         if isinstance(key, str) and key not in arrays and not re.fullmatch(r"[-0-9,: ]+", key):
-            arrays[key] = open_array(key, spool)
+            arrays[key] = open_array(key, source.spool)
     keys = (*options.features, *options.label, *options.drop, *options.one_hot)
-    is_table = has_fields or options.window or options.id is not None
+    is_table = source.as_table or has_fields or options.window or options.id is not None
     if len(arrays) == 1 and (is_table or any(key not in arrays for key in keys)):
-        from dl4j_dataset._formats.columns.reading import read_matrix
+        from dl4j_dataset._tables.frames import table_of_matrix
 
-        return read_matrix(source, next(iter(arrays.values()))[:], options, spool)
+        return table_of_matrix(source.path, next(iter(arrays.values()))[:], options, source.earlier)
     if options.features and "features" in arrays and "features" not in options.features:
-        options = replace(options, features=("features", *options.features))
-    return reading.read(source, arrays, options, spool)
+        source = source._replace(options=replace(options, features=("features", *options.features)))
+    return named_arrays.read(source, arrays)
 
 
-def open_array(path: str, spool: Spool) -> reading.Stored:
+def open_array(path: str, spool: Spool) -> StoredArray:
     """An npy or IDX file."""
     stream = spool.enter_context(open_binary(path))
     if stream.read(2) in (b"\0\0", b"\x1f\x8b"):

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib import format as npy_format
 
 from dl4j_dataset._containers.base import Container
-from dl4j_dataset._formats import npy
-from dl4j_dataset._formats.arrays import reading
-from dl4j_dataset._formats.arrays.writing import Whole
-from dl4j_dataset._formats.examples import Examples
-from dl4j_dataset._formats.options import Options
+from dl4j_dataset._formats import named_arrays, npy
+from dl4j_dataset._formats.array_names import parse_mark
 from dl4j_dataset._formats.output import Output, ReadBack
-from dl4j_dataset._formats.spool import Spool, payload
+from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._formats.whole import Whole
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.writer import Writer
+from dl4j_dataset._store.spool import payload
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
 
 
-def read(source: str, options: Options, spool: Spool) -> Examples:
+def read(opened: Source) -> Found | Table:
+    source, spool = opened.path, opened.spool
     stream = spool.enter_context(open_binary(source))
     with npy.reporting_damage(source):
         archive = spool.enter_context(zipfile.ZipFile(stream))
@@ -30,7 +34,7 @@ def read(source: str, options: Options, spool: Spool) -> Examples:
             if entry.filename.endswith(".npy")
         }
     arrays = {name: npy.Npy(*member, f"{source}, {name}") for name, member in members.items()}
-    return reading.read(source, arrays, options, spool, reading.parse_mark(archive.comment))
+    return named_arrays.read(opened, arrays, parse_mark(archive.comment))
 
 
 def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBack:

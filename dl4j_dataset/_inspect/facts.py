@@ -15,26 +15,38 @@ from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._files import load
+from dl4j_dataset._formats import detect, format_named_by
+from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._inspect import models
 from dl4j_dataset._inspect.tally import Range, Tally
 from dl4j_dataset._io.places import Place, reading
+from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
+from dl4j_dataset._options import from_keywords, given
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._redaction import redacted
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_files, first_missing, in_natural_order
-from dl4j_dataset._store.parts import Contents, SavedSplit, below, contents_of
+from dl4j_dataset._store.parts import Contents, SavedSplit, contents_of
 from dl4j_dataset._store.scan import Outline, Outliner, scan_file
 from dl4j_dataset._store.shelf import Shelf
+from dl4j_dataset._tables.options import TextOptions
+from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
 
 VALUES_UNASKED_BYTES = 256 << 20
-MODEL, SPLITS = "model", "splits"  # the kinds of input besides those of DL4J's files
+MODEL, RECIPE, SPLITS, TABLE = "model", "recipe", "splits", "table"  # the kinds besides those of DL4J's files
 
 
-def inspect(file_or_folder: Place, *, values: bool | None = None, layout: Layout = "NCW") -> dict[str, Any]:
-    """What saved data, a split, a normalizer or a model holds, as a dict that JSON can hold.
+def inspect(
+    file_or_folder: Place, *, values: bool | None = None, layout: Layout = "NCW", **text_options: Any
+) -> dict[str, Any]:
+    """What saved data, a split, a table, a recipe, a normalizer or a model holds, as a dict that JSON can hold.
 
     For data that is the kind, the shapes and types, and the releases that read it. `values` adds value ranges, class
-    counts and sequence lengths, for which all the data is read. By default that is done up to 256 MiB.
+    counts and sequence lengths, for which all the data is read. By default that is done up to 256 MiB. Other
+    keywords say how a text table is written, as in `convert`.
     """
     is_channels_last(layout)
     path, files = os.fspath(file_or_folder), batch_files(file_or_folder)
@@ -42,6 +54,17 @@ def inspect(file_or_folder: Place, *, values: bool | None = None, layout: Layout
         raise DataError(f"{path} holds no batches")
     values = sum(file.size for file in files) <= VALUES_UNASKED_BYTES if values is None else values
     contents = contents_of(files)
+    options = Reading(**given(from_keywords(TextOptions, text_options)))
+    if kind := _foreign_kind(path, contents, files):
+        from dl4j_dataset._inspect import tables
+
+        found = (
+            tables.table_facts(path, options)
+            if kind == TABLE
+            else tables.recipe_facts(recipe_file.read(BaseRecipe, path))
+        )
+        return _start(path, kind, files) | found
+    options.refuse_all_but((), f"{path}, which is no text table")
     if contents.splits:
         return _of_splits(path, contents, values, layout)
     kind = _kind_of(files[0]) if len(files) == 1 else None
@@ -57,7 +80,30 @@ def inspect(file_or_folder: Place, *, values: bool | None = None, layout: Layout
 def training_part(file_or_folder: Place) -> str | None:
     """The part that stands for a split, in a picture for instance. None if this is no split."""
     splits = contents_of(batch_files(file_or_folder)).splits
-    return below(os.fspath(file_or_folder), next(iter(splits[0].parts.values())).name) if splits else None
+    return joined(os.fspath(file_or_folder), next(iter(splits[0].parts.values())).name) if splits else None
+
+
+def _foreign_kind(path: str, contents: Contents, files: list[StoredFile]) -> str | None:
+    if not files[0].name and recipe_file.looks_like_one(path):
+        return RECIPE
+    if len(files) == 1 and is_model(files[0].path):
+        return None
+    if contents.splits:
+        train = next(iter(contents.splits[0].parts.values())).name
+        if detect(joined(path, train)).name == "sequence-csv":
+            raise DataError(f"it holds parts of CSV files. Name one, such as {joined(path, train)}", place=path)
+        return None
+    found = detect(path)
+    if found.is_text and not files[0].name and not _is_text(path):
+        return None  # damaged, and DL4J's reader says how
+    return None if found.name in ("dl4j", "batches", "images") else TABLE
+
+
+def _is_text(path: str) -> bool:
+    try:
+        return bool(TableFile(path, TextOptions()).text)
+    except FormatError:
+        return format_named_by(path) is not None
 
 
 def _kind_of(file: StoredFile) -> str:
@@ -68,7 +114,7 @@ def _kind_of(file: StoredFile) -> str:
 
 
 def _start(path: str, kind: str, files: list[StoredFile]) -> dict[str, Any]:
-    return {"path": path, "kind": kind, "files": len(files), "bytes": sum(file.size for file in files)}
+    return {"path": redacted(path), "kind": kind, "files": len(files), "bytes": sum(file.size for file in files)}
 
 
 def _of_array(path: str, values: bool) -> dict[str, Any]:
@@ -83,16 +129,16 @@ def _of_splits(path: str, contents: Contents, values: bool, layout: Layout) -> d
     splits = [_of_split(path, split, values, layout) for split in contents.splits]
     others = {"other_files": [file.name for file in in_natural_order(contents.beside + contents.rest)]}
     if len(splits) == 1:
-        return splits[0] | {"path": path} | others
+        return splits[0] | {"path": redacted(path)} | others
     totals = {key: sum(split[key] for split in splits) for key in ("files", "bytes")}
     by_name = {split.name: facts for split, facts in zip(contents.splits, splits, strict=True)}
-    return {"path": path, "kind": SPLITS} | totals | {"splits": by_name} | others
+    return {"path": redacted(path), "kind": SPLITS} | totals | {"splits": by_name} | others
 
 
 def _of_split(path: str, split: SavedSplit, values: bool, layout: Layout) -> dict[str, Any]:
     whole, parts = _Survey(layout), {}
     for role, part in split.parts.items():
-        place = below(path, part.name)
+        place = joined(path, part.name)
         whole.include(survey := _Survey.of(place, part.files, values, layout))
         parts[role] = survey.facts(place)
     normalizer = None
@@ -101,8 +147,8 @@ def _of_split(path: str, split: SavedSplit, values: bool, layout: Layout) -> dic
             normalizer = normalizers.load(split.normalizer.path)
         except FormatError as error:
             warn(str(error))
-    recipe = {"recipe": below(path, split.recipe.name) if split.recipe else None}
-    return whole.facts(below(path, split.name)) | {"parts": parts} | models.normalizer_facts(normalizer) | recipe
+    recipe = {"recipe": joined(path, split.recipe.name) if split.recipe else None}
+    return whole.facts(joined(path, split.name)) | {"parts": parts} | models.normalizer_facts(normalizer) | recipe
 
 
 class _Survey:

@@ -14,12 +14,14 @@ import numpy as np
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
-from dl4j_dataset._containers.classes import NO_CLASS, classes_of_examples
+from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.masks import real_steps
 from dl4j_dataset._containers.selection import select
+from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._extras import need
 from dl4j_dataset._inspect.facts import training_part
-from dl4j_dataset._inspect.tally import Tally, real_steps
+from dl4j_dataset._inspect.tally import Tally
 from dl4j_dataset._io.places import Place, writing
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.template import example_bytes
@@ -49,6 +51,10 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
     `target` is a .png, .svg or .pdf file to save it to. With the layout "NWC", images are channels-last too. Of a
     split, the training part is drawn.
     """
+    return draw(data, target, layout, overwrite=True)
+
+
+def draw(data: Any, target: Place | None, layout: Layout, *, overwrite: bool) -> Figure:
     matplotlib, figures = (need(name, "plot", "Plotting") for name in ("matplotlib", "matplotlib.figure"))
     suffix = os.path.splitext(target)[1][1:].lower() if target is not None else "png"
     if suffix not in ("png", "svg", "pdf"):
@@ -69,12 +75,12 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
         figure: Figure = figures.Figure(figsize=(10, 3.2 * len(panels)), layout="constrained")
         if notes:
             figure.suptitle(". ".join(notes), fontweight="bold")
-        for draw, area in zip(panels, figure.subfigures(len(panels), squeeze=False).flat, strict=True):
-            draw(area)
+        for panel, area in zip(panels, figure.subfigures(len(panels), squeeze=False).flat, strict=True):
+            panel(area)
         if target is not None:
             picture = io.BytesIO()
             figure.savefig(picture, format=suffix)
-            with writing(target) as writer:
+            with writing(target, overwrite=overwrite) as writer:
                 writer.write(picture.getvalue())
     return figure
 
@@ -163,7 +169,7 @@ def _drawn(values: Array) -> Array:
 def sequence_masks(record: Record[Array], layout: Layout) -> dict[str, Array]:
     """[examples, steps] for each mask of sequences."""
     return {
-        name: real_steps(array, mask, layout)
+        name: real_steps(array, mask, layout, name)
         for _, array, name, mask in record.masked()
         if array is not None and mask is not None and array.ndim == 3 and array.size
     }
@@ -218,7 +224,7 @@ def _draw_examples(name: str, array: Array, mask: Array | None, titles: list[str
         area.suptitle(f"Values of {name}")
         return
     values = array if is_channels_last(layout) else np.moveaxis(array, 1, -1)
-    real = real_steps(array, mask, layout) if array.ndim == 3 else None
+    real = real_steps(array, mask, layout, name) if array.ndim == 3 else None
     rows = np.unique(np.linspace(0, len(array) - 1, 4 if array.ndim == 3 else 6).astype(int))
     for row, axes in zip(rows, area.subplots(1, len(rows), squeeze=False, sharex=True, sharey=True).flat, strict=True):
         if real is not None:

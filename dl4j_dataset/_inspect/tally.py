@@ -10,9 +10,11 @@ import numpy as np
 
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.classes import NO_CLASS, classes_of_cells, is_one_named_class
+from dl4j_dataset._containers.classes import classes_of_cells, is_one_named_class
 from dl4j_dataset._containers.layout import Layout, is_channels_last
-from dl4j_dataset.errors import DataError, ShapeError
+from dl4j_dataset._containers.masks import real_steps
+from dl4j_dataset._containers.vocabulary import NO_CLASS
+from dl4j_dataset.errors import DataError
 
 _MOST_CLASS_IDS = 1000  # one column with larger whole numbers is a count or a price, most likely
 
@@ -58,7 +60,7 @@ class Tally:
             self._ranges[name].add(part)
         for name, array, _, mask in record.masked():
             if array is not None and array.ndim == 3:
-                self._lengths[name].update(_counts(real_steps(array, mask, self._layout).sum(axis=1)))
+                self._lengths[name].update(_counts(real_steps(array, mask, self._layout, name).sum(axis=1)))
         self.add_classes(record)
 
     def add_classes(self, record: Record[Array]) -> None:
@@ -110,21 +112,6 @@ class Tally:
         except DataError:
             return None
         return _counts(cells[cells != NO_CLASS]) if one_hot or cells.max() < most_ids else None
-
-
-def real_steps(array: Array, mask: Array | None, layout: Layout) -> Array:
-    """[examples, steps] of sequences: true where the mask shows any channel."""
-    time_axis = 1 if is_channels_last(layout) else 2
-    shape = len(array), array.shape[time_axis]
-    if mask is None:
-        return np.ones(shape, bool)
-    shown = (mask != 0).any(axis=3 - time_axis) if mask.ndim == 3 else mask != 0
-    if shown.shape not in (shape, (shape[0], 1)):
-        raise ShapeError(
-            f"a mask of shape {list(mask.shape)} does not fit {layout} sequences of shape {list(array.shape)}. "
-            "State their layout (--layout), or read the headers alone (--headers)"
-        )
-    return np.broadcast_to(shown, shape)
 
 
 def _counts(values: Array) -> Counter[int]:

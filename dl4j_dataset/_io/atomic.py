@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
-from dl4j_dataset._io.redaction import redacted
+from dl4j_dataset._redaction import redacted
 from dl4j_dataset._wording import is_command, listed, option
 from dl4j_dataset.errors import warn
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 from dl4j_dataset._extras import need
-from dl4j_dataset._io.redaction import redacted as redacted
-from dl4j_dataset._io.redaction import redacted_text
+from dl4j_dataset._redaction import redacted as redacted
+from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset._threads import in_order
 from dl4j_dataset.errors import DataError
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -121,6 +121,20 @@ class SavedData(Saved):
         else:
             return Split(self._within(Span(0, count)), self._within(Span(count, length)))
         return Split(self._within(chosen), self._within(chosen.others(length)))
+
+    def folds(
+        self,
+        count: int = 5,
+        *,
+        seed: int | np.random.Generator | None = None,
+        stratify: bool = False,
+        groups: Any = None,
+    ) -> Sequence[Split[SavedData]]:
+        """A lazy pair (train, test) for each fold, with the same examples as `DataSet.folds` gives."""
+        classes = np.concatenate(list(self._classes())) if stratify else None
+        generator = None if seed is None else np.random.default_rng(seed)
+        numbers = splits.fold_numbers(len(self), count, generator, classes, groups)
+        return splits.Folds(numbers, count, lambda chosen: self._within(Scattered(in_chunks([chosen]))))
 
     def __getitems__(self, indices: list[int]) -> list[tuple[Array, ...]]:
         """PyTorch's DataLoader fetches through this, and stacks the rows that it gets."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from dl4j_dataset._containers.classes import natural_key
+from dl4j_dataset._containers.vocabulary import natural_key
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.stored import StoredFile, files_at
 
@@ -13,7 +13,7 @@ is_batch_name = re.compile(r"dataset-(0|[1-9][0-9]*)\.bin").fullmatch
 
 # What desktops, Hadoop and Spark leave beside data.
 is_clutter = re.compile(
-    r"\..*|.*\.crc|_SUCCESS|_temporary|_(started|committed)_.*|.*_\$folder\$|__MACOSX|Thumbs\.db|desktop\.ini",
+    r"\..*|.*\.crc|_SUCCESS|_temporary|_(started|committed)_.*|.*_\$folder\$|__MACOSX|Thumbs\.db|[Dd]esktop\.ini",
     re.DOTALL,
 ).fullmatch
 _EXPORT_LISTING = re.compile(r"(.*/)?paths/part-[0-9]+")  # DL4J's Spark export lists its data/ folder there

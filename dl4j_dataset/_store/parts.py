@@ -5,14 +5,12 @@ The parts are OUT/train and so on, or data-train.bin and so on. Folds are splits
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.stored import StoredFile
 from dl4j_dataset._store.listing import in_natural_order, is_batch_name, is_clutter, natural_path_key
 
@@ -94,13 +92,6 @@ def contents_of(files: list[StoredFile]) -> Contents:
 def is_companion(name: str) -> bool:
     """Whether a file has the name that `convert` gives a normalizer or a recipe."""
     return re.split("[/-]", name)[-1] in (NORMALIZER, RECIPE)
-
-
-def below(folder: str, name: str) -> str:
-    """The path or URL of a listed name, starting as the user wrote the folder."""
-    if not name:
-        return folder
-    return f"{folder.rstrip('/')}/{name}" if is_url(folder) else os.path.join(folder, *name.split("/"))
 
 
 def _places(name: str) -> Iterator[tuple[str, str, str]]:

@@ -19,10 +19,10 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.merge import merge
 from dl4j_dataset._containers.records import with_all_masks
 from dl4j_dataset._containers.selection import select, select_entries
-from dl4j_dataset._io.remote import Place, is_url, map_requests
+from dl4j_dataset._io.remote import Place, is_url, joined, map_requests
 from dl4j_dataset._io.stored import OpenFile, StoredFile, opened
 from dl4j_dataset._store.listing import batch_files, first_missing
-from dl4j_dataset._store.parts import below, contents_of, is_companion
+from dl4j_dataset._store.parts import contents_of, is_companion
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
@@ -60,7 +60,7 @@ def _guard_parts(place: str, files: list[StoredFile]) -> None:
         return
     parts = [part.name for split in contents.splits for part in split.parts.values()]
     problem = f"{place} holds the parts of a split ({listed(parts, 6)})"
-    fix = f"Name one of them, such as {below(place, parts[0])}, or each one that you want"
+    fix = f"Name one of them, such as {joined(place, parts[0])}, or each one that you want"
     has_companion = any(split.normalizer or split.recipe for split in contents.splits)
     if has_companion or any(is_companion(file.name) for file in contents.beside):
         raise FormatError(f"{problem}. {fix}")

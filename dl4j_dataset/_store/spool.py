@@ -56,7 +56,7 @@ class Spool(ExitStack):
 
     def __init__(self, near: Place | None = None, *, memory: int | None = None) -> None:
         super().__init__()
-        self.near = near
+        self.near, self.memory = near, memory
         self._room = MEMORY_BYTES if memory is None else memory
         self._file: IO[bytes] | None = None
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.splits import quotas
 from dl4j_dataset._store.draws import draw_counts
 from dl4j_dataset._store.rows import Rows
 
 CHUNK = 1 << 18  # examples that are decided at once
 _LINE = 256  # bits for which one running count is kept
 
-Subset: TypeAlias = "Span | Scattered"
+Subset: TypeAlias = "Span | Scattered | Repeated"
 
 
 class Span:
@@ -57,17 +58,49 @@ class Scattered:
         )
 
     def positions(self, rows: Rows) -> Rows:
-        ranks = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
-        line_of = self._before.searchsorted(ranks, "right") - 1
+        if isinstance(rows, range):
+            first = int(self._before.searchsorted(rows.start, "right")) - 1
+            members = np.flatnonzero(np.unpackbits(self._lines[first : self._before.searchsorted(rows.stop)]))
+            return members[rows.start - self._before[first] :][: len(rows)] + first * _LINE
+        line_of = self._before.searchsorted(rows, "right") - 1
         lines, place_of = np.unique(line_of, return_inverse=True)
         sizes = self._before[lines + 1] - self._before[lines]
         members = np.flatnonzero(np.unpackbits(self._lines[lines]))
-        found: Array = members[(np.cumsum(sizes) - sizes)[place_of] + ranks - self._before[line_of]]
+        found: Array = members[(np.cumsum(sizes) - sizes)[place_of] + rows - self._before[line_of]]
         return line_of * _LINE + found % _LINE  # type: ignore[no-any-return]
 
     def count_before(self, position: int) -> int:
         line, rest = divmod(position, _LINE)
         return int(self._before[line]) + int(np.unpackbits(self._lines[line : line + 1])[:rest].sum())
+
+
+class Repeated:
+    def __init__(self, times: Array) -> None:
+        """From how often each example is taken."""
+        self._before = np.append(0, np.cumsum(times))
+
+    def __len__(self) -> int:
+        return int(self._before[-1])
+
+    def positions(self, rows: Rows) -> Rows:
+        ranks = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+        return self._before.searchsorted(ranks, "right") - 1
+
+    def count_before(self, position: int) -> int:
+        return int(self._before[position])
+
+
+def picks_between(subsets: Sequence[Subset], start: int, stop: int) -> slice | Array | None:
+    """Which of the examples from `start` to `stop` remain, counted from `start`. Each subset is of the one before."""
+    first, last = start, stop
+    for subset in subsets:
+        first, last = subset.count_before(first), subset.count_before(last)
+    if first == last:
+        return None
+    rows: Rows = range(first, last)
+    for subset in reversed(subsets):
+        rows = subset.positions(rows)
+    return slice(rows.start - start, rows.stop - start) if isinstance(rows, range) else rows - start
 
 
 def choose(
@@ -77,7 +110,9 @@ def choose(
     sizes: Counter[int] = Counter()
     for chunk in in_chunks(classes()):
         sizes.update(dict(zip(*(found.tolist() for found in np.unique(chunk, return_counts=True)), strict=True)))
-    left = _sides_of_classes(sizes, count)
+    names = sorted(sizes)
+    shares = zip(names, quotas([sizes[name] for name in names], count), strict=True)
+    left = {name: np.array([share, sizes[name] - share]) for name, share in shares}
     for chunk in in_chunks(classes()):
         chosen = np.zeros(len(chunk), bool)
         order = np.argsort(chunk, kind="stable")
@@ -91,16 +126,6 @@ def choose(
                 chosen[generator.choice(members, taken, replace=False, shuffle=False)] = True
             sides -= (taken, len(members) - taken)
         yield chosen
-
-
-def _sides_of_classes(sizes: Counter[int], count: int) -> dict[int, Array]:
-    """As in DataSet.split, the places left by rounding down go first to classes that would have none."""
-    total = sum(sizes.values())
-    shares = {name: divmod(size * count, total) for name, size in sorted(sizes.items())}
-    spare = count - sum(share for share, _ in shares.values())
-    lucky = set(sorted(shares, key=lambda name: (shares[name][0] > 0, -shares[name][1]))[:spare])
-    taken = {name: share + (name in lucky) for name, (share, _) in shares.items()}
-    return {name: np.array([taken[name], size - taken[name]]) for name, size in sizes.items()}
 
 
 def in_chunks(arrays: Iterable[Array]) -> Iterator[Array]:

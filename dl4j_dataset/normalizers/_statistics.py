@@ -10,8 +10,8 @@ import numpy as np
 from dl4j_dataset._codec.record import part_name
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.masks import channels_first, mask_over
 from dl4j_dataset.errors import DataError, ShapeError
-from dl4j_dataset.normalizers._axes import channels_first, mask_over
 
 _BLOCK_VALUES = 1 << 16  # as float64, these stay in the core's own cache
 _FEWEST_PER_CHANNEL = 32  # with fewer, combining the blocks costs more than measuring them
@@ -78,7 +78,7 @@ class Statistics:
 def measure(array: Array, mask: Array | None, layout: Layout, name: str) -> Moments:
     """Over the cells whose mask is not 0, a block of examples at a time."""
     data = channels_first(array, layout)
-    over = None if mask is None else mask_over(mask, data, layout, name)
+    over = None if mask is None else mask_over(mask, array, layout, name)
     total = Moments.of_nothing(data.shape[1])
     if not data.size:
         return total

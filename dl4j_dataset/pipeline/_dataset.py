@@ -233,6 +233,7 @@ class Dataset(Readable):
         sequences: bool | Columns = None,
         drop_remainder: bool = False,
         dtype: DTypeLike = "float32",
+        recipe: Any = None,
         **pad_options: Any,
     ) -> DataSets:
         """Batches as DataSets, made as they are asked for. Each loop over the result is a new epoch.
@@ -249,14 +250,27 @@ class Dataset(Readable):
                 mask. By default those are whose lengths differ in the first 64 rows.
             drop_remainder: Leave out a last batch that is short.
             dtype: That of every array, masks too.
+            recipe: A fitted `Recipe` or its path, which finds its columns by name. It takes the place of all the
+                options but `batch_size` and `drop_remainder`.
             pad_options: For `sequences.pad`, such as `max_length` or `labels_2d`. They imply `sequences=True`.
         """
         from dl4j_dataset.pipeline._emit import DataSets, Emit
 
         size = None if batch_size is None else _arguments.integer("batch_size", batch_size, 1)
-        if _arguments.flag("drop_remainder", drop_remainder) and size is None:
+        drop_remainder = _arguments.flag("drop_remainder", drop_remainder)
+        if drop_remainder and size is None:
             raise ValueError("drop_remainder needs a batch_size")
-        roles = assign_roles(self._node.names(), features, labels, features_mask, labels_mask, num_classes, classes)
+        choices = features, labels, features_mask, labels_mask, num_classes, classes
+        if recipe is not None:
+            from dl4j_dataset._prepare.batches import for_batches
+
+            if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences)):
+                raise ValueError(
+                    "a recipe says how the columns are used, so give it only batch_size and drop_remainder"
+                )
+            roles = assign_roles(self._node.names(), self._node.names(), *[None] * 5)
+            return DataSets(Emit(self._node, size, drop_remainder, roles, False, dtype, {}, for_batches(recipe)))
+        roles = assign_roles(self._node.names(), *choices)
         return DataSets(Emit(self._node, size, drop_remainder, roles, sequences, dtype, pad_options))
 
 

@@ -8,17 +8,18 @@ import operator
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset.errors import DataError, ShapeError, warn
 from dl4j_dataset.pipeline import _arguments
-from dl4j_dataset.pipeline._assembly import Assembly
+from dl4j_dataset.pipeline._assembly import Assembly, ByRecipe
 from dl4j_dataset.pipeline._chunks import Chunk, Column, joined, recut, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator
 from dl4j_dataset.pipeline._nodes.base import Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import Batch, Grouping
+from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._reading import Sizeable, caller
 from dl4j_dataset.pipeline._roles import Roles
 from dl4j_dataset.pipeline._stacking import Padding
-from dl4j_dataset.sequences import pad
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -48,6 +49,7 @@ class Emit(Node):
         sequences: object,
         dtype: DTypeLike,
         pad_options: Mapping[str, Any],
+        recipe: Any = None,
     ) -> None:
         for option in pad_options.keys() - _PAD_OPTIONS:
             raise TypeError(f"to_datasets() got an unexpected keyword argument {option!r}")
@@ -57,10 +59,12 @@ class Emit(Node):
         super().__init__(rows if size is None or is_batched else Batch(rows, size, drop_remainder, None))
         self.batch_size = size
         self._groups_rows = self.child is not rows
+        if self._groups_rows:
+            self.child.is_implied = True
         self._drop_remainder, self._roles, self._dtype, self._pad_options = drop_remainder, roles, dtype, pad_options
         self._sequences = _stated_sequences(True if sequences is None and pad_options else sequences, roles)
         self._watches = self._sequences is None and self._groups_rows
-        self._assembly: Assembly | None = None
+        self._assembly: Assembly | ByRecipe | None = None if recipe is None else ByRecipe(recipe)
         self._shapes: dict[str, tuple[int, ...]] = {}  # of rows that were taken for not being sequences
 
         was_padded = any(isinstance(step, Grouping) and step.paddings is not None for step in rows.lineage())
@@ -68,6 +72,13 @@ class Emit(Node):
         self._unpads = bool(self._sequences) and isinstance(rows, Grouping)
         if self._sequences and self._lacks_masks and not self._unpads:
             raise ValueError("the sequences were padded earlier: name a features_mask, or make that step the last")
+
+    def calls(self) -> list[str]:
+        if isinstance(self._assembly, ByRecipe):
+            return [call("to_datasets", self.batch_size, recipe=self._assembly.recipe)]
+        sides = {"features": self._roles.features, "labels": self._roles.labels}
+        columns = {side: [role.column for role in roles] or None for side, roles in sides.items()}
+        return [call("to_datasets", self.batch_size, **columns, **self._pad_options)]
 
     def length(self, run: Run | None = None) -> float | None:
         return self.child.length(run) if self._groups_rows or self.batch_size is None else None
@@ -87,7 +98,8 @@ class Emit(Node):
                         raise ShapeError(f"column {column!r} has rows of {shape} and {odd.pop()}. {_SAY_SEQUENCES}")
                 dataset = self._assembly(batch)
             except DataError as error:
-                raise type(error)(f"to_datasets, batch {number}: {error}") from None
+                place = ", ".join(filter(None, (f"to_datasets, batch {number}", error.place)))
+                raise type(error)(error.problem, place=place) from None
             yield [[dataset]]
 
     def _by_name(self, group: Chunk) -> dict[str, Column]:

@@ -3,8 +3,8 @@
 Arrays are [examples, channels, steps] unless layout="NWC" says otherwise; masks are [examples, steps].
 """
 
-from dl4j_dataset.sequences._forms import labels_to_2d, labels_to_3d, mask_missing_labels, to_ncw, to_nwc
-from dl4j_dataset.sequences._masks import (
+from dl4j_dataset._sequences.forms import labels_to_2d, labels_to_3d, mask_missing_labels, to_ncw, to_nwc
+from dl4j_dataset._sequences.masks import (
     first_steps_mask,
     last_step_mask,
     last_steps,
@@ -12,11 +12,11 @@ from dl4j_dataset.sequences._masks import (
     mask_from_lengths,
     unpad,
 )
-from dl4j_dataset.sequences._pad import pad
-from dl4j_dataset.sequences._padded import from_padded
-from dl4j_dataset.sequences._steps import batches_by_length, move_padding_right, reverse, segments, trim
+from dl4j_dataset._sequences.pad import pad
+from dl4j_dataset._sequences.padded import from_padded
+from dl4j_dataset._sequences.steps import batches_by_length, move_padding_right, reverse, segments, trim
+from dl4j_dataset._sequences.windows import split_windows, windows
 from dl4j_dataset.sequences._tables import from_table
-from dl4j_dataset.sequences._windows import split_windows, windows
 
 __all__ = [
     "batches_by_length",

@@ -11,11 +11,11 @@ import numpy as np
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
+from dl4j_dataset._sequences.labels import has_names, is_missing, is_scalar
+from dl4j_dataset._sequences.options import LabelsPer, PadOptions, require_choice
+from dl4j_dataset._sequences.pad import pad, to_numbers
+from dl4j_dataset._sequences.ragged import Ragged, as_items, as_ragged, column_names
 from dl4j_dataset.errors import DataError, ShapeError, warn
-from dl4j_dataset.sequences._labels import has_names, is_missing, is_scalar
-from dl4j_dataset.sequences._options import LabelsPer, PadOptions, require_choice
-from dl4j_dataset.sequences._pad import pad, to_numbers
-from dl4j_dataset.sequences._ragged import Ragged, as_items, as_ragged, column_names
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -55,7 +55,7 @@ def from_table(
         raise ShapeError(f"the columns must be equally long, but their lengths are {lengths}")
     if not max(lengths.values()):
         raise DataError("the table has no rows")
-    from dl4j_dataset.sequences._grouping import Groups, ids_of_rows
+    from dl4j_dataset.sequences._long_table import ids_of_rows, sequences_of
 
     dtype = options.get("dtype", "float32")
     if _holds_lists(*next(iter(inputs.items()))):
@@ -67,19 +67,11 @@ def from_table(
     if ids is None:
         raise DataError("name the id column that tells the sequences apart. For one long series use sequences.windows")
 
-    groups = Groups.of(ids, times)
-    steps = Ragged(groups.sorted(_matrix(inputs, dtype)), groups.lengths)
-    if not outputs:
-        return pad(steps, metadata=groups.ids, **options)
     has_classes = options.get("num_classes") is not None or options.get("classes") is not None
-    values = groups.sorted(_label_rows(outputs, has_classes, dtype))
-    per: LabelsPer = "step" if labels_per == "step" else "sequence"
-    if per == "step":
-        targets = Ragged(values, groups.lengths)
-    else:
-        rows = groups.one_label_each(values, list(outputs), must_agree=labels_per != "last")
-        targets = Ragged(rows, np.ones_like(groups.lengths))
-    return pad(steps, targets, labels_per=per, metadata=groups.ids, **options)
+    rows = _label_rows(outputs, has_classes, dtype) if outputs else None
+    steps, targets, names = sequences_of(_matrix(inputs, dtype), rows, list(outputs), ids, times, labels_per)
+    per: LabelsPer | None = None if targets is None else "step" if labels_per == "step" else "sequence"
+    return pad(steps, targets, labels_per=per, metadata=names, **options)
 
 
 def _columns(table: Any, wanted: Any) -> dict[str, Any]:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sequences.arrow import is_list, plain
 from dl4j_dataset.errors import DataError, ShapeError
-from dl4j_dataset.sequences._arrow import is_list, plain
 
 _DENSE = 1  # the `type` of an ML vector
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +15,23 @@ from pyspark.sql import types
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
-from dl4j_dataset._containers.classes import encode_classes, one_hot
+from dl4j_dataset._containers.classes import encode_classes
+from dl4j_dataset._containers.streams import rebatch
+from dl4j_dataset._prepare.assembly import Values, assemble
+from dl4j_dataset._sequences.pad import pad
+from dl4j_dataset._sequences.ragged import Ragged
+from dl4j_dataset._tables.column import folded
+from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, DataWarning, ShapeError
-from dl4j_dataset.sequences import pad
-from dl4j_dataset.sequences._ragged import Ragged
 from dl4j_dataset.spark._arrays import lengths_of, to_dense, to_steps, to_values
 from dl4j_dataset.spark._options import WriteOptions
 
 # What a read notes on its labels column, so that a write can give the same files back.
 LABEL_NAMES, LABELS_2D = "dl4j_label_names", "dl4j_labels_2d"
+
+
+_BESIDE_A_RECIPE = ("path", "recipe", "batch_size", "release")
+_ROWS_AT_ONCE = 8192
 
 
 class _Column(NamedTuple):
@@ -117,23 +125,28 @@ class Columns:
         )
 
     def _plain(self, rows: Any) -> DataSet:
-        features, labels, names = self._joined(rows, self._features), None, self._label_names
+        features = self._joined(rows, self._features)
         if shape := self._options.shape:
             if math.prod(shape) != features[0].size:
                 raise ShapeError(f"the option shape is {list(shape)}, but a row has {features[0].size:,} features")
             features = features.reshape(len(features), *shape)
-        masks = {name: self._joined(rows, [column]) for name, column in self._masks.items()}
+        labels = []
         if self._classes:
             name = self._labels[0].name
-            ids, names = encode_classes(to_dense(rows[name], name), self._classes)
-            labels = one_hot(ids, len(names), features.dtype)
-        elif self._labels and self._labels[0].rank == 2:
-            padded = pad(self._steps(rows, self._labels), dtype=features.dtype, layout=self._options.layout)
-            labels = padded.features
-            masks.setdefault("labels_mask", padded.features_mask)
+            labels = [Values(f"column {name!r}", to_dense(rows[name], name), classes=self._classes)]
         elif self._labels:
-            labels = self._joined(rows, self._labels)
-        return DataSet(features, labels, **masks, label_names=names, metadata=self._metadata_of(rows))
+            has_steps = self._labels[0].rank == 2
+            labels = [Values("the labels", (self._steps if has_steps else self._joined)(rows, self._labels), has_steps)]
+        dataset = self._assembled(rows, Values("the features", features), labels)
+        return dataset.replace(**{name: self._joined(rows, [column]) for name, column in self._masks.items()})
+
+    def _assembled(self, rows: Any, features: Values, labels: list[Values], **padding: Any) -> DataSet:
+        options = self._options
+        padding |= {"layout": options.layout, "dtype": options.dtype}
+        return cast(
+            DataSet,
+            assemble([features], labels, label_names=self._label_names, metadata=self._metadata_of(rows), **padding),
+        )
 
     def _sequences(self, rows: Any) -> DataSet:
         options = self._options
@@ -145,18 +158,17 @@ class Columns:
         }
         if self._masks and options.max_length:
             raise DataError("max_length cannot cut sequences that bring their own masks. Use slice() on the columns")
-        dataset = pad(
-            self._steps(rows, self._features),
-            self._sequence_labels(rows),
-            classes=options.classes,
-            num_classes=options.num_classes,
+        labels = [Values("the labels", self._sequence_labels(rows), True, None, self._classes)] if self._labels else []
+        dataset = self._assembled(
+            rows,
+            Values("the features", self._steps(rows, self._features), True),
+            labels,
             align_labels=options.align_labels,
             labels_per=self._labels_per,
             labels_2d=self._labels_2d and bool(self._labels),
-            metadata=self._metadata_of(rows),
             **shared,
         )
-        changes: dict[str, Any] = {"label_names": dataset.label_names or self._label_names}
+        changes: dict[str, Any] = {}
         for name, column in self._masks.items():
             data = dataset.features if name == "features_mask" else dataset.labels
             if data is None or data.ndim != 3:
@@ -171,8 +183,6 @@ class Columns:
         return dataset.replace(**changes)
 
     def _sequence_labels(self, rows: Any) -> Any:
-        if not self._labels:
-            return None
         name, rank = self._labels[0][:2]
         if self._classes and rank:  # a null step is masked
             return Ragged(to_values(pc.list_flatten(rows[name])), lengths_of(rows[name], name))
@@ -203,6 +213,46 @@ class Columns:
 
     def _metadata_of(self, rows: Any) -> list[Any] | None:
         return rows[self._metadata].to_pylist() if self._metadata else None
+
+
+class RecipeColumns:
+    """The same by a fitted recipe. Its warnings are gathered, since nobody would see them on an executor."""
+
+    def __init__(self, schema: Any, options: WriteOptions) -> None:
+        from dl4j_dataset._prepare.batches import for_batches
+
+        if others := [
+            name
+            for name, value in vars(options).items()
+            if name not in _BESIDE_A_RECIPE and value != getattr(WriteOptions, name)
+        ]:
+            raise DataError(f"a recipe says how the columns are used, so leave out the option {others[0]}")
+        self.recipe, self._size = for_batches(options.recipe), options.batch_size
+        self.warnings: list[str] = []
+        names = {folded(name) for name in schema.names}
+        needed = (key for encoders in self.recipe._inputs for key in encoders if isinstance(key, str))
+        if absent := [key for key in needed if folded(key) not in names]:
+            raise DataError(f"the recipe needs the columns {listed(map(repr, absent))}, which the DataFrame lacks")
+
+    def datasets(self, batches: Iterable[Any]) -> Iterator[Any]:
+        has_steps = self.recipe._has_steps  # whose batches are each padded to their own longest
+        pieces = map(self._transform, _evenly(batches, self._size if has_steps else max(self._size, _ROWS_AT_ONCE)))
+        examples = (piece for piece in pieces if piece is not None)
+        return examples if has_steps else rebatch(examples, self._size)
+
+    def _transform(self, rows: Any) -> Any:
+        from dl4j_dataset._prepare.batches import transform
+        from dl4j_dataset._prepare.reading import NoExamples
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            try:
+                piece = transform(self.recipe, rows, "a partition")
+            except NoExamples as error:
+                piece = None
+                self.warnings.append(str(error))
+        self.warnings += [str(one.message) for one in caught if one.category is DataWarning]
+        return piece
 
 
 def _column(schema: Any, name: str, option: str) -> _Column:

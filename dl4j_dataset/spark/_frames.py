@@ -11,7 +11,8 @@ from pyspark.sql import types
 
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.classes import NO_CLASS, classes_of_examples
+from dl4j_dataset._containers.classes import classes_of_examples
+from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset.errors import DataError
 from dl4j_dataset.spark._arrays import as_vectors, from_dense, in_lists
 from dl4j_dataset.spark._columns import LABEL_NAMES, LABELS_2D

@@ -1,6 +1,5 @@
 """The options of a read and of a write. Spark hands them over as strings, with their names in lower case."""
 
-# ruff: noqa: RUF009 (_option returns a field)
 from __future__ import annotations
 
 import ast
@@ -13,8 +12,8 @@ import numpy as np
 
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
 from dl4j_dataset._codec.types import type_of
-from dl4j_dataset._containers.classes import class_name
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset.errors import DataError
 
 T = TypeVar("T", "ReadOptions", "WriteOptions")
@@ -84,6 +83,7 @@ class WriteOptions:
     dtype: str = _option("float32", _dtype)
     release: str = _option(DEFAULT_RELEASE, lambda text: release_named(text).name)
     normalizer: str = _option("", str)
+    recipe: str = _option("", str)
     sequences: bool = _option(False, _flag)
     layout: Layout = _option("NCW", _one_of("NCW", "NWC"))
     align_labels: Literal["start", "end"] = _option("end", _one_of("start", "end"))

@@ -16,8 +16,8 @@ from dl4j_dataset._codec.releases import release_named
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.shelf import Shelf
 from dl4j_dataset._store.template import Template, example_bytes
-from dl4j_dataset.errors import DataError
-from dl4j_dataset.spark._columns import Columns
+from dl4j_dataset.errors import DataError, warn
+from dl4j_dataset.spark._columns import Columns, RecipeColumns
 from dl4j_dataset.spark._frames import schema_of, to_arrow
 from dl4j_dataset.spark._options import ReadOptions, WriteOptions, parse
 from dl4j_dataset.spark._staging import Job, Staged
@@ -25,6 +25,7 @@ from dl4j_dataset.spark._staging import Job, Staged
 _PARTITION_BYTES = 64 << 20
 _PARTITION_FILES = 1000
 _ARROW_BYTES = 4 << 20
+_MOST_WARNINGS = 20
 
 
 class Dl4jSource(datasource.DataSource):  # type: ignore[misc]
@@ -85,6 +86,7 @@ class _Reader(datasource.DataSourceReader):  # type: ignore[misc]
 class _Message(datasource.WriterCommitMessage):  # type: ignore[misc]
     partition: int
     staged: Staged
+    warnings: list[str]
 
 
 class _Writer(datasource.DataSourceArrowWriter):  # type: ignore[misc]
@@ -92,18 +94,24 @@ class _Writer(datasource.DataSourceArrowWriter):  # type: ignore[misc]
         if not options.path:
             raise DataError("name the folder to write: save(path)")
         self._options = options
-        self._columns = Columns(schema, options)
+        self._columns = RecipeColumns(schema, options) if options.recipe else Columns(schema, options)
+        layout = self._columns.recipe.layout if isinstance(self._columns, RecipeColumns) else options.layout
         self._normalizer = normalizers.load(options.normalizer) if options.normalizer else None
-        self._job = Job(options.path, overwrite, options.layout)
+        self._job = Job(options.path, overwrite, layout)
 
     def write(self, iterator: Iterator[Any]) -> _Message:
         batches: Any = self._columns.datasets(iterator)
         if self._normalizer is not None:
             batches = self._normalizer.transform(batches, layout=self._options.layout)
-        return _Message(TaskContext.get().partitionId(), self._job.stage(batches, release_named(self._options.release)))
+        staged = self._job.stage(batches, release_named(self._options.release))
+        return _Message(
+            TaskContext.get().partitionId(), staged, getattr(self._columns, "warnings", [])[:_MOST_WARNINGS]
+        )
 
     def commit(self, messages: list[_Message]) -> None:
         self._job.publish([message.staged for message in sorted(messages, key=lambda message: message.partition)])
+        for text in list(dict.fromkeys(text for message in messages for text in message.warnings))[:_MOST_WARNINGS]:
+            warn(text)  # which reaches the driver's log
 
     def abort(self, messages: list[_Message | None]) -> None:
         self._job.clean_up()

@@ -6,7 +6,6 @@ for each partition, and only the files of those are moved in. An attempt that fa
 
 from __future__ import annotations
 
-import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -130,7 +129,7 @@ def _append(files: list[str], folder: str, number: int) -> None:
     added: list[str] = []
     try:
         for file in files:
-            while not _move_if_free(file, target := os.path.join(folder, batch_name(number))):
+            while not atomic.move_if_free(file, target := os.path.join(folder, batch_name(number))):
                 number += 1  # another job appends too
             added.append(target)
             number += 1
@@ -139,13 +138,3 @@ def _append(files: list[str], folder: str, number: int) -> None:
             with suppress(OSError):
                 os.unlink(target)
         raise
-
-
-def _move_if_free(source: str, target: str) -> bool:
-    try:
-        os.link(source, target)
-    except OSError as error:
-        if error.errno == errno.EEXIST or os.path.exists(target):
-            return False
-        os.rename(source, target)  # this file system has no links
-    return True

@@ -13,8 +13,8 @@ import pytest
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
 from tests.formats.converting import command, read_text, saved
-from tests.formats.tables.test_as_people_save_them import CLEAN, SAME
-from tests.formats.tables.test_json_lines import SAME as SAME_LINES
+from tests.tables.test_as_people_save_them import CLEAN, SAME
+from tests.tables.test_json_lines import SAME as SAME_LINES
 
 ROWS = {"label": "kind", "one_hot": "city"}
 FEATURES = [[5.1, 1250.5, 0, 0, 1], [-3.25, 13000.75, 1, 0, 0], [6, 980, 0, 1, 0], [0.5, 2400000.25, 0, 0, 1]]
@@ -93,11 +93,11 @@ def test_a_column_whose_type_changes_late(small_pieces):
         *((LONG.replace("88", cell), "line 3, column 'pulse': the value is missing") for cell in ("", "NaN", "N/A")),
         *((LONG.replace("88", cell), "line 3, column 'pulse'") for cell in ("#DIV/0!", "about 8", "(8)", "8-", "$8")),
         (LONG.replace("72,well", "72,<b>well</b>"), "It is 'well' here, and '<b>well</b>' in in.csv, line 2"),
-        (LONG.replace("01-15", "01-05").replace("2024-01-05", "01/05/2024"), "--date-format"),
-        (LONG.replace("y\n", "y\n-,-,bpm,-\n", 1), "--header-rows 2"),
-        (LONG + "Total,,230,\n", "--skip-footer 1"),
-        (LONG.replace("\n", ",checked\n"), "--drop"),
-        (re.sub("well|ill", "", LONG), "in.csv: column 'y' has no values at all"),
+        (LONG.replace("01-15", "01-05").replace("2024-01-05", "01/05/2024"), "date_format="),
+        (LONG.replace("y\n", "y\n-,-,bpm,-\n", 1), "header_rows=2"),
+        (LONG + "Total,,230,\n", "skip_footer=1"),
+        (LONG.replace("\n", ",checked\n"), "column 'checked': text"),
+        (re.sub("well|ill", "", LONG), "in.csv, column 'y': it has no values at all"),
         (re.sub(",(y|well|ill)", "", LONG), "no column is named 'y'"),
         (LONG.partition("\n")[0], "has no rows of data"),
         ("", "the file is empty"),

@@ -1,5 +1,6 @@
 """Batches, shuffling, splits, normalizers, and what the command says and spares."""
 
+import inspect
 import os
 import runpy
 import subprocess
@@ -11,7 +12,6 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import convert as cli
-from dl4j_dataset._convert.keywords import Reading
 from tests.formats.cases import CASES
 from tests.formats.converting import command, contents, read, saved
 
@@ -49,7 +49,7 @@ def test_rows_keep_their_order_unless_shuffled(any_size):
 
 
 def test_a_split_in_order_warns_of_classes_that_never_train(any_size):
-    with pytest.warns(dl.DataWarning, match="no training example has the class q.*--shuffle"):
+    with pytest.warns(dl.DataWarning, match="no training example has the class q.*shuffle="):
         convert(split=0.5, validation=5)
     assert [rows(f"out/{name}") for name in PARTS] == [[*range(20)], [*range(20, 25)], [*range(25, 40)]]
 
@@ -208,7 +208,7 @@ def test_help_has_an_example_and_every_flag_without_heavy_imports():
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "dl4j-dataset convert flowers.csv" in done.stdout
     assert [name for name in ("pyarrow", "rich", "pandas") if f" {name}\n" in done.stderr] == []
-    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("convert.md", "tables.md"))
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("convert.md", "recipes.md", "tables.md"))
     for flag in (parameter.opts[0] for parameter in cli.command.params[2:]):
         assert f"  {flag} " in done.stdout
         assert f"`{flag}" in manual
@@ -216,7 +216,7 @@ def test_help_has_an_example_and_every_flag_without_heavy_imports():
 
 def test_every_flag_is_a_keyword():
     flags = {parameter.name for parameter in cli.command.params[2:]}
-    assert flags == {*Reading.__annotations__, *dl.convert.__kwdefaults__}
+    assert flags == inspect.signature(dl.convert).parameters.keys() - {"source", "target"}
 
 
 def test_the_script_for_users_to_copy(monkeypatch, capsys):

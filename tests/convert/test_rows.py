@@ -1,6 +1,9 @@
 """One example for each row: columns, classes, types and missing values."""
 
+from pathlib import Path
+
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import dl4j_dataset as dl
@@ -88,7 +91,10 @@ def test_columns_that_may_have_another_order_than_an_earlier_output_are_reported
     options = {"label": "y", "drop": None if "id" in shape else "key", **shape}
     dl.convert(saved("key,a,b,y\n1,1,2,p\n2,3,5,q\n"), "e.bin", normalize=True, **options)
     swapped = "key,b,a,y\n1,2,1,p\n2,5,3,q\n"
-    with pytest.warns(dl.DataWarning, match="in this input's order: b, a.*--features"):
+    with pytest.raises(dl.DataError, match='come as b, a, and those of e.* as a, b.*recipe="e-recipe.json"'):
+        read_text(swapped, **options, **later)
+    Path("e-recipe.json").unlink()  # as an earlier release left it
+    with pytest.warns(dl.DataWarning, match="in this input's order: b, a.*features="):
         read_text(swapped, **options, **later)
     both = {"classes_from": "e.bin", "normalize": "e-normalizer.bin"}
     assert read_text(swapped, features="a,b", **options, **both) == dl.load("e.bin")
@@ -121,7 +127,7 @@ def test_a_text_file_is_no_source_of_classes(name):
 
 def test_json_keys_that_change_their_order_keep_their_values_and_are_reported(any_size):
     lines = '{"b": 2, "a": 1, "y": "p"}\n{"a": 3, "y": "q", "b": 4}\n'
-    with pytest.warns(dl.DataWarning, match="order of the keys, so the features are taken as b, a.*--features"):
+    with pytest.warns(dl.DataWarning, match="order of the keys, so the features are taken as b, a.*features="):
         assert read_text(lines, "in.jsonl", label="y").features.tolist() == [[2, 1], [4, 3]]
     assert read_text(lines, "in.jsonl", label="y", features="a,b").features.tolist() == [[1, 2], [3, 4]]
 
@@ -143,6 +149,12 @@ def test_the_index_that_pandas_writes_is_no_feature():
     assert "numbers the rows" in result.notes[0]
 
 
+def test_columns_of_several_types_keep_every_digit():
+    table = pa.table({"a": pa.array([2**24 + 1, None], pa.int32()), "b": np.float32([0.5, 2]), "c": np.uint8([200, 3])})
+    data = dl.from_pandas(table, dtype="float64", missing="keep")
+    np.testing.assert_array_equal(data.features, [[2**24 + 1, 0.5, 200], [np.nan, 2, 3]])
+
+
 def test_a_value_that_float32_changes_is_a_warning():
     text = "a,user\n0.1,1\n0.2,16777217\n"
     with pytest.warns(dl.DataWarning, match="line 3, column 'user': 16777217 becomes 16777216 in float32"):
@@ -160,7 +172,7 @@ def test_a_value_that_an_integer_type_cannot_hold_is_an_error(cell, message):
     ("options", "place"), [({}, "line 3, column 'b'"), ({"missing": "fill"}, "line 4, column 'y'")]
 )
 def test_a_missing_value_is_an_error_that_names_line_and_column(options, place, any_size):
-    with pytest.raises(dl.DataError, match=f"in.csv, {place}: the value is missing.*--missing"):
+    with pytest.raises(dl.DataError, match=f"in.csv, {place}: the value is missing.*missing="):
         read_text(GAPS, label="y", **options)
     assert list(contents()) == ["in.csv"]
 
@@ -213,7 +225,7 @@ def test_mistakes_get_a_message(line, status, message):
 
 
 def test_numbers_taken_as_classes_are_reported():
-    with pytest.raises(dl.DataError, match="line 2, column 'y': '0.5' is no whole number.*--regression"):
+    with pytest.raises(dl.DataError, match="line 2, column 'y': '0.5' is not a class id.*regression="):
         read_text("a,y\n1,0.5\n", label="y")
     with pytest.warns(dl.DataWarning, match="30 classes in 30 examples"):
         read_text("a,y\n" + "".join(f"1,{n}000\n" for n in range(1, 31)), label="y")

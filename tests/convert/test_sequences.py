@@ -52,9 +52,7 @@ def test_dates_sort_as_dates(times):
 )
 def test_dates_that_look_like_numbers_are_reported(later, earlier, date_format):
     text = f"id,t,a\nx,{later},2\nx,{earlier},1\n"
-    with pytest.warns(
-        dl.DataWarning, match=f"column 't': times such as '{later}' are sorted as numbers.*--date-format"
-    ):
+    with pytest.warns(dl.DataWarning, match=f"column 't': times such as '{later}' are sorted as numbers.*date_format="):
         read_text(text, **KEYS)
     assert read_text(text, date_format=date_format, **KEYS).features.tolist() == [[[1, 2]]]
 
@@ -73,7 +71,7 @@ def test_spellings_of_one_id_are_one_sequence(any_size):
 
 def test_a_label_that_varies_needs_a_choice(any_size):
     text = LONG.replace("2,down", "2,up")
-    with pytest.raises(dl.DataError, match="line 5, column 'y': the label varies.*line 3.*--labels-per step"):
+    with pytest.raises(dl.DataError, match="line 5, column 'y': the label varies.*line 3.*labels_per=.step"):
         read_text(text, label="y", **KEYS)
     assert read_text(text, label="y", labels_per="last", **KEYS) == read_text(LONG, label="y", **KEYS)
     steps = read_text(text, label="y", labels_per="step", **KEYS)
@@ -130,13 +128,13 @@ def test_lists_of_one_length_are_features_unless_they_are_steps():
     source = lines({"v": [1, 2], "w": 3, "y": "p"}, {"v": [4, 5], "w": 6, "y": "q"})
     result = dl.convert(source, "out.bin", label="y")
     assert dl.load("out.bin").features.tolist() == [[1, 2, 3], [4, 5, 6]]
-    assert "--lists steps" in result.notes[0]
+    assert 'lists="steps"' in result.notes[0]
     assert read(source, label="y", lists="steps").features.tolist() == [[[1, 2], [3, 3]], [[4, 5], [6, 6]]]
 
 
 def test_ragged_lists_are_steps_on_request(any_size):
     source = lines({"k": "u", "v": [1, 2, 3], "y": "p"}, {"k": "w", "v": [4], "y": "q"})
-    with pytest.raises(dl.DataError, match="line 2, column 'v': a list has 1 values.*--lists steps"):
+    with pytest.raises(dl.DataError, match="line 2, column 'v': a list has 1 values.*lists=.steps"):
         read(source, label="y", drop="k")
     expected = sequences.pad([[1, 2, 3], [4]], ["p", "q"], metadata=["u", "w"])
     assert read(source, label="y", lists="steps", id="k") == expected
@@ -154,7 +152,7 @@ def test_lists_of_lists_are_steps_of_channels(name, any_size):
 def test_a_list_of_labels_is_steps_or_outputs():
     source = lines({"v": [1, 2, 3], "y": [7, 8]}, {"v": [4], "y": [5, 6]})
     options = {"label": "y", "regression": True, "lists": "steps"}
-    with pytest.raises(dl.DataError, match="line 1, column 'y': the list has 2 steps.*--labels-per sequence"):
+    with pytest.raises(dl.DataError, match="line 1, column 'y': the list has 2 steps.*labels_per=.sequence"):
         read(source, **options)
     assert read(source, labels_per="sequence", labels_2d=True, **options).labels.tolist() == [[7, 8], [5, 6]]
 

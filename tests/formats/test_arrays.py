@@ -61,7 +61,7 @@ def test_labels_are_classes_only_as_one_value_each(archive):
     assert read(archive(x=X, y=np.array([b"b", b"a", b"b", b"a"]))).label_names == ["a", "b"]
     assert read(archive(x=X, y=EXPECTED.labels), classes=[1, 2, 10]) == EXPECTED
     assert read(archive(x=X, y=Y[:, None])).labels.tolist() == [[2], [10], [2], [1]]
-    with pytest.raises(dl.DataError, match="0.5.*--regression"):
+    with pytest.raises(dl.DataError, match="0.5.*regression="):
         read(archive(x=X, y=Y / 4))
 
 

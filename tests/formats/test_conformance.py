@@ -15,8 +15,7 @@ import pytest
 from PIL import Image
 
 import dl4j_dataset as dl
-from dl4j_dataset._formats import FORMATS
-from dl4j_dataset._formats.detection import detect
+from dl4j_dataset._formats import FORMATS, detect, tabulating
 from tests.formats.cases import CASES, WRITABLE, layout_of
 from tests.formats.converting import command, contents, read
 
@@ -149,7 +148,7 @@ def test_a_failure_in_the_last_part_leaves_the_old_output_whole(format, failure,
     name, options, _ = WRITABLE[format]
     options = {**options, "split": 5, "normalize": True, "force": True}
     dl.convert(CASES["equal lengths"], name, **options)
-    before, module, calls = contents(), FORMATS[format].module, []
+    before, module, calls = contents(), tabulating if FORMATS[format].is_table else FORMATS[format].module, []
 
     def failing(*arguments, write=module.write):
         calls.append(write(*arguments))

@@ -41,7 +41,7 @@ def test_images_are_nchw_with_classes_and_files_in_natural_order():
 def test_images_of_other_sizes_need_a_size():
     image("a/1.png", np.full((2, 3), 7, np.uint8))
     image("a/2.png", np.full((5, 5, 3), 9, np.uint8))
-    with pytest.raises(dl.ShapeError, match="2.png is 5 high and 5 wide.*--image-size"):
+    with pytest.raises(dl.ShapeError, match="2.png is 5 high and 5 wide.*image_size="):
         read("in")
     command("in out.bin --image-size 4x6")
     assert np.array_equal(dl.load("out.bin").features, [np.full((3, 4, 6), 7), np.full((3, 4, 6), 9)])
@@ -115,9 +115,9 @@ def test_labels_may_be_a_column_of_each_file():
         ({0: "1,2", 1: "3,4\n5,"}, {0: "0", 1: "1"}, "1.csv, line 2, column 1: the value is missing"),
         ({0: "1,2", 1: "3,4\n,5"}, {0: "0", 1: "1"}, "1.csv, line 2, column 0: the value is missing"),
         ({0: "1,2", 1: "3,4\n5,6-7"}, {0: "0", 1: "1"}, "1.csv, line 2, column 1: '6-7' is not a number"),
-        ({0: "1,2", 1: "3,4"}, {0: "0", 1: "1\n0.5"}, "1.csv, line 2, column 0: '0.5' is no whole number"),
+        ({0: "1,2", 1: "3,4"}, {0: "0", 1: "1\n0.5"}, "1.csv, line 2, column 0: '0.5' is not a class id"),
         ({0: "1,2", 1: ""}, {0: "0", 1: "1"}, "1.csv"),
-        ({0: "1,2"}, {0: "0,1"}, "--regression"),
+        ({0: "1,2"}, {0: "0,1"}, "regression=True"),
     ],
 )
 def test_files_that_disagree_are_named(features, labels, message, any_size):

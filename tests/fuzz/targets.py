@@ -20,9 +20,11 @@ import dl4j_dataset as dl
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.java import encode_list, read_list
 from dl4j_dataset._codec.kinds import Kind, kind_of
-from dl4j_dataset._formats.tables import open_table
 from dl4j_dataset._idx import read_idx
 from dl4j_dataset._io.reader import Reader
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._tables.column import Request
+from tests.tables.reading import open_table
 
 GOLDEN = Path(__file__).parent.parent / "golden"
 JAVA_MAGIC = b"\xac\xed\x00\x05"
@@ -56,11 +58,17 @@ def idx(data):
 def tables(data):
     table = open_table(_as_file(data))
     kinds = {"number": "number", "time": "time"}
-    for batch in table.batches([(column, kinds.get(column.kind, "text")) for column in table.columns]):
+    for batch in table.batches([Request(column, kinds.get(column.kind, "text")) for column in table.columns]):
         assert batch.data.num_rows == 0 or table.place(batch.first_row)
 
 
-TARGETS = {target.__name__: target for target in (arrays, containers, java_streams, normalizer_files, idx, tables)}
+def recipes(data):
+    recipe = recipe_file.from_bytes(dl.Recipe, data, "input")
+    assert repr(recipe) and recipe_file.from_bytes(dl.Recipe, recipe_file.to_bytes(recipe), "again") == recipe
+
+
+PARSERS = (arrays, containers, java_streams, normalizer_files, idx, tables, recipes)
+TARGETS = {target.__name__: target for target in PARSERS}
 
 
 def attempt(name, data):
@@ -82,6 +90,8 @@ def seeds(name):
         return [data for data in golden if kind_of(Reader.of_bytes(data)) is Kind.ARRAY]
     if name == "java_streams":
         return [data[data.index(JAVA_MAGIC) :] for data in golden if JAVA_MAGIC in data]
+    if name == "recipes":
+        return [file.read_bytes() for file in sorted(GOLDEN.with_name("stored").glob("recipe-*/*.json"))]
     return {"normalizer_files": _normalizer_seeds, "idx": _idx_seeds, "tables": _table_seeds}[name]()
 
 

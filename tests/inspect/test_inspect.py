@@ -79,8 +79,8 @@ def test_a_normalizer_a_file_that_disagrees_and_a_foreign_one(tmp_path):
     (tmp_path / "x.bin").write_bytes(b"\x03" + b"".join(dl.DataSet(np.eye(n)).to_bytes()[1:] for n in (2, 3)))
     result = run(tmp_path / "x.bin")
     assert ("[3, 3]" in result.stdout, "labels has 3 examples" in result.stderr) == (True, True)
-    (tmp_path / "x.csv").write_text("a,b\n1,2\n")
-    for name, message in [("x.csv", "looks like text"), ("absent", "No such file")]:
+    (tmp_path / "x.pdf").write_bytes(b"%PDF-1.7\n" + bytes(range(256)))
+    for name, message in [("x.pdf", "PDF"), ("absent", "No such file")]:
         result = run(tmp_path / name)
         assert (result.exit_code, message in result.stderr) == (1, True)
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dl4j_dataset as dl
-from dl4j_dataset._io.redaction import redacted_text
 from dl4j_dataset._io.remote import address_of, joined, redacted
+from dl4j_dataset._redaction import redacted_text
 from tests.store.data import numbered
 
 DATA = numbered(30)

@@ -104,6 +104,10 @@ CALLS = {
     "rename": (method(pairs, "rename"), {"input_columns": ["a"], "output_columns": ["c"]}),
     "zip": (method(pairs, "zip"), {"datasets": seq(ds, name="c")}),
     "concat": (method(seq, "concat"), {"datasets": seq(ds)}),
+    "datasets": (
+        lambda **options: [batch.to_bytes().hex() for batch in pairs(ds).to_datasets(**options)],
+        {"batch_size": 2, "features": "a", "labels": "b", "num_classes": 200, "drop_remainder": True, "dtype": "int32"},
+    ),
     "item": (lambda index: seq(ds)[index], {"index": 3}),
     "shapes": (method(ragged, "output_shapes"), {"estimate": True}),
     "iterator": (

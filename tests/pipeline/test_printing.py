@@ -65,7 +65,7 @@ def test_printing_runs_no_code_of_the_users_and_reads_no_file(tmp_path):
         "  .project(['missing'])",
     ]
     assert "column_names=['image', 'label'], usage='test')" in repr(ds.MnistDataset(tmp_path, "test"))
-    assert repr(seq(ds).to_datasets(2, features="a")).startswith(repr(seq(ds)))
+    assert repr(seq(ds).to_datasets(2, features="a")) == f"{seq(ds)!r}\n  .to_datasets(2, features=['a'])"
 
 
 def test_a_large_pipeline_prints_in_few_lines():

@@ -115,7 +115,7 @@ def test_mask_columns_of_ragged_rows_are_padded_with_them():
     )
     (cut,) = source.to_datasets(2, features_mask="m", labels_mask="n", max_length=2, truncate="start")
     assert cut.features_mask.tolist() == [[0, 1], [1, 0]]
-    with pytest.raises(dl.ShapeError, match="'m' of example 1"):
+    with pytest.raises(dl.ShapeError, match="has 2 values in example 1, for 1 steps"):
         list(data(x=[[1, 2], [3]], m=[[1, 1], [1, 1]]).to_datasets(2, features_mask="m"))
 
 
@@ -197,7 +197,7 @@ def test_label_names_last_while_the_labels_are_untouched():
         ({"features": "x", "labels": ["y", "name"], "num_classes": 2}, ValueError, "an entry for each"),
         ({"features": "x", "label": "y"}, TypeError, "'label'"),
         ({"features": "x", "sequences": "y"}, ValueError, "among the features and labels"),
-        ({"features": "x", "labels": "y", "num_classes": 2}, dl.DataError, "batch 0: column 'y'.*2"),
+        ({"features": "x", "labels": "y", "num_classes": 2}, dl.DataError, "batch 0, column 'y'.*2"),
         ({"features": "x", "labels": "name"}, dl.DataError, "classes="),
         ({"features": "x", "labels": "name", "classes": ["a"]}, dl.DataError, "column 'name'.*'b'"),
         ({"features": "dicts"}, dl.DataError, "dicts"),

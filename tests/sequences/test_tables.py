@@ -78,14 +78,18 @@ def test_times_sort_by_value(read, spell):
 
 
 def test_duplicate_times_are_reported_and_keep_their_order(read):
-    with pytest.warns(DataWarning, match="column 'when' has duplicate times.*id 'b' has 10 in rows 0 and 2"):
+    with pytest.warns(
+        DataWarning, match="id 'b', row 2, column 'when': an earlier row of the same id has the same time"
+    ):
         data = read({"when": [10, 2, 10, 20, 1]})
     assert real_features(data)[0] == [[3], [1], [2]]
 
 
 def test_a_label_that_varies_is_reported_unless_it_is_meant_to(read):
     varying = {"kind": ["up", "down", "down", "up", "down"]}
-    with pytest.raises(DataError, match="'kind' varies within id 'b': row 2 has down and row 0 has up"):
+    with pytest.raises(
+        DataError, match="id 'b', row 2, column 'kind': the label varies.*is down here, and up in id 'b', row 0"
+    ):
         read(varying, labels="kind")
     assert read(varying, labels="kind", labels_per="last") == read(labels="kind")
     steps = [["down", "up", "up"], ["down", "down"]]
@@ -180,8 +184,12 @@ def test_columns_of_lists(table):
         ({"who": ["b", None, "b", "b", "a"]}, {}, "column 'who' has no value in row 1"),
         ({"when": [1.0, 2.0, float("nan"), 4.0, 5.0]}, {}, "column 'when' has no value in row 2"),
         ({"who": [[1]] * 5}, {}, "column 'who' must hold single values"),
-        ({"when": ["1/2/24"] * 5}, {}, "its order is unknown"),
-        ({"kind": ["up", None, "up", "up", None]}, {"labels": "kind"}, "id 'a' has no value in column 'kind'"),
+        ({"when": ["1/2/24"] * 5}, {}, "does not show the order of day, month and year"),
+        (
+            {"kind": ["up", None, "up", "up", None]},
+            {"labels": "kind"},
+            "id 'a', row 4, column 'kind': this sequence has no label",
+        ),
         ({"y": [[1]] * 5}, {"features": ["x", "y"]}, "column 'y' holds lists"),
         ({name: [] for name in LONG}, {}, "no rows"),
     ],

@@ -12,6 +12,7 @@ import pytest
 import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset import normalizers, sequences, spark
+from dl4j_dataset.encoders import Category, Classes, Number
 
 pytest.importorskip("pyspark")
 from pyspark.ml.linalg import Vectors
@@ -166,3 +167,13 @@ def test_the_cluster_listens_on_loopback_only(session):
             sockets += process.net_connections()
     addresses = {socket.laddr.ip.removeprefix("::ffff:") for socket in sockets if socket.status == psutil.CONN_LISTEN}
     assert {ipaddress.ip_address(address).is_loopback for address in addresses} == {True}, addresses
+
+
+def test_executors_apply_a_fitted_recipe(session, tmp_path):
+    rows = [(float(index), "ab"[index % 2], NAMES[index % 3]) for index in range(100)]
+    recipe = dl.Recipe({"x": Number(scale="standardize"), "kind": Category()}, {"y": Classes()})
+    columns = dict(zip(("x", "kind", "y"), map(list, zip(*rows, strict=True)), strict=True))
+    (fitted := recipe.fit(columns)).save(tmp_path / "recipe.json")
+    frame = session.createDataFrame(session.sparkContext.parallelize(rows, 2), list(columns))
+    write(frame.select("y", "kind", "x"), tmp_path / "out", recipe=str(tmp_path / "recipe.json"))
+    assert dl.open(tmp_path / "out")[:] == fitted.transform(columns)

@@ -11,13 +11,16 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
+from dl4j_dataset._io import atomic
+from dl4j_dataset.encoders import Classes, Number
+from tests.formats.converting import read as converted
+from tests.recipes.data import passengers, visits
 from tests.store.data import ids, in_folder, multi, numbered, ragged
 
 pytest.importorskip("pyspark")
 from pyspark import TaskContext
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from dl4j_dataset.spark import _staging
 from dl4j_dataset.spark._source import Dl4jSource
 
 STEPS = [[[1.0, 2.0]], [[3.0, 4.0], [5.0, 6.0], [7.0, 8.0]]]
@@ -215,14 +218,14 @@ def test_an_abort_removes_what_was_staged():
 
 def test_an_append_that_fails_halfway_takes_its_files_out_again(here, monkeypatch):
     dl.save_batches(dl.DataSet(numbered(2).features), "out")
-    move = _staging._move_if_free
+    move = atomic.move_if_free
 
     def failing(source, target):
         if target.endswith("dataset-3.bin"):
             raise OSError("the disk is full")
         return move(source, target)
 
-    monkeypatch.setattr(_staging, "_move_if_free", failing)
+    monkeypatch.setattr(atomic, "move_if_free", failing)
     writer = new_writer(overwrite=False)
     with pytest.raises(OSError, match="the disk is full"):
         writer.commit([stage(writer, 2, 10)])
@@ -261,3 +264,25 @@ def test_the_class_column_cannot_take_the_name_of_another(name):
     dl.save_batches(numbered(2), "in")
     with pytest.raises(dl.DataError, match=f"the name '{name}' is taken"):
         read(class_column=name)
+
+
+def test_a_fitted_recipe_gives_what_convert_does():
+    frame = passengers(40)
+    expected = converted(frame, label="survived", auto=True)
+    assert written(pa.Table.from_pandas(frame[frame.columns[::-1]]), recipe="result-recipe.json") == expected
+
+
+def test_a_recipe_of_sequences_takes_a_list_in_each_column():
+    frame = visits(5).sort_values(["who", "day"])
+    fitted = dl.Recipe({"pulse": Number(scale="minmax")}, {"outcome": Classes()}, id="who", time="day").fit(frame)
+    fitted.save("r.json")
+    grouped = frame.groupby("who").agg(pulse=("pulse", list), outcome=("outcome", "first")).reset_index()
+    assert written(pa.Table.from_pandas(grouped), recipe="r.json") == fitted.transform(frame)
+
+
+def test_a_recipe_is_compared_with_the_options_and_the_columns_before_the_job():
+    dl.Recipe({"a": Number(), "b": Number()}).save("r.json")
+    with pytest.raises(dl.DataError, match="needs the columns 'b'"):
+        writer_of(pa.table({"a": [1]}), recipe="r.json")
+    with pytest.raises(dl.DataError, match="leave out the option dtype"):
+        writer_of(pa.table({"a": [1], "b": [2]}), recipe="r.json", dtype="float64")

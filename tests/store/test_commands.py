@@ -104,7 +104,7 @@ def test_an_output_that_exists_stops_every_part(here):
         ("merge all.bin out.bin --seed 1", 2, "without --shuffle"),
         ("merge all.bin out --batch-size 0", 2, "--batch-size"),
         ("merge batches batches/all.bin", 2, "DL4J would take it for a batch"),
-        ("merge batches/dataset-0.bin batches --batch-size 2 --force", 2, "would be replaced"),
+        ("merge batches/dataset-0.bin batches --batch-size 2 --force", 2, "would replace the input"),
         ("merge absent.bin out.bin", 1, "absent.bin: No such file"),
         ("merge all.bin absent/out.bin", 1, "absent/out.bin: No such file"),
         ("merge all.bin wide.bin out.bin", 1, "wide.bin has shape"),

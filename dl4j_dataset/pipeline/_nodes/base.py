@@ -70,6 +70,7 @@ class Node:
     shards = False
     depends_on_values = False  # which rows come out, or where, depends on what is in them
     batch_size: int | None = None
+    is_implied = False  # made by the step after it, and not by a call of its own
     repeat_count: int | None = None
 
     def __init__(self, *children: Node) -> None:
@@ -138,7 +139,7 @@ class Node:
 
     def lines(self, depth: int = 0) -> list[str]:
         """The pipeline in print: a source, and then a call on each line. Other inputs are indented under theirs."""
-        source, *steps = reversed(list(self.lineage()))
+        source, *steps = reversed([step for step in self.lineage() if not step.is_implied])
         lines = source.calls()
         for step in steps:
             lines += [f"  .{text}" for text in step.calls()]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, as_array
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.tables import Arrays, Items, Table
@@ -16,9 +17,7 @@ from dl4j_dataset.pipeline._workers.job import Workers
 
 def holds_examples(source: object) -> bool:
     """A DataSet, a MultiDataSet, or what `open` returns."""
-    return isinstance(source, Container) or (
-        type(source).__module__.startswith("dl4j_dataset.") and hasattr(source, "_rows")
-    )
+    return isinstance(source, (Container, Saved))
 
 
 def part_names(source: Any) -> list[str]:

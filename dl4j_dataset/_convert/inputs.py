@@ -1,0 +1,125 @@
+"""From a source and its options to examples that are read, and can be split."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from dl4j_dataset._convert import earlier
+from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._convert.sources import open_source, path_of
+from dl4j_dataset._formats.options import TEXT_OPTIONS
+from dl4j_dataset._formats.source import Found
+from dl4j_dataset._options import refusal
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare.examples import Examples
+from dl4j_dataset._prepare.normalizer import Normalizing
+from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._tables.column import ColumnError
+from dl4j_dataset._wording import option
+from dl4j_dataset.errors import DataError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._convert.advice import Call
+    from dl4j_dataset._tables.table import Table
+
+_BESIDE_A_RECIPE = TEXT_OPTIONS | {"missing", "metadata", "id", "time", "stride"}
+
+
+@dataclass(frozen=True)
+class Input:
+    """There is at least one example. Those of a table have a recipe, which may still have to be fitted."""
+
+    examples: Examples
+    notes: Sequence[str] = ()
+    dropped: Sequence[str] = ()  # those of the notes that tell of rows left out
+    is_applied: bool = False  # by a recipe that was fitted before
+    in_file_order: bool = False  # nothing but the file chose the order of the features
+    has_named_labels: bool = True
+
+
+def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: Normalizing | None = None) -> Input:
+    """`step` is the normalizer that the options ask for."""
+    if options.recipe is not None:
+        recipe = (
+            options.recipe if isinstance(options.recipe, BaseRecipe) else recipe_file.read(BaseRecipe, options.recipe)
+        )
+        if options.folds:
+            return read_by_recipe(source, recipe._forgetting(), options, spool, to_fit=True)
+        return read_by_recipe(source, recipe, options, spool, to_fit=not recipe.is_fitted)
+    asked = options
+    if options.classes_from is not None:
+        options = replace(options, classes=earlier.classes_of(options, spool))
+    needs_table = bool(options.auto or options.fill or options.save_recipe or options.group not in (None, "metadata"))
+    opened = open_source(source, options, spool, as_table=needs_table)
+    if not isinstance(opened, Found):
+        from dl4j_dataset._convert.flags import with_stored_options
+
+        options, mark = with_stored_options(opened, options)
+        if options.lists != "arrays":
+            return _by_flags(opened, options, asked, spool, call, step)
+        if needs_table:
+            raise refusal(
+                "lists", f"takes the cells of {opened.name} as whole arrays, which leaves a recipe no columns"
+            )
+        from dl4j_dataset._formats import array_columns
+
+        opened = array_columns.read(opened, options, spool, mark)
+    if not opened.examples.count:
+        reason = ", and ".join(opened.notes) or "it is empty"
+        raise DataError(f"{path_of(source) or 'the input'} gives no examples: {reason}")
+    return Input(opened.examples, opened.notes)
+
+
+def _by_flags(
+    table: Table, options: Settings, asked: Settings, spool: Spool, call: Call, step: Normalizing | None
+) -> Input:
+    from dl4j_dataset._convert.advice import with_advice
+    from dl4j_dataset._convert.flags import recipe_of
+    from dl4j_dataset._prepare.reading import read
+    from dl4j_dataset._prepare.scanning import Purpose
+
+    purpose = Purpose(group=options.group, as_released=options.has_only_released_flags)
+
+    def attempt(look_at_all_rows: bool) -> Input:
+        recipe, notes = recipe_of(table, options, look_at_all_rows=look_at_all_rows)
+        found = read(table, replace(recipe, normalizer=step), spool, purpose)
+        notes = [*table.notes, *notes, *found.notes]
+        return Input(found.examples, notes, found.dropped, False, not options.features, bool(options.label))
+
+    try:
+        try:
+            return attempt(False)
+        except ColumnError:
+            if not options.auto:
+                raise
+        return attempt(True)  # the first rows did not show all that a column holds
+    except ColumnError as error:
+        raise with_advice(error, table, options, asked, call) from None
+
+
+def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Spool, *, to_fit: bool) -> Input:
+    from dl4j_dataset._prepare.reading import read
+    from dl4j_dataset._prepare.scanning import MissingValue, Purpose
+
+    for name in options.asked:
+        if name not in _BESIDE_A_RECIPE or (name, options.missing) == ("missing", "fill"):
+            raise refusal(name, f"does not go with {option('recipe')}, which says how the columns are used")
+    changes = {name: getattr(options, name) for name in _BESIDE_A_RECIPE - TEXT_OPTIONS if name in options.asked}
+    if "id" in changes:
+        changes["metadata"] = None
+    recipe = replace(recipe, **changes) if changes else recipe
+    table: Any = open_source(
+        source, replace(options, layout=recipe.layout), spool, as_table=True, earlier=recipe.source
+    )
+    try:
+        found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group))
+    except MissingValue as error:
+        policies = f"pass {option('missing', 'drop')} or {option('missing', 'mask')}"
+        fix = (
+            f"A label cannot be filled in: {policies}" if error.is_label else f"Give its encoder a fill, or {policies}"
+        )
+        raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
+    return Input(found.examples, [*table.notes, *found.notes], found.dropped, not to_fit)

@@ -1,1 +1,0 @@
-"""What the formats that hold named arrays share."""

@@ -1,0 +1,97 @@
+"""DataVec's layout of one CSV file for each sequence. `_tables.sequence_files` reads it as a table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.base import Container
+from dl4j_dataset._formats import FORMATS, open_table, visible_files
+from dl4j_dataset._formats.output import Output, ReadBack
+from dl4j_dataset._formats.source import Source
+from dl4j_dataset._formats.tabulating import Flat
+from dl4j_dataset._formats.whole import Whole
+from dl4j_dataset._io.places import CreateFile
+from dl4j_dataset._sequences.masks import ends
+from dl4j_dataset._tables.csv import write_table
+from dl4j_dataset._tables.sequence_files import SequenceFiles
+from dl4j_dataset._wording import listed
+from dl4j_dataset.errors import DataError, FormatError, warn
+
+is_ours = re.compile(r"(features|labels)/(0|[1-9][0-9]*)\.csv|(label_names|metadata)\.csv").fullmatch
+
+
+def read(source: Source) -> SequenceFiles:
+    files, extensions = visible_files(source.path), FORMATS["sequence-csv"].holds
+    tables: dict[str, str] = {}
+    for name, path in files.items():
+        if extension := next(filter(name.lower().endswith, extensions), None):
+            stem = name[: -len(extension)]
+            if tables.setdefault(stem, path) != path:
+                raise DataError(f"{tables[stem]} and {path} name the same sequence. Remove one")
+    table = SequenceFiles(source.path, tables, open_table, source.options, source.earlier)
+    table.minds_headers = not source.options.classes and not source.earlier
+    if unused := [name for name, path in files.items() if path not in table.used]:
+        table.notes = [*table.notes, f"left out {listed(unused)}"]
+    return table
+
+
+def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> ReadBack:
+    """Each sequence's real steps, without a header, as CSVSequenceRecordReader takes them."""
+    whole = Whole(pieces, output)
+    flat = Flat(whole, output.layout)
+    if flat.obstacle or not flat.is_long:
+        raise _refusal(flat.obstacle or "examples that are not sequences")
+    for loss in flat.losses:
+        warn(f"sequence-csv does not keep {loss}; Parquet, npz and HDF5 do")
+    done, alignments = 0, ["end", "start"]
+    piece: Any
+    for piece in whole.pieces():
+        (x, x_shown), (y, y_shown) = flat.sides(piece)
+        x_starts, x_ends = _stretches(x_shown, done)
+        _write_all(create, "features", x, x_starts, x_ends, done)
+        if flat.label_width:
+            y_starts, y_ends = _stretches(y_shown, done)
+            _write_all(create, "labels", y.argmax(axis=2)[..., None] if flat.has_classes else y, y_starts, y_ends, done)
+            holds = {"end": (x_ends == y_ends).all(), "start": (x_starts == y_starts).all()}
+            alignments = [name for name in alignments if holds[name] or not flat.labels_have_steps]
+            if not alignments:
+                raise _refusal("labels that neither start nor end with their features")
+        done += len(piece)
+    for name, values in whole.lists.items():
+        if name == "metadata" or flat.has_classes:
+            with create(f"{name}.csv") as writer:
+                write_table([pa.record_batch({name: values})], writer.stream, "csv")
+    read_back = whole.read_back
+    if flat.label_width:
+        read_back |= {"regression": True} if not flat.has_classes else {}
+        read_back |= {"labels_2d": True} if not flat.labels_have_steps else {}
+        read_back |= {"align_labels": "start"} if alignments == ["start"] else {}
+    return read_back | ({"layout": output.layout} if output.layout != "NCW" else {})
+
+
+def _stretches(shown: Array, first_example: int) -> tuple[Array, Array]:
+    """Where the real steps of each example start and end."""
+    real = np.asarray(shown.any(axis=2))
+    starts, stops = real.argmax(axis=1), ends(real)
+    broken = (shown.all(axis=2).sum(axis=1) != stops - starts) | (stops == 0)
+    if broken.any():
+        raise _refusal(f"example {first_example + broken.argmax()}, which has masked values that are not padding")
+    return starts, stops
+
+
+def _write_all(create: CreateFile, folder: str, values: Array, starts: Array, stops: Array, first: int) -> None:
+    for index, (steps, start, stop) in enumerate(zip(values, starts, stops, strict=True)):
+        columns = np.ascontiguousarray(steps[start:stop].T, np.uint8 if steps.dtype == bool else None)
+        batch = pa.RecordBatch.from_arrays(list(map(pa.array, columns)), [""] * len(columns))
+        with create(f"{folder}/{first + index}.csv") as writer:
+            write_table([batch], writer.stream, "csv", header=False)
+
+
+def _refusal(what: str) -> FormatError:
+    return FormatError(f"sequence-csv cannot hold {what}. Write Parquet, npz or HDF5")

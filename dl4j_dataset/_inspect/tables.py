@@ -1,0 +1,96 @@
+"""What `inspect` shows of a table, with a command that converts it, and of a recipe."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dl4j_dataset._formats import detect, open_table
+from dl4j_dataset._formats.array_names import MARK, parse_mark
+from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.source import Source
+from dl4j_dataset._options import as_flags, given
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
+from dl4j_dataset._redaction import redacted
+from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._tables.profile import MOST_DISTINCT, Profile, profile
+from dl4j_dataset._tables.table import Table
+from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._wording import command_line
+
+_LABEL_NAME = re.compile(r"labels?|class|target|y|outcome|survived|churn(ed)?|species|category|result", re.IGNORECASE)
+_USABLE = ("number", "boolean", "category")
+_EXAMPLES = 3
+
+
+def table_facts(path: str, options: Reading) -> dict[str, Any]:
+    found = detect(path)
+    with Spool() as spool:
+        if found.is_table:
+            table = open_table(TableFile(path, options))
+        else:
+            table = found.module.read(Source(path, options, spool, as_table=True))
+        profiles = profile(table, table.columns)
+    label = None if _needs_no_label(table) else _likely_label(profiles)
+    keywords = given(options) | ({} if label is None else {"label": table.key_of(label.column)})
+    target = os.path.basename(redacted(path).rstrip("/" + os.sep)).partition(".")[0].lstrip("-") + "-batches"
+    source = f"./{path}" if path.startswith("-") else redacted(path)
+    auto = [] if parse_mark(table.metadata.get(MARK.encode())) else ["--auto"]
+    words = ["dl4j-dataset", "convert", source, target, *as_flags(Reading, keywords), *auto, "--batch-size", "32"]
+    return {
+        "rows": profiles[0].rows or max(one.rows for one in profiles),
+        "columns": list(map(_column_facts, profiles)),
+        "notes": list(table.notes),
+        "label": label and (label.column.name or label.column.position),
+        "command": command_line(words),
+    }
+
+
+def _column_facts(found: Profile) -> dict[str, Any]:
+    values = sorted(found.values)[:_EXAMPLES] if found.kind == "text" else ()
+    return {
+        "name": found.column.name,
+        "position": found.column.position,
+        "kind": found.content,
+        "lists": found.column.depth,
+        "missing": found.missing,
+        "missing_share": found.missing / max(1, found.cells),
+        "distinct": found.distinct,
+        "has_more": len(found.values) > MOST_DISTINCT,
+        "words": list(found.strays),
+        "examples": list(values),
+    }
+
+
+def _needs_no_label(table: Table) -> bool:
+    return "label" in table.implied or parse_mark(table.metadata.get(MARK.encode())) is not None
+
+
+def _likely_label(profiles: Sequence[Profile]) -> Profile | None:
+    """By its name, or else the last column that could be one."""
+    usable = [one for one in profiles if one.content in _USABLE]
+    named = [one for one in usable if _LABEL_NAME.fullmatch(one.column.name.strip())]
+    return (named or usable)[-1] if len(usable) > 1 else None
+
+
+def recipe_facts(recipe: BaseRecipe) -> dict[str, Any]:
+    """The file's own content, and the channels that it makes."""
+    sides = {"inputs": recipe._inputs, "outputs": recipe._outputs}
+    facts: dict[str, Any] = {"fitted": recipe.is_fitted, "content": json.loads(recipe_file.to_bytes(recipe))}
+    for side, arrays in sides.items():
+        facts[side] = [
+            [
+                {
+                    "column": key,
+                    "encoder": repr(encoder),
+                    "channels": len(channels_of({key: encoder})) if encoder._is_fitted else None,
+                }
+                for key, encoder in encoders.items()
+            ]
+            for encoders in arrays
+        ]
+    return facts | {"settings": recipe._settings(), "normalizer": recipe.normalizer and recipe.normalizer.kind}

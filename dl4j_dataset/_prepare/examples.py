@@ -1,0 +1,153 @@
+"""Examples that can be divided into parts, and read again and again in pieces that fit in memory."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers import splits
+from dl4j_dataset._containers.classes import classes_of_examples
+from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._store.lazy import SavedData
+from dl4j_dataset._store.subsets import Scattered, Span, Subset, choose, in_chunks, picks_between
+from dl4j_dataset.errors import DataError
+
+E = TypeVar("E", bound="Examples")
+
+PIECE_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """How examples are shared out. With no generator, they are taken in order."""
+
+    generator: np.random.Generator | None = None
+    stratify: bool = False
+    by_group: bool = False
+    split_by: str | None = None  # for windows: "id" or "time"
+
+
+class Examples(ABC):
+    @property
+    @abstractmethod
+    def count(self) -> int: ...
+
+    @property
+    def padded(self) -> bool:
+        """Whether a piece is padded to its longest sequence, which is more than a batch may need."""
+        return False
+
+    @abstractmethod
+    def pieces(self) -> Iterator[Any]:
+        """DataSets or MultiDataSets, of which none is empty."""
+
+    @abstractmethod
+    def within(self: E, subset: Subset) -> E: ...
+
+    @abstractmethod
+    def classes(self) -> Iterator[Array]:
+        """The class of each example, in chunks."""
+
+    @abstractmethod
+    def groups(self) -> Any:
+        """The group of each example."""
+
+    def units(self, drawing: Drawing) -> int:
+        """How many there are of what a split shares out."""
+        return self.count
+
+    def divided(self: E, count: int, drawing: Drawing) -> tuple[E, E]:
+        """`count` units, and the rest."""
+        if drawing.by_group:
+            chosen = Scattered(in_chunks([splits.grouped(self.groups(), self.count, count, drawing.generator)]))
+        elif drawing.stratify:
+            chosen = Scattered(choose(self.classes, count, drawing.generator))
+        elif drawing.generator is not None:
+            chosen = Scattered(choose(lambda: [np.broadcast_to(np.int8(0), self.count)], count, drawing.generator))
+        else:
+            return self.within(Span(0, count)), self.within(Span(count, self.count))
+        return self.within(chosen), self.within(chosen.others(self.count))
+
+    def folds(self: E, count: int, drawing: Drawing) -> Iterator[tuple[E, E]]:
+        classes = np.concatenate([chunk.astype(np.int32) for chunk in self.classes()]) if drawing.stratify else None
+        groups = self.groups() if drawing.by_group else None
+        numbers = splits.fold_numbers(self.count, count, drawing.generator, classes, groups)
+        return iter(splits.Folds(numbers, count, self.where))
+
+    def where(self: E, chosen: Array) -> E:
+        return self.within(Scattered(in_chunks([chosen])))
+
+
+@dataclass(frozen=True)
+class Ready(Examples):
+    """Examples that are arrays already, and need no recipe. Their groups are their metadata."""
+
+    length: int
+    stream: Callable[[], Iterator[Any]]
+    layout: Layout
+    batches: Callable[[], Iterator[Any]] | None = None  # as the source has them, if it is a batch folder
+    batch_size: int | None = None  # that of its largest batch
+    saved: SavedData | None = None  # the same examples, if DL4J's files hold them as they are
+
+    @property
+    def count(self) -> int:
+        return self.length
+
+    def pieces(self) -> Iterator[Any]:
+        return filter(len, self.stream())
+
+    def within(self, subset: Subset) -> Ready:
+        def stream() -> Iterator[Any]:
+            start = 0
+            for piece in self.pieces():
+                if (picks := picks_between([subset], start, start + len(piece))) is not None:
+                    yield piece[picks]
+                start += len(piece)
+
+        saved = None if self.saved is None else self.saved._within(subset)
+        return replace(
+            self, length=len(subset), stream=stream if saved is None else saved._pieces, batches=None, saved=saved
+        )
+
+    def changed(self, change: Callable[[Any], Any]) -> Ready:
+        """With a function applied to each piece."""
+        batches = self.batches
+        return replace(
+            self,
+            stream=lambda: map(change, self.pieces()),
+            batches=batches and (lambda: map(change, batches())),
+            saved=None,
+        )
+
+    def classes(self) -> Iterator[Array]:
+        if self.saved is not None:
+            return self.saved._classes()
+        labelled = (piece._labels(0) for piece in self.pieces())
+        return (classes_of_examples(labels, mask, self.layout) for labels, mask in labelled)
+
+    def groups(self) -> list[Any]:
+        entries = [entry for piece in self.pieces() for entry in piece.metadata or ()]
+        if len(entries) != self.count:
+            raise DataError("the examples have no metadata to group them by")
+        return entries
+
+
+def spans(count: int, bytes_each: int, first: int = 0) -> Iterator[slice]:
+    """Cuts `count` examples into pieces."""
+    step = max(1, PIECE_BYTES // max(1, bytes_each))
+    return (slice(first + start, first + min(start + step, count)) for start in range(0, count, step))
+
+
+def padded_spans(lengths: Array, step_bytes: int) -> Iterator[slice]:
+    """Cuts sequences into pieces that fit even when padded."""
+    start, room = 0, PIECE_BYTES // max(1, step_bytes)
+    while start < len(lengths):
+        longest = np.maximum.accumulate(lengths[start : start + max(1, room // max(1, int(lengths[start])))])
+        stop = start + max(1, int(np.searchsorted(longest * np.arange(1, len(longest) + 1), room, "right")))
+        yield slice(start, stop)
+        start = stop

@@ -1,0 +1,78 @@
+"""A DL4J normalizer as a recipe's last step, which scales whole arrays in ND4J's own arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dl4j_dataset import normalizers
+from dl4j_dataset._codec.record import part_name
+from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset.normalizers._apply import steps_of
+from dl4j_dataset.normalizers._rules import Pair, Scaling, Side, Steps
+
+KINDS: dict[str, Callable[..., normalizers.Normalizer]] = {
+    "standardize": normalizers.Standardize,
+    "minmax": normalizers.MinMax,
+    "image": normalizers.ImageScaler,
+}
+
+
+class ArrayScale(NamedTuple):
+    """(x - center) / spread * width + low, with a center and a spread for each channel."""
+
+    center: tuple[float, ...]
+    spread: tuple[float, ...]
+    width: float = 1
+    low: float = 0
+
+    def steps(self, pair: Pair, dtype: np.dtype[Any]) -> Steps:
+        """What lets it stand in for a normalizer's rule."""
+        return Steps(pair[0].astype(dtype), pair[1].astype(dtype), self.width, self.low)
+
+
+@dataclass(frozen=True)
+class Normalizing:
+    kind: str  # of KINDS, or "saved" for one that came from a file
+    labels_too: bool = False
+    features: tuple[ArrayScale | None, ...] | None = None  # None until it is fitted
+    labels: tuple[ArrayScale | None, ...] = ()
+    in_float64: bool = False  # where float32 would lose the differences between values before they are scaled
+    original: normalizers.Normalizer | None = field(default=None, compare=False, repr=False)  # for its own file
+
+    def forgetting(self) -> Normalizing:
+        return self if self.kind == "saved" else Normalizing(self.kind, self.labels_too)
+
+    def fitted(self, pieces: Iterable[Container], example: Container, layout: Layout) -> Normalizing:
+        """`example` shows the arrays that it is for."""
+        original = self.original or KINDS[self.kind](fit_labels=self.labels_too).fit(pieces, layout=layout)
+        original.transform(example, layout=layout)  # which refuses arrays that it does not fit
+        record, scaling = example._record, original._scaling
+        sides = []
+        for group, side in enumerate((scaling.features, scaling.labels)):
+            scales: list[ArrayScale | None] = []
+            for index, array in enumerate(record.groups[group]):
+                if array is None or side.rule(index) is None:
+                    scales.append(None)
+                    continue
+                channels = array.shape[-1 if layout == "NWC" else 1]
+                dtype = np.dtype(np.float64 if array.dtype == np.float64 else np.float32)
+                steps = steps_of(side, index, channels, dtype, part_name(record.multi, group, index))
+                center, spread = (tuple(np.broadcast_to(values, channels).tolist()) for values in steps[:2])
+                scales.append(ArrayScale(center, spread, steps.width, steps.low))
+            sides.append(tuple(scales) if any(scales) else ())
+        return replace(self, features=sides[0], labels=sides[1], original=original)
+
+    @cached_property
+    def normalizer(self) -> normalizers.Normalizer:
+        return normalizers.Normalizer._of(Scaling(_side(self.features or ()), _side(self.labels), True, hybrid=True))
+
+
+def _side(scales: Sequence[ArrayScale | None]) -> Side:
+    rules: Any = {index: scale for index, scale in enumerate(scales) if scale}
+    return Side(None, rules, {index: (np.array(rule.center), np.array(rule.spread)) for index, rule in rules.items()})

@@ -1,0 +1,266 @@
+"""A recipe as JSON. docs/recipes.md describes the file."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any
+
+from dl4j_dataset import _checks, encoders
+from dl4j_dataset._io.places import Place, exists, is_folder, open_binary
+from dl4j_dataset._io.remote import address_of
+from dl4j_dataset._options import did_you_mean
+from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
+from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, R, channels_of
+from dl4j_dataset._store.parts import PARTS, RECIPE
+from dl4j_dataset._tables.options import Settled, TextOptions
+from dl4j_dataset._wording import option, quoted
+from dl4j_dataset.encoders import Encoder
+from dl4j_dataset.errors import DataError, FormatError
+
+VERSION = 1
+MOST_BYTES = 256 << 20
+
+_VERSION_KEY = "recipe_version"
+_ENCODERS: dict[str, type[Encoder]] = {
+    name: kind
+    for name, kind in vars(encoders).items()
+    if isinstance(kind, type) and issubclass(kind, Encoder) and kind is not Encoder
+}
+
+
+def to_bytes(recipe: BaseRecipe) -> bytes:
+    """Each column has a line of its own."""
+
+    def array(columns: Encoders, indent: str) -> str:
+        return _listing([_compact(_encoder_fields(key, encoder)) for key, encoder in columns.items()], indent)
+
+    def side(given: Any) -> str:
+        if isinstance(given, tuple):
+            return _listing([array(columns, "    ") for columns in given], "  ")
+        return _compact(given) if isinstance(given, str) else array(given, "  ")
+
+    entries = {_VERSION_KEY: str(VERSION), "features": side(recipe.features)}
+    if recipe.labels is not None:
+        entries["labels"] = side(recipe.labels)
+    entries |= {name: _compact(value) for name, value in recipe._settings().items()}
+    if recipe.normalizer:
+        entries["normalizer"] = _compact(_normalizer_fields(recipe.normalizer))
+    if recipe.source:
+        entries["source"] = _compact(
+            {name: value for name, value in vars(recipe.source).items() if value or value is False}
+        )
+    if recipe.notes:
+        entries["notes"] = _listing(list(map(_compact, recipe.notes)), "  ")
+    text = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in entries.items()) + "\n}\n"
+    return text.encode(errors="backslashreplace")  # half of a surrogate pair so gets JSON's own escape
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def _listing(lines: list[str], indent: str) -> str:
+    return "[\n" + ",\n".join(f"{indent}  {line}" for line in lines) + f"\n{indent}]"
+
+
+def _encoder_fields(key: object, encoder: Encoder) -> dict[str, Any]:
+    settings = encoder._settings()
+    learnt = {name: settings.pop(name) for name in encoder._learnt if name in settings}
+    return {"column": key, "encoder": type(encoder).__name__, **settings, **({"learnt": learnt} if learnt else {})}
+
+
+def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
+    found: dict[str, Any] = {"kind": step.kind, "labels_too": step.labels_too, "in_float64": step.in_float64}
+    for name, scales in (("features", step.features), ("labels", step.labels)):
+        found[name] = scales and [scale and scale._asdict() for scale in scales]
+    return {name: value for name, value in found.items() if value}
+
+
+def locate(place: Place) -> str:
+    """The recipe's own file, from its path or from that of an output, or a part of one, that it was saved with."""
+    address = address_of(place)
+    if found := beside(address):
+        return found
+    if is_folder(address) or not exists(address):
+        if exists(f"{address}/fold-0/{RECIPE}"):
+            raise DataError(f"each fold has its own recipe. Name one, such as {address}/fold-0", place=address)
+        raise DataError(
+            f"there is no such recipe, and none beside it. To get one, convert with {option('save_recipe')}",
+            place=address,
+        )
+    return address
+
+
+def beside(address: str) -> str | None:
+    """The recipe that `convert` saved with this output or normalizer, if there is one."""
+    if address.lower().endswith(".json"):
+        return None
+    path = address.rstrip("/" + os.sep)
+    stem = path if is_folder(path) else os.path.splitext(path.removesuffix(".gz"))[0]
+    candidates = [f"{path}/{RECIPE}", f"{stem}-{RECIPE}"]
+    candidates += [stem.removesuffix(part) + RECIPE for part in (*PARTS, "normalizer") if stem.endswith(part)]
+    return next((candidate for candidate in candidates if exists(candidate) and not is_folder(candidate)), None)
+
+
+def read(kind: type[R], path: str) -> R:
+    with open_binary(path) as stream:
+        start = stream.read(1024)
+        if b"{" not in start or b'"' not in start + stream.peek(1):  # type: ignore[attr-defined]
+            raise FormatError(
+                f"this is no recipe, and none lies beside it. Save one with {option('save_recipe')}", place=path
+            )
+        return from_bytes(kind, start + stream.read(MOST_BYTES + 1 - len(start)), path)
+
+
+def looks_like_one(path: str) -> bool:
+    with open_binary(path) as stream:
+        return f'"{_VERSION_KEY}"'.encode() in stream.read(1024).replace(b"\0", b"")  # the zeros are UTF-16's
+
+
+def is_fitted_recipe(path: str) -> bool:
+    """Whether a file is one that we wrote, and not a specification or anything else of the user's."""
+    try:
+        return read(BaseRecipe, path).source is not None
+    except (DataError, OSError):
+        return False
+
+
+def from_bytes(kind: type[R], data: bytes, name: str) -> R:
+    if len(data) > MOST_BYTES:
+        raise FormatError(f"a recipe has at most {MOST_BYTES >> 20} MB", place=name)
+    try:
+        document = json.loads(data, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        place = f"{name}, line {error.lineno}"
+        raise FormatError(f"this is not JSON, or is cut short ({error.msg}). Correct it", place=place) from None
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"this is not a recipe's JSON ({error})", place=name) from None
+    if not isinstance(document, dict) or _VERSION_KEY not in document:
+        raise FormatError(f'this is not a recipe, which starts with "{_VERSION_KEY}": {VERSION}', place=name)
+    with _reporting(name):
+        version = _checks.whole(_VERSION_KEY, document.pop(_VERSION_KEY), 1)
+        if version != VERSION:
+            raise DataError(
+                f"the recipe is of version {version}, and this release reads {VERSION}. Upgrade dl4j-dataset"
+            )
+        _known(document, [one.name for one in fields(BaseRecipe)], needed=["features"])
+        document |= {side: _side(side, document[side]) for side in ("features", "labels") if side in document}
+        for part, parse in (("normalizer", _normalizer), ("source", _settled)):
+            if document.get(part) is not None:
+                with _reporting(part):
+                    document[part] = parse(_checks.mapping(part, document[part]))
+        _checks.text("dtype", document.get("dtype", "") or "")
+        recipe = kind(**document)
+        _check_channels(recipe)
+    return recipe
+
+
+@contextmanager
+def _reporting(place: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise FormatError(error.problem, place=f"{place}, {error.place}" if error.place else place) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("a key appears twice in one object")
+    return found
+
+
+def _known(given: Mapping[str, Any], names: list[str], needed: list[str]) -> None:
+    for name in given:
+        if name not in names:
+            raise DataError(f"there is no setting {quoted(name)}{did_you_mean(name, names)}")
+    for name in needed:
+        if given.get(name) is None:
+            raise DataError(f"{name!r} is missing")
+
+
+def _side(name: str, given: Any) -> Any:
+    if given is None or (name, given) == ("labels", "features"):
+        return given
+    entries = _checks.items(name, given)
+    if entries and all(isinstance(entry, list) for entry in entries):
+        return [_array(f"{name}[{index}]", entry) for index, entry in enumerate(entries)]
+    return _array(name, entries)
+
+
+def _array(name: str, entries: Any) -> Encoders:
+    columns: dict[Any, Encoder] = {}
+    for index, entry in enumerate(entries):
+        with _reporting(f"{name}[{index}]"):
+            settings = _checks.mapping("a column's entry", entry)
+            key, kind = settings.pop("column", None), settings.pop("encoder", None)
+            if not isinstance(key, (str, int)) or key in columns:
+                raise _checks.refuse("column", "a name or a position that no other entry has", key)
+            _checks.choice("encoder", kind, *_ENCODERS)
+            learnt = _checks.mapping("learnt", settings.pop("learnt", {}))
+            learnt = {field: value for field, value in learnt.items() if settings.get(field) is None}
+            defaults = {one.name: one.default for one in fields(_ENCODERS[kind]) if one.init}
+            _known(settings, list(defaults), [])
+            _known(learnt, [field for field, default in defaults.items() if default is None], [])
+            columns[key] = _ENCODERS[kind](**(settings | learnt))
+            columns[key]._set(_learnt=tuple(learnt))
+    return columns
+
+
+def _normalizer(given: dict[str, Any]) -> Normalizing:
+    def scale(entry: Any) -> ArrayScale:
+        _known(_checks.mapping("each array's entry", entry), list(ArrayScale._fields), ["center", "spread"])
+        center = _checks.numbers("center", entry["center"], None)
+        spread = _checks.numbers("spread", entry["spread"], len(center))
+        width, low = (
+            _checks.number(name, entry.get(name, ArrayScale._field_defaults[name])) for name in ("width", "low")
+        )
+        if not all(spread) or not width:
+            raise DataError("spread and width cannot be 0")
+        return ArrayScale(center, spread, width, low)
+
+    def scales(name: str) -> tuple[ArrayScale | None, ...]:
+        return tuple(None if entry is None else scale(entry) for entry in _checks.items(name, given.get(name, ())))
+
+    _known(given, ["kind", "labels_too", "features", "labels", "in_float64"], ["kind"])
+    _checks.choice("kind", given["kind"], *KINDS, *(["saved"] if given.get("features") else []))
+    labels_too, in_float64 = (_checks.switch(name, given.get(name, False)) for name in ("labels_too", "in_float64"))
+    return Normalizing(given["kind"], labels_too, scales("features") or None, scales("labels"), in_float64)
+
+
+def _settled(given: dict[str, Any]) -> Settled:
+    _known(given, [one.name for one in fields(Settled)], [])
+    texts = {name: _checks.text(name, given.get(name)) for name in ("separator", "decimal", "encoding", "date_format")}
+    TextOptions(**texts)  # type: ignore[arg-type]
+    orders = _checks.mapping("day_first", given.get("day_first", {}))
+    return Settled(
+        columns=_checks.texts("columns", given.get("columns", ())),
+        header=_checks.switch("header", given.get("header", True)),
+        na=_checks.texts("na", given.get("na", ())),
+        day_first={name: _checks.switch("day_first", order) for name, order in orders.items()},
+        **texts,
+    )
+
+
+def _check_channels(recipe: BaseRecipe) -> None:
+    """After an edit of the columns, the normalizer's statistics would fall on other channels."""
+    step = recipe.normalizer
+    if step is None or step.features is None:
+        return
+    is_fitted = all(encoder._is_fitted for _, encoder in recipe._encoders())
+    for scales, arrays, steps in (
+        (step.features, recipe._inputs, 1),
+        (step.labels, recipe._outputs, recipe._steps_ahead),
+    ):
+        widths = [len(channels_of(columns)) * max(1, steps) for columns in arrays]
+        fits = len(scales) in (0, len(widths)) and all(
+            scale is None or len(scale.center) == width for scale, width in zip(scales, widths, strict=False)
+        )
+        if not (is_fitted and fits):
+            raise DataError(
+                'its statistics do not fit the columns. To fit it again, leave it only its "kind"', place="normalizer"
+            )

@@ -1,0 +1,183 @@
+"""The one pass over a table, which fills a bundle for each input and output, and what is settled right after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dl4j_dataset._prepare.bundles import Bundle, Field, NameField, Place, Run, field_for
+from dl4j_dataset._prepare.fitting import fit_field, report_unseen
+from dl4j_dataset._prepare.matching import Match
+from dl4j_dataset._prepare.recipe import Encoders
+from dl4j_dataset._prepare.tracks import Track
+from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._store.spool import Runs, Spool
+from dl4j_dataset._tables.column import Column, ColumnError, Key, Request
+from dl4j_dataset._tables.table import Batch, Table
+from dl4j_dataset._wording import listed, option
+from dl4j_dataset.encoders import Category, Classes, Encoder, Number
+from dl4j_dataset.errors import DataError, ShapeError, warn
+
+
+@dataclass(frozen=True)
+class Purpose:
+    applying: bool = False  # the recipe is fitted, and this is new data
+    group: Key | None = None  # the column whose values each stay on one side of a split
+    as_released: bool = False  # keep the results of the flags that came before recipes; docs/recipes.md lists them
+    is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
+    labels_apart: bool = False  # each column of a sequence's label may come from another row
+
+
+class MissingValue(ColumnError):
+    is_label = False
+
+
+class Scan:
+    """`tracks` has the inputs, the outputs and then any group, once a reader has laid them out."""
+
+    def __init__(self, table: Table, match: Match, purpose: Purpose, spool: Spool) -> None:
+        self.table, self.purpose, self.spool = table, purpose, spool
+        self.recipe, self.columns, self.notes = match.recipe, match.columns, list(match.notes)
+        self.inputs = [self._bundle(encoders, is_label=False) for encoders in self.recipe._inputs]
+        self.outputs = [self._bundle(encoders, is_label=True) for encoders in self.recipe._outputs]
+        self.bundles = [*self.inputs, *self.outputs]
+        if purpose.group is not None:
+            group = NameField(purpose.group, table.find(purpose.group), Category(min_count=1))
+            self.bundles.append(Bundle([group], np.dtype(np.float32), precise=False))
+        self.rows = self.dropped_rows = 0
+
+    def _bundle(self, encoders: Encoders, *, is_label: bool) -> Bundle:
+        recipe = self.recipe
+        fields = [field_for(key, self.columns[key], encoder, self.spool) for key, encoder in encoders.items()]
+        is_normalized = recipe.normalizer is not None and (recipe.normalizer.labels_too or not is_label)
+        is_changed = any(
+            isinstance(one, Number) and (one.scale or isinstance(one.fill, str)) for one in encoders.values()
+        )
+        return Bundle(fields, np.dtype(recipe.dtype), precise=is_normalized or is_changed)
+
+    def column(self, key: Key | None) -> Column | None:
+        return None if key is None else self.columns[key]
+
+    def batches(self, more: Sequence[Request]) -> Iterator[tuple[list[pa.RecordBatch], list[pa.Array], int]]:
+        """The columns of each bundle, those of `more`, and the number of the first row."""
+        wanted = [bundle.requests for bundle in self.bundles]
+        index = {
+            request: at for at, request in enumerate(dict.fromkeys(one for some in (*wanted, more) for one in some))
+        }
+        positions = [[index[request] for request in requests] for requests in wanted]
+        batch: Batch
+        with (
+            progress_bar(f"Reading {self.table.name}", self.table.size) as show,
+            closing(self.table.batches(list(index))) as batches,
+        ):
+            for batch in batches:
+                self.rows += batch.data.num_rows
+                yield (
+                    list(map(batch.data.select, positions)),
+                    [batch.data.column(index[one]) for one in more],
+                    batch.first_row,
+                )
+                show(batch.done)
+        if not self.rows:
+            raise DataError(f"{self.table.name} has no rows of data")
+
+    def placer(self, first_row: int) -> Place:
+        return lambda row, column: self.table.place(first_row + row, column)
+
+    def read_all(self, columns: Sequence[pa.RecordBatch], first_row: int) -> Run:
+        """The arrays of all bundles, for one run."""
+        place = self.placer(first_row)
+        return [array for bundle, data in zip(self.bundles, columns, strict=True) for array in bundle.read(data, place)]
+
+    def tracks_in(self, runs: Runs) -> list[Track]:
+        """For runs that `read_all` filled."""
+        stops = np.cumsum([bundle.array_count for bundle in self.bundles]).tolist()
+        return [
+            self.track(bundle, runs, slice(stop - bundle.array_count, stop))
+            for bundle, stop in zip(self.bundles, stops, strict=True)
+        ]
+
+    def track(self, bundle: Bundle, runs: Runs, which: slice) -> Track:
+        is_label = bundle in self.outputs
+        policy = (self.recipe.missing_labels if is_label else None) or self.recipe.missing or "error"
+        return Track(bundle, runs, which, is_label, policy if bundle in self.inputs or is_label else "error")
+
+    def settle(self, tracks: Sequence[Track]) -> None:
+        """What needs all rows: which spellings are missing values, the classes, and how long the lists are."""
+        arrays = [{field.key: self._settled(field, track) for field in track.bundle.fields} for track in tracks]
+        source = self.recipe.source if self.purpose.applying else self.table.settled()
+        self.recipe = self.recipe._with_arrays(arrays[: len(self.inputs) + len(self.outputs)], source=source)
+
+    def _settled(self, field: Field, track: Track) -> Encoder:
+        encoder = field.encoder
+
+        def raws() -> Iterator[Run]:
+            at = track.which.start + field.arrays[0]
+            return track.runs.each(slice(at, at + 1))
+
+        if isinstance(encoder, Number) and field.size != encoder.size and (encoder.size or self.purpose.applying):
+            if (field.size or 1) != (encoder.size or 1):
+                problem = f"it has {field.size or 1} values in a row, and the recipe {encoder.size or 1}"
+                raise ShapeError(problem, place=f"{self.table.name}, {field.column}")
+        elif isinstance(encoder, Number) and field.size:
+            encoder = encoder._learning(size=field.size)
+        if isinstance(field, NameField):
+            field.close(lambda: (codes for (codes,) in raws()))
+        as_released = self.purpose.as_released
+        if encoder._is_fitted:
+            report_unseen(field, encoder, raws(), self.table.name)
+        elif isinstance(encoder, Classes) or (
+            as_released and isinstance(encoder, Category) and track.bundle in self.inputs
+        ):
+            declared = self.table.declared(field.column)
+            is_ignored = as_released and not self.table.rows_are_files
+            encoder = fit_field(field, encoder, raws, self.table.name, None if is_ignored else declared, as_released)
+            if is_ignored and declared:
+                _warn_of_other_order(f"{self.table.name}, {field.column}", declared, encoder)
+        if isinstance(encoder, Classes):
+            field.encoder = encoder
+        return encoder
+
+    def metadata_of(self, texts: pa.Array, column: Column, place: Place) -> pa.Array:
+        if texts.null_count:
+            row = pc.index(texts.is_null(), True).as_py()
+            raise DataError("the value is missing, and every example needs its own", place=place(row, column))
+        return texts
+
+
+def _warn_of_other_order(place: str, declared: tuple[str, ...], encoder: Any) -> None:
+    if (names := encoder._vocabulary.names) != declared:
+        fix = option("classes") if isinstance(encoder, Classes) else option("one_hot")
+        warn(
+            f"{place}: its type declares {listed(declared)}, but it is encoded as {listed(names)}, the values found in "
+            f"natural order. To follow the type, list them with {fix}, or pass {option('auto', True)}"
+        )
+
+
+def as_metadata(column: Column, texts: pa.Array) -> Any:
+    """Numbers where the column has nothing else and they lose nothing, and otherwise text."""
+    if column.kind != "number":
+        return texts
+    with suppress(pa.ArrowInvalid):
+        whole = texts.cast(pa.int64())
+        if whole.cast(texts.type).equals(texts):
+            return whole.to_numpy()
+    spellings = texts.to_pylist()
+    with suppress(ValueError):
+        values = list(map(float, spellings))
+        if all(
+            abs(value) < 2**63 and str(value) in (text, f"{text}.0")
+            for value, text in zip(values, spellings, strict=True)
+        ):
+            return np.array(values)
+    return texts
+
+
+def joined_texts(chunks: Sequence[pa.Array]) -> pa.Array:
+    return pa.concat_arrays([chunk.cast(pa.large_string()) for chunk in chunks])

@@ -1,0 +1,56 @@
+"""Which examples train, and which test: one split or several folds, and an even share of the classes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dl4j_dataset._containers.splits import training_count
+from dl4j_dataset._containers.vocabulary import NO_CLASS
+from dl4j_dataset._prepare.examples import Drawing, E
+from dl4j_dataset._store.subsets import Repeated
+from dl4j_dataset._wording import option
+from dl4j_dataset.errors import DataError, warn
+
+_FAR = 0.15  # by which the training share may miss the one asked for, before that is worth a warning
+
+
+def split(examples: E, share: float, validation: float | None, drawing: Drawing, keyword: str = "split") -> list[E]:
+    """The training part, any validation part, and the test part. Both shares are of the whole."""
+    total = examples.units(drawing)
+    counts = [training_count(one, total) for one in (share, validation) if one is not None]
+    if sum(counts) >= total or (validation is not None and max(share, validation) < 1 <= share + validation):
+        raise DataError(f"{option(keyword)} and {option('validation')} leave none of the {total:,} examples to test on")
+    parts, rest = [], examples
+    for count in counts:
+        part, rest = rest.divided(count, drawing)
+        parts.append(part)
+    parts.append(rest)
+    reached = parts[0].count / sum(part.count for part in parts)
+    is_by_id = total != examples.count and total != examples.units(Drawing(split_by="time"))
+    if (drawing.by_group or is_by_id) and share < 1 and abs(reached - share) > _FAR and examples.count >= 20:
+        fix = f". To cut every id in time, pass {option('split_by', 'time')}" if is_by_id else ""
+        warn(
+            f"{reached:.0%} of the examples train and not {share:.0%}, because each id or group stays on one side{fix}"
+        )
+    return parts
+
+
+def balanced(examples: E, how: str, generator: np.random.Generator | None) -> E:
+    """Every class as large as the largest, or as small as the smallest. Examples without a class stay as they are.
+
+    Oversampling repeats all examples of a class equally often, but for a remainder. That is drawn by the generator, or
+    else spread evenly.
+    """
+    classes = np.concatenate([chunk.astype(np.int32) for chunk in examples.classes()])
+    order = np.argsort(classes, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(classes[order])) + 1)
+    members = [rows for rows in members if classes[rows[0]] != NO_CLASS]
+    goal = (max if how == "oversample" else min)(map(len, members), default=0)
+    times = np.ones(len(classes), np.int32)
+    for rows in members:
+        times[rows], extra = divmod(goal, len(rows))
+        if generator is None:
+            times[rows[np.arange(extra) * len(rows) // max(extra, 1)]] += 1
+        else:
+            times[generator.choice(rows, extra, replace=False)] += 1
+    return examples.within(Repeated(times))

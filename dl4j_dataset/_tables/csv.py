@@ -1,0 +1,287 @@
+"""CSV and TSV. Arrow parses each block that is clean; Python's csv module takes the others and finds the faults."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from typing import BinaryIO
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from dl4j_dataset import _numbers
+from dl4j_dataset._numbers import MISSING, NumberStyle
+from dl4j_dataset._tables.cells import NUMBER_TYPES, CellReader, cell_text, converted, guarded, kind_of, plain
+from dl4j_dataset._tables.column import Column, Request, is_index_name
+from dl4j_dataset._tables.csv_dialect import Row, find_dialect, rows_of
+from dl4j_dataset._tables.lines import Block, LineTable, Parser, arrow_reader
+from dl4j_dataset._tables.options import Settled
+from dl4j_dataset._tables.text import BadLine, TableFile, count_lines
+from dl4j_dataset._tables.writing import each_text, exact_in_digits, for_text, with_schema
+from dl4j_dataset._threads import in_order
+from dl4j_dataset._wording import option, quoted
+from dl4j_dataset.errors import FormatError
+
+_TOTALS = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|合計|итого", re.IGNORECASE)
+_NOT_PLAIN = {
+    decimal: re.compile(rf"[{thousands}']|[^\0-~]|\d \d|true|false", re.IGNORECASE)
+    for decimal, thousands in (".,", ",.")
+}
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_JUDGED_ROWS = 50
+_TAIL_BYTES = 1 << 16
+
+
+def open_table(file: TableFile) -> CsvTable:
+    return CsvTable(file)
+
+
+class CsvTable(LineTable):
+    _tidy = staticmethod(cell_text)
+
+    def __init__(self, file: TableFile) -> None:
+        self._dialect = dialect = find_dialect(file)
+        super().__init__(file, dialect.skip_lines, dialect.separator)
+        self._style = NumberStyle()
+        self.has_header = dialect.names is not None
+        self.notes = file.text.notes + dialect.notes
+        self._samples = [
+            list({row[position] for row in dialect.rows[:_JUDGED_ROWS] if position < len(row)} - self._missing_words)
+            for position in range(dialect.width)
+        ]
+        self.columns = tuple(
+            Column(
+                name, position, kind_of(self._samples[position]), 0, self.has_header and is_index_name(name, position)
+            )
+            for position, name in enumerate(dialect.names or [""] * dialect.width)
+        )
+
+    def settled(self) -> Settled:
+        decimal = self._options.decimal or (self._style.decimal if self._style.sure else None)
+        return replace(super().settled(), separator=self._dialect.separator, decimal=decimal)
+
+    def _holds_booleans(self, column: Column) -> bool:
+        return not any(map(_numbers.is_number, self._samples[column.position]))
+
+    def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
+        if self._options.decimal or not columns:
+            return super()._number_style(columns)
+        self._style = self._sampled_style or self._later_style(columns)
+        return self._style
+
+    def _later_style(self, columns: Sequence[Column]) -> NumberStyle:
+        """For a file whose first rows fit both decimal marks."""
+        earlier = self._earlier.decimal if self._earlier.separator == self._dialect.separator else None
+        usual = NumberStyle(earlier or ".", sure=earlier is not None)
+        if self._dialect.separator != ";":
+            return usual
+        # Semicolons often go with decimal commas, so here even 1.234 needs evidence from further down.
+        if not self._has_marks():
+            return usual
+        doubtful = None
+        with closing(self._distinct_texts(columns)) as texts:
+            for text in texts:
+                if style := NumberStyle.shown_by([text]):
+                    return style
+                if doubtful is None and ("." in text or "," in text) and _numbers.is_number(text):
+                    doubtful = text
+        if doubtful is None or usual.sure:
+            return usual
+        for batch in self.batches([Request(column, "text") for column in columns]):
+            for column, array in zip(columns, batch.data.columns, strict=True):
+                if doubtful in (cells := array.to_pylist()):
+                    place = self.place(batch.first_row + cells.index(doubtful), column)
+                    raise FormatError(f"{quoted(doubtful)} {_numbers.ambiguous_mark()}", place=place)
+        return usual
+
+    @cached_property
+    def _sampled_style(self) -> NumberStyle | None:
+        numeric = (self._samples[column.position] for column in self.columns if column.kind == "number")
+        return NumberStyle.shown_by(cell for cells in numeric for cell in cells)
+
+    def _has_marks(self) -> bool:
+        with closing(self._text.pieces(self._block_bytes)) as pieces:
+            return any(b"." in piece or b"," in piece for piece, _ in pieces)
+
+    def advice(self, row: int, column: Column) -> str:
+        rows = self._dialect.rows
+        if row or not self.has_header or not rows or column.kind == "text" or any(map(_numbers.is_number, rows[0])):
+            return ""
+        count = (self._options.header_rows or 1) + 1
+        return f". If this row belongs to the header, as units do, pass {option('header_rows', count)}"
+
+    def _parser(self, readers: Sequence[CellReader]) -> Parser:
+        positions = [reader.column.position for reader in readers]
+        uses = Counter(positions)
+        as_text = dict.fromkeys(positions or [0], pa.string())
+        typed = as_text | {
+            reader.column.position: NUMBER_TYPES[reader.kind]
+            for reader in readers
+            if reader.kind in NUMBER_TYPES and uses[reader.column.position] == 1 and self._is_plain(reader)
+        }
+        typed |= {one.column.position: _CODED for one in readers if one.coded and uses[one.column.position] == 1}
+        decimal = readers[0].numbers.decimal if readers else "."
+        attempts = [self._conversion(types, decimal) for types in ([typed] if typed == as_text else [typed, as_text])]
+
+        def parse(block: Block) -> tuple[int, list[pa.Array]]:
+            if block.last and self._options.skip_footer is None:
+                self._refuse_totals(block.data)
+            if self._suits_arrow(block):
+                for conversion in attempts:
+                    table = self._read_with_arrow(block, conversion)
+                    if table is not None and not self._has_blank_rows(block, table):
+                        arrays = [_one_array(table.column(str(position))) for position in positions]
+                        return table.num_rows, converted(readers, arrays, are_coded=True)
+            rows = [row.cells for row in self._rows(block)]
+            arrays = [pa.array([row[position] for row in rows], pa.string()) for position in positions]
+            return len(rows), converted(readers, arrays)
+
+        return parse
+
+    def _is_plain(self, reader: CellReader) -> bool:
+        """Whether Arrow is likely to read the column as numbers, without thousands marks or booleans in the way."""
+        if reader.missing != self._missing_words:
+            return False
+        return not _NOT_PLAIN[reader.numbers.decimal].search("\n".join(self._samples[reader.column.position]))
+
+    def _conversion(self, types: dict[int, pa.DataType], decimal: str) -> arrow_csv.ConvertOptions:
+        stray = dict.fromkeys(range(self._dialect.width, self._dialect.cells), pa.null())
+        named = {str(position): found for position, found in (types | stray).items()}
+        return arrow_csv.ConvertOptions(
+            column_types=named,
+            include_columns=list(named),
+            null_values=list(MISSING | self._missing_words),
+            decimal_point=decimal,
+            check_utf8=False,
+        )
+
+    def _suits_arrow(self, block: Block) -> bool:
+        """Whether Arrow would find the same rows as `rows_of`, if it finds any."""
+        data = block.data
+        if not block.regular or b"\0" in data or not data:
+            return False
+        starts = [b"# ", b"##"] if b"#" in data else []
+        starts += [b"```"] if b"`" in data else []
+        starts += [b"\xef\xbb\xbf"] if data.startswith(b"\xef") else []
+        if self._dialect.separator == " ":
+            if b"  " in data or b" \n" in data or b" \r" in data or data.endswith(b" "):
+                return False
+            starts.append(b" ")
+        return not any(data.startswith(start) or b"\n" + start in data or b"\r" + start in data for start in starts)
+
+    def _read_with_arrow(self, block: Block, conversion: arrow_csv.ConvertOptions) -> pa.Table | None:
+        names = [str(position) for position in range(self._dialect.cells)]
+        reader = arrow_csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=names)
+        parsing = arrow_csv.ParseOptions(delimiter=self._dialect.separator)
+        try:
+            return arrow_csv.read_csv(arrow_reader(block.data), reader, parsing, conversion)
+        except pa.ArrowInvalid:
+            return None
+
+    def _has_blank_rows(self, block: Block, table: pa.Table) -> bool:
+        """Whether some row holds nothing but separators. The text is searched only if every column has a gap."""
+        for column in table.columns:
+            if not column.null_count and (column.type not in (pa.string(), _CODED) or not _has_blank_text(column)):
+                return False
+        blank = rb'[ \t"%b]+(?![^\r\n])' % re.escape(self._dialect.separator.encode())
+        return bool(re.match(blank, block.data) or re.search(rb"[\r\n]" + blank, block.data))
+
+    def _rows(self, block: Block) -> list[Row]:
+        dialect, text = self._dialect, block.data.decode()
+        rows = []
+        for row in rows_of(text, dialect.separator):
+            count = len(row.cells)
+            if row.is_comment(dialect.cells) or (dialect.width > 1 and row.cells == [""]):
+                continue
+            if count < dialect.width or "".join(row.cells[dialect.width :]).strip():
+                raise BadLine(row.line, self._ragged(row, block.last and text.rstrip().endswith(row.raw.rstrip())))
+            rows.append(row)
+        return rows
+
+    def _ragged(self, row: Row, is_last: bool) -> str:
+        count, width = len(row.cells), self._dialect.width
+        others = f"or pass {option('separator')} or {option('skip_rows')}"
+        if count > width:
+            fix = f"put quotes around a cell that holds {self._dialect.separator!r}, {others}"
+        elif is_last:
+            fix = f"the file may be cut short; if this line is no data, pass {option('skip_footer', 1)}"
+        else:
+            fix = f"add the separators of its empty cells, {others}"
+        cells = "1 cell" if count == 1 else f"{count} cells"
+        return f"{quoted(row.raw.strip())} has {cells} where the table has {width}; {fix}"
+
+    def _row_lines(self, block: Block) -> list[int]:
+        return [row.line for row in self._rows(block)]
+
+    def _refuse_totals(self, data: bytes) -> None:
+        """A last row named Total, unlike those before it, would become one more example."""
+        separator = self._dialect.separator
+        tail = data[-_TAIL_BYTES:].rstrip(b" \t\r\n`" + separator.encode())
+        start = max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1
+        cells = [cell.strip(' "') for cell in tail[start:].decode(errors="ignore").split(separator)]
+        word, *others = [cell for cell in cells if cell] or [""]
+        if (
+            _TOTALS.fullmatch(word.rstrip(":"))
+            and start
+            and word.encode() not in tail[:start]
+            and any(map(_numbers.is_number, others))
+        ):
+            raise BadLine(
+                count_lines(data[: max(len(data) - _TAIL_BYTES, 0) + start]),
+                f"the last row, {quoted(word)}, looks like a summary and not like data; "
+                f"pass {option('skip_footer', 1)} to leave it out, or {option('skip_footer', 0)} to keep it",
+            )
+
+
+def _one_array(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _has_blank_text(column: pa.ChunkedArray) -> bool:
+    return not all(text.strip() for text in column.unique().to_pylist())
+
+
+def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str, *, header: bool = True) -> None:
+    schema, batches = with_schema(batches)
+    separator = "\t" if format == "tsv" else ","
+    for field in schema:
+        if pa.types.is_nested(field.type):
+            raise FormatError(f"a CSV cell cannot hold the lists of column {field.name!r}; write Parquet or JSON Lines")
+    if header:
+        stream.write((separator.join(map(_heading, schema.names)) + "\n").encode())
+    options = arrow_csv.WriteOptions(include_header=False, delimiter=separator)
+
+    def lines(batch: pa.RecordBatch) -> pa.Buffer:
+        arrays = [_csv_cells(array) for array in batch.columns]
+        if all(array.null_count for array in arrays):  # a row of empty cells would be skipped as blank
+            arrays = [_without_gaps(array) for array in arrays]
+        sink = pa.BufferOutputStream()
+        arrow_csv.write_csv(pa.RecordBatch.from_arrays(arrays, schema.names), sink, options)
+        return sink.getvalue()
+
+    for text in in_order(lines, for_text(batches)):
+        stream.write(text)
+
+
+def _heading(name: str) -> str:
+    name = _safe(name) if name else name
+    return name if name.isidentifier() else '"' + name.replace('"', '""') + '"'
+
+
+def _safe(text: str) -> str:
+    if "\0" in text:
+        raise FormatError(f"a CSV cell cannot hold the NUL character in {text!r}; write Parquet or JSON Lines")
+    return guarded(text)
+
+
+def _csv_cells(array: pa.Array) -> pa.Array:
+    array = plain(array)
+    return each_text(array, _safe) if array.type == pa.string() else exact_in_digits(array)
+
+
+def _without_gaps(array: pa.Array) -> pa.Array:
+    return array.fill_null("") if array.type == pa.string() else array.cast(pa.string()).fill_null("NaN")

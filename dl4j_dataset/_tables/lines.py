@@ -1,0 +1,194 @@
+"""What CSV and JSON Lines share: blocks of whole rows, parsed on every core, and the way from a row to its line."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._tables.cells import CellReader
+from dl4j_dataset._tables.table import CellTable, Converted
+from dl4j_dataset._tables.text import (
+    MAX_ROW_BYTES,
+    ROW_TOO_LONG,
+    BadLine,
+    TableFile,
+    count_lines,
+    without_lines,
+)
+from dl4j_dataset._threads import in_order
+from dl4j_dataset._wording import option
+from dl4j_dataset.errors import FormatError
+
+BLOCK_BYTES = 2 << 20
+_SMALL_BLOCK_BYTES, _SMALL_BLOCKS = 1 << 17, 32
+_TAIL_BYTES = 1 << 16  # a shorter last block joins the one before, so that a footer never stands alone
+_QUOTE = ord('"')
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    done: int  # stored bytes read so far
+    regular: bool = True  # whether every quote opens or closes a cell, or is doubled inside one
+    last: bool = False
+
+
+def cut(pieces: Iterable[tuple[bytes, int]], separator: str | None) -> Generator[Block]:
+    """Blocks of whole rows. With a separator, a line end inside a quoted cell does not end a row."""
+    held: Block | None = None
+    rest, done = b"", 0
+    for piece, done in pieces:
+        end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1  # a last \r may be half of \r\n
+        data, rest = (b"".join((rest, memoryview(piece)[:end])), piece[end:]) if end else (b"", rest + piece)
+        end, regular = _whole_rows(data, separator)
+        data, rest = data[:end], data[end:] + rest
+        if data and held and len(data) < _TAIL_BYTES and len(held.data) < 2 * BLOCK_BYTES:
+            held = Block(held.data + data, done, held.regular and regular)
+        elif data:
+            if held:
+                yield held
+            held = Block(data, done, regular)
+        if len(rest) > MAX_ROW_BYTES:
+            if held:
+                yield held
+            raise BadLine(0, ROW_TOO_LONG)
+    rest = rest.rstrip(b"\x1a")
+    if rest and not rest.endswith((b"\n", b"\r")):
+        rest += b"\n"  # or Arrow would end the last row at a line end inside its quotes
+    end, regular = _whole_rows(rest, separator)
+    block = Block(rest, done, regular and end == len(rest), last=True)
+    yield replace(block, data=held.data + rest, regular=held.regular and block.regular) if held else block
+
+
+def _whole_rows(lines: bytes, separator: str | None) -> tuple[int, bool]:
+    """Where the last whole row ends, and whether the quotes are regular."""
+    if separator is None or b'"' not in lines:
+        return len(lines), True
+    codes = np.frombuffer(b"".join((b"\n", lines, b"\n")), np.uint8)
+    quotes = np.flatnonzero(codes == _QUOTE)
+    is_edge = np.zeros(256, bool)
+    is_edge[list(b'"\r\n' + separator.encode())] = True
+    regular = bool(is_edge[codes[quotes[0::2] - 1]].all() and is_edge[codes[quotes[1::2] + 1]].all())
+    if regular and len(quotes) % 2 == 0:
+        return len(lines), True
+
+    # A quote opens a cell only at its start: 5" is plain text. Walk the quoted cells to find one left open.
+    edge = re.escape(separator.encode()) + rb"\r\n"
+    spaces = b"" if separator == " " else b" *"
+    row_start = position = 0
+    for cell in re.finditer(rb'(?<![^%b])%b"[^"]*(?:""[^"]*)*("|\Z)' % (edge, spaces), lines):
+        between = position, cell.start()
+        row_start = max(row_start, lines.rfind(b"\n", *between) + 1, lines.rfind(b"\r", *between) + 1)
+        if not cell[1]:
+            return row_start, regular
+        position = cell.end()
+    return len(lines), regular
+
+
+def arrow_reader(data: bytes) -> pa.BufferReader:
+    """A copy in Arrow's own memory. Its threads may let go of Python's memory during shutdown, which aborts."""
+    buffer = pa.allocate_buffer(len(data))
+    memoryview(buffer).cast("B")[:] = data
+    return pa.BufferReader(buffer)
+
+
+Parser = Callable[[Block], tuple[int, list[pa.Array]]]  # gives the number of rows and the converted columns
+
+
+class LineTable(CellTable):
+    """Lines are counted only for a message, since counting them all would slow every reading."""
+
+    def __init__(self, file: TableFile, skip_lines: int, separator: str | None) -> None:
+        super().__init__(file.name, file.options, file.earlier)
+        self.size = file.size
+        self._text = file.text
+        self._skip_lines = skip_lines
+        self._separator = separator
+        self._rows_in_block: dict[int, int] = {}
+        self._starts_small = False
+
+    def for_first_rows(self) -> LineTable:
+        twin = copy(self)
+        twin._rows_in_block, twin._starts_small = {}, True
+        return twin
+
+    @abstractmethod
+    def _parser(self, readers: Sequence[CellReader]) -> Parser: ...
+
+    @abstractmethod
+    def _row_lines(self, block: Block) -> list[int]:
+        """The line within the block, from 0, at which each of its rows starts."""
+
+    def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
+        parse = self._parser(readers)
+
+        def work(block: Block) -> Converted:
+            return *parse(self._prepared(block)), block.done
+
+        index = 0
+        try:
+            with closing(self._blocks()) as raw, closing(self._each(work, raw)) as parts:
+                for part in parts:
+                    self._rows_in_block[index] = part[0]
+                    yield part
+                    index += 1
+        except BadLine as bad:
+            with closing(self._blocks()) as raw:
+                before = self._skip_lines + sum(count_lines(block.data) for block in islice(raw, index))
+            raise FormatError(f"{self.name}, line {before + bad.line + 1}: {bad.problem}") from None
+
+    def _each(self, work: Callable[[Block], Converted], blocks: Generator[Block]) -> Generator[Converted]:
+        if self._starts_small:  # with no reading ahead at first
+            yield from map(work, islice(blocks, _SMALL_BLOCKS))
+        yield from in_order(work, blocks, self._block_bytes)
+
+    def _row_place(self, row: int) -> str:
+        before, remaining = self._skip_lines, row
+        with closing(self._blocks()) as raw:
+            for index, block in enumerate(raw):
+                rows = self._rows_in_block.get(index)
+                if rows is None or remaining < rows:
+                    try:
+                        lines = self._row_lines(self._prepared(block))
+                    except BadLine:
+                        break
+                    if remaining < len(lines):
+                        return f"line {before + lines[remaining] + 1}"
+                    rows = len(lines)
+                before, remaining = before + count_lines(block.data), remaining - rows
+        return f"data row {row + 1}"
+
+    @property
+    def _block_bytes(self) -> int:
+        # Each column costs a fixed time in each block, so a wide table takes larger ones.
+        return BLOCK_BYTES * min(4, 1 + len(self.columns) // 250)
+
+    def _blocks(self) -> Generator[Block]:
+        size = min(self._block_bytes, max(32 * self.size, 1 << 12))  # a tiny file needs no large buffer
+        size = min(size, _SMALL_BLOCK_BYTES) if self._starts_small and len(self.columns) < 250 else size
+        with closing(without_lines(self._text.pieces(size), self._skip_lines)) as pieces:
+            yield from cut(pieces, self._separator)
+
+    def _prepared(self, block: Block) -> Block:
+        data = self._text.as_utf8(block.data)
+        if block.last and self._options.skip_footer:
+            data = self._without_footer(data, self._options.skip_footer)
+        return block if data is block.data else replace(block, data=data)
+
+    def _without_footer(self, data: bytes, count: int) -> bytes:
+        lines, blank = data.splitlines(keepends=True), b" \t\r\n" + (self._separator or "").encode()
+        while lines and count:
+            count -= bool(lines.pop().strip(blank))
+        if count and len(data) < self.size and not self._text.complete:
+            raise FormatError(
+                f"{self.name}: {option('skip_footer')} reaches only the last 64 KB of a large file; remove the rest"
+            )
+        return b"".join(lines)

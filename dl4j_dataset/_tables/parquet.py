@@ -1,0 +1,53 @@
+"""Parquet files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._tables.typed import Stored, TypedTable, reporting_damage, rows_per_batch
+from dl4j_dataset._tables.writing import GROUP_BYTES, gathered, with_schema
+from dl4j_dataset.errors import FormatError
+
+
+def open_table(file: TableFile) -> ParquetTable:
+    if not file.head.startswith(b"PAR1"):
+        raise FormatError("this is not a Parquet file", place=file.name)
+    return ParquetTable(file)
+
+
+class ParquetTable(TypedTable):
+    def __init__(self, source: TableFile) -> None:
+        self._source = source
+        with source.open() as stream, reporting_damage(source.name):
+            file = parquet.ParquetFile(stream)
+            super().__init__(source.name, source.options, source.earlier, file.schema_arrow, file.metadata.num_rows)
+
+    def _stored(self, positions: list[int]) -> Stored:
+        all_names = self._schema.names
+        names = [all_names[position] for position in positions]
+        # Parquet selects by name, and takes a dot as a step into a struct.
+        by_name = len(set(all_names)) == len(all_names) and not any("." in name for name in names)
+        done = 0
+        with self._source.open() as stream:
+            file = parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
+            for index in range(file.num_row_groups):
+                group = file.metadata.row_group(index)
+                values = sum(group.column(leaf).num_values for leaf in range(group.num_columns))
+                rows = rows_per_batch(group.num_rows, max(group.total_byte_size, 8 * values))
+                for batch in file.iter_batches(rows, [index], names if by_name else None, use_threads=False):
+                    done += batch.num_rows
+                    yield batch.select(names if by_name else positions), done
+        if done != self.size:
+            raise FormatError(f"{self.name}: the file is damaged: it promises {self.size} rows and holds {done}")
+
+
+def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str) -> None:
+    schema, batches = with_schema(batches)
+    with parquet.ParquetWriter(stream, schema, write_page_checksum=True) as writer:
+        for table in gathered(batches, GROUP_BYTES):
+            writer.write_table(table)

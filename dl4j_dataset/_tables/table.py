@@ -1,0 +1,267 @@
+"""What every table offers, whatever its format: finding columns, and reading them as numbers, text or times."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._numbers import MISSING, NumberStyle, is_number
+from dl4j_dataset._tables import times
+from dl4j_dataset._tables.cells import BadCell, CellReader
+from dl4j_dataset._tables.column import Column, Key, Kind, Request, WrongKind, folded
+from dl4j_dataset._tables.options import Settled, TextOptions
+from dl4j_dataset._wording import listed, option, quoted
+from dl4j_dataset.errors import DataError, warn
+
+Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted columns, and Batch.done
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of the columns that were asked for, in that order. `done` counts up to the table's `size`."""
+
+    data: pa.RecordBatch
+    first_row: int
+    done: int
+
+
+class Table(ABC):
+    """A table that can be read again and again. It holds no file open between readings."""
+
+    columns: tuple[Column, ...]
+    size: int  # in the units of Batch.done: bytes of a text file, else rows
+    has_header = True
+    has_order = True  # False where the rows do not agree on an order of the columns
+    notes: Sequence[str] = ()  # what was guessed about the file
+    metadata: Mapping[bytes, bytes] = {}
+    columns_apart: tuple[Column, ...] = ()  # found only by their keys
+    named_by_number: Collection[int] = ()  # where pandas names a column by a number, that number is no position
+    implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
+    refused: Collection[str] = ()  # and those that make no sense for it
+    rows_are_files = False  # then each list holds the lines of a file
+
+    def __init__(self, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
+        self.name = name
+        self._options = options
+        self._earlier = earlier or Settled()
+        self._missing_words = options.missing_words | set(self._earlier.na)
+
+    @abstractmethod
+    def batches(self, requests: Sequence[Request]) -> Generator[Batch]: ...
+
+    @abstractmethod
+    def _row_place(self, row: int) -> str: ...
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
+        return f"{self.name}, {self._row_place(row)}" + (f", {column}" if column else "")
+
+    def for_first_rows(self) -> Table:
+        """The same table for a reader that will stop early, and so has no use for large blocks."""
+        return self
+
+    def holds_text(self, column: Column) -> bool:
+        """Whether the file spells the column's values out, and does not store them with a type."""
+        return True
+
+    def advice(self, row: int, column: Column) -> str:
+        """What to add about a cell of the wrong kind, if its row may be no data."""
+        return ""
+
+    def spelled(self, column: Column, value: Any) -> str:
+        """A value that was read, for a message."""
+        return listed(np.ravel(value))
+
+    def declared(self, column: Column) -> tuple[str, ...] | None:
+        """The categories that a column's type lists, as a pandas Categorical does."""
+        return None
+
+    def settled(self) -> Settled:
+        """How this table is written, as far as reading it has shown."""
+        return Settled(
+            columns=tuple(column.name for column in self.columns),
+            header=self.has_header,
+            decimal=self._options.decimal,
+            encoding=self._options.encoding,
+            date_format=self._options.date_format,
+            na=tuple(sorted(self._missing_words)),
+        )
+
+    def find(self, key: Key) -> Column:
+        """The column with this name or, failing that, at this position: from 0, or from -1 at the end."""
+        if isinstance(key, str) or key in self.named_by_number:
+            if column := self.named(str(key)):
+                return column
+            if not re.fullmatch(r"\s*-?[0-9]{1,9}\s*", str(key)):
+                raise DataError(f"no column is named {key!r}. {self.suggestion(str(key))}", place=self.name)
+        count, position = len(self.columns), int(key)
+        if not -count <= position < count:
+            raise DataError(f"there is no column {position}; its {count} columns are numbered from 0", place=self.name)
+        return self.columns[position]
+
+    def named(self, name: str) -> Column | None:
+        found = self._by_name.get(folded(name), [])
+        found = [column for column in found if column.name == name] or found
+        if len(found) > 1:
+            positions = ", ".join(str(column.position) for column in found[:_NAMES_SHOWN])
+            raise DataError(f"columns {positions} are all named {name!r}; choose one by its position", place=self.name)
+        return found[0] if found else None
+
+    def key_of(self, column: Column) -> Key:
+        """What finds this column in a later table too: its name, unless it has none of its own."""
+        namesakes = [other for other in self._by_name.get(folded(column.name), ()) if other.name == column.name]
+        return column.apart or (column.name if column.name and len(namesakes) == 1 else column.position)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        index: dict[str, list[Column]] = {}
+        for column in (*self.columns, *self.columns_apart):
+            index.setdefault(folded(column.apart or column.name), []).append(column)
+        return index
+
+    def suggestion(self, name: str) -> str:
+        """What to say about a name that no column has."""
+        if not self.has_header:
+            return (
+                f"The file was read as having no header: give a position from 0 to {len(self.columns) - 1}, "
+                f"or pass {option('header', True)} if its first row holds names."
+            )
+        names = {folded(column.name): column.name for column in self.columns if column.name}
+        close = difflib.get_close_matches(folded(name), names, n=1)
+        if close:
+            return f"Did you mean {names[close[0]]!r}?"
+        shown = ", ".join(map(quoted, list(names.values())[:_NAMES_SHOWN]))
+        return f"Its columns are {shown}{' and more' if len(names) > _NAMES_SHOWN else ''}."
+
+
+class CellTable(Table):
+    """A table that converts its own cells, after settling how each column is written."""
+
+    def __init__(self, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
+        super().__init__(name, options, earlier)
+        self._time_styles: dict[Request, tuple[Kind, times.TimeStyle | None]] = {}
+
+    @abstractmethod
+    def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]: ...
+
+    def settled(self) -> Settled:
+        day_first = {
+            request.column.name or str(request.column.position): style.day_first
+            for request, (_, style) in self._time_styles.items()
+            if style and style.day_first is not None
+        }
+        return replace(super().settled(), day_first=day_first)
+
+    def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
+        readers = self._readers(requests)
+        names = [request.column.name for request in requests]
+        first_row = 0
+        try:
+            with closing(self._converted(readers)) as converted:
+                for rows, arrays, done in converted:
+                    if rows:
+                        data = pa.RecordBatch.from_arrays(arrays, names) if arrays else _no_columns(rows)
+                        yield Batch(data, first_row, done)
+                    first_row += rows
+        except BadCell as bad:
+            row = first_row + bad.row
+            problem = bad.problem + self.advice(row, bad.column)
+            raise WrongKind(problem, place=self.place(row, bad.column)).of(bad.column) from None
+
+    # Formats of text override these.
+
+    @staticmethod
+    def _tidy(text: str) -> str | None:
+        return text
+
+    def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
+        decimal = self._options.decimal or (None if self._earlier.separator else self._earlier.decimal)
+        return NumberStyle(decimal or ".", sure=decimal is not None)
+
+    def _holds_booleans(self, column: Column) -> bool:
+        return True
+
+    def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
+        for column, *_ in requests:
+            if column.kind == "other":
+                problem = f"{column} holds neither numbers, text nor times; leave it out"
+                raise WrongKind(problem, place=self.name).of(column)
+        styles = [self._time_style(one) if one.kind == "time" else (one.kind, None) for one in requests]
+        numeric = [one.column for one, (kind, _) in zip(requests, styles, strict=True) if kind in ("number", "integer")]
+        numbers = self._number_style(numeric)
+        return [
+            CellReader(
+                one.column,
+                kind,
+                self._tidy,
+                self._missing_words.union(one.na) if one.na else self._missing_words,
+                numbers,
+                style,
+                self._holds_booleans(one.column),
+                one.coded,
+            )
+            for one, (kind, style) in zip(requests, styles, strict=True)
+        ]
+
+    def _time_style(self, request: Request) -> tuple[Kind, times.TimeStyle | None]:
+        if not self.holds_text(request.column):
+            return ("time" if request.column.kind == "time" else "number"), None
+        if date_format := request.date_format or self._options.date_format:
+            return "time", times.TimeStyle(date_format)
+        if request not in self._time_styles:
+            with closing(self._distinct_texts([request.column])) as texts:
+                present = (text for text in texts if text != "NaT" and text not in request.na)
+                self._time_styles[request] = self._detected_time_style(request.column, present)
+        return self._time_styles[request]
+
+    def _detected_time_style(self, column: Column, texts: Iterator[str]) -> tuple[Kind, times.TimeStyle | None]:
+        first = next(texts, "0")
+        if self._earlier.date_format and times.fits(first, self._earlier.date_format):
+            return "time", times.TimeStyle(self._earlier.date_format)
+        if is_number(first) or (column.kind == "number" and not times.is_time(first)):
+            if times.are_dates_that_missort(chain([first], texts)):
+                warn(
+                    f"{self.name}, {column}: times such as {quoted(first)} are sorted as numbers. If they are dates, "
+                    f"pass {option('date_format')}, such as %d%m%Y or %m.%Y"
+                )
+            # A count of nanoseconds has more digits than a float keeps.
+            return ("integer" if first.isdigit() and len(first) > 15 else "number"), None
+        style = times.TimeStyle(zoned=times.has_zone(first))
+        if not times.needs_day_order(first):
+            return "time", style
+        orders = map(times.shows_day_first, chain([first], texts))
+        own = next((order for order in orders if order is not None), None)
+        earlier = {folded(name): order for name, order in self._earlier.day_first.items()}
+        before = earlier.get(folded(column.name or str(column.position)))
+        if own is not None and before is not None and own != before:
+            warn(
+                f"{self.name}, {column}: its dates have the {'day' if own else 'month'} first, unlike those in training"
+            )
+        return "time", replace(style, day_first=before if own is None else own)
+
+    def _distinct_texts(self, columns: Sequence[Column]) -> Generator[str]:
+        """The values in the columns, block by block, each once in a block. Reads only as far as it is asked to."""
+        for batch in self.for_first_rows().batches([Request(column, "text") for column in columns]):
+            for array in map(without_lists, batch.data.columns):
+                yield from (text for text in array.unique().drop_null().to_pylist() if text not in MISSING)
+
+
+def without_lists(array: pa.Array) -> pa.Array:
+    while pa.types.is_large_list(array.type):
+        array = array.flatten()
+    return array
+
+
+def _no_columns(rows: int) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays([pa.nulls(rows)], [""]).select([])

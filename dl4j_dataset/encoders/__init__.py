@@ -1,0 +1,11 @@
+"""Encoders say how a column becomes numbers. A `Recipe` has one for each column.
+
+An encoder is frozen. Fitting a recipe gives new ones, with what they learnt from the training data filled in.
+"""
+
+from dl4j_dataset.encoders._base import Encoder, Prediction
+from dl4j_dataset.encoders._categories import Category, Classes, Tags
+from dl4j_dataset.encoders._number import Number
+from dl4j_dataset.encoders._time import Time
+
+__all__ = ["Category", "Classes", "Encoder", "Number", "Prediction", "Tags", "Time"]
