@@ -1,0 +1,132 @@
+"""A table filled, one-hot, scaled and split, beside Polars and scikit-learn; its memory; and how the work grows."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from harness import QUICK, Job, peak_megabytes, race, report
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import dl4j_dataset as dl
+
+ROWS = 5_000 if QUICK else 1_000_000
+TRAIN = int(0.8 * ROWS)
+LARGE_BYTES = 2e6 if QUICK else 2e9
+NUMBERS = [f"n{index}" for index in range(12)]
+CATEGORIES = {f"c{index}": count for index, count in enumerate((2, 3, 5, 8, 12, 20))}
+
+
+def write_table(path: Path) -> None:
+    random = np.random.default_rng(0)
+    columns = {"key": pl.Series(np.arange(ROWS)).cast(pl.String).str.pad_start(8, "k")}
+    for name in NUMBERS:
+        columns[name] = pl.Series(np.where(random.random(ROWS) < 0.05, np.nan, random.normal(50, 10, ROWS).round(3)))
+    for name, count in CATEGORIES.items():
+        columns[name] = pl.Series([f"kind {letter}" for letter in "abcdefghijklmnopqrst"])[
+            random.integers(0, count, ROWS)
+        ]
+    columns["y"] = pl.Series(["no", "yes"])[random.integers(0, 2, ROWS)]
+    pl.DataFrame(columns).fill_nan(None).write_csv(path)
+
+
+def save(out: Path, features: list[np.ndarray], labels: list[np.ndarray]) -> None:
+    out.mkdir()
+    for part, x, y in zip(("train", "test"), features, labels, strict=True):
+        np.save(out / f"{part}.npy", x)
+        np.save(out / f"{part}-labels.npy", y)
+
+
+def with_polars(path: Path, out: Path) -> None:
+    frame = pl.read_csv(path, columns=[*NUMBERS, *CATEGORIES, "y"])
+    train = frame[:TRAIN]
+    medians = train.select(pl.col(NUMBERS).median()).row(0, named=True)
+    filled = [pl.col(name).fill_null(medians[name]) for name in NUMBERS]
+    means = train.select(column.mean() for column in filled).row(0)
+    deviations = train.select(column.std(ddof=0) for column in filled).row(0)
+
+    def one_hot(name: str) -> list[pl.Expr]:
+        return [(pl.col(name) == value).alias(f"{name}={value}") for value in train[name].unique().sort()]
+
+    scaled = [(column - mean) / deviation for column, mean, deviation in zip(filled, means, deviations, strict=True)]
+    channels = [*scaled, *(column for name in CATEGORIES for column in one_hot(name))]
+    x, y = (frame.select(c.cast(pl.Float32) for c in side).to_numpy(order="c") for side in (channels, one_hot("y")))
+    save(out, [x[:TRAIN], x[TRAIN:]], [y[:TRAIN], y[TRAIN:]])
+
+
+def with_scikit_learn(path: Path, out: Path) -> None:
+    frame = pd.read_csv(path, usecols=[*NUMBERS, *CATEGORIES, "y"])
+    parts = frame[:TRAIN], frame[TRAIN:]
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    one_hot = OneHotEncoder(sparse_output=False, dtype=np.float32)
+    steps = ColumnTransformer([("numbers", numbers, NUMBERS), ("categories", one_hot, list(CATEGORIES))])
+    features = [steps.fit_transform(parts[0]).astype(np.float32), steps.transform(parts[1]).astype(np.float32)]
+    save(out, features, [one_hot.fit_transform(parts[0][["y"]]), one_hot.transform(parts[1][["y"]])])
+
+
+def beside_peers(path: Path) -> None:
+    out = path.with_name("out")
+    with_scikit_learn(path, out)
+    expected = np.load(out / "test.npy")
+    shutil.rmtree(out)
+
+    def agrees(_) -> bool:
+        found = np.load(out / "test.npy") if (out / "test.npy").exists() else dl.open(out / "test")[:].features
+        shutil.rmtree(out)
+        return np.allclose(found, expected, atol=1e-5)
+
+    def ours(**options) -> Job:
+        return Job(lambda: dl.convert(path, out, label="y", auto=True, split=0.8, batch_size=1024, **options), agrees)
+
+    jobs = {
+        "ours": ours(drop="key"),
+        "polars": Job(lambda: with_polars(path, out), agrees),
+        "metadata": ours(metadata="key"),
+        "scikit-learn": Job(lambda: with_scikit_learn(path, out), agrees),
+    }
+    seconds = race(jobs, warm_bytes=8 * path.stat().st_size)
+    work, own = f"{ROWS:,} rows filled, one-hot, scaled and split", seconds["ours"]
+    report(work, own / seconds["polars"], "x a Polars script's time", at_most=1.25, note=f"{own:.2f} s")
+    report(work, seconds["scikit-learn"] / own, "x the speed of pandas with scikit-learn", at_least=4)
+    report(f"{work}, with metadata", seconds["metadata"] / own, "x the time without", at_most=1.5)
+
+
+def memory(path: Path) -> None:
+    header, _, rows = path.read_bytes().partition(b"\n")
+    copies, out = int(LARGE_BYTES // len(rows)) + 1, path.with_name("out")
+    with path.open("wb") as stream:
+        stream.writelines([header, b"\n", *[rows] * copies])
+    options = "label='y', auto=True, split=0.8, shuffle=True, stratify=True, batch_size=1024"
+    work = (
+        f"assert sum(p.examples for p in dl.convert({str(path)!r}, {str(out)!r}, {options}).parts.values()) == "
+        f"{ROWS * copies}"
+    )
+    _, peak = peak_megabytes(work, "import dl4j_dataset as dl")
+    report(
+        f"Peak memory, {path.stat().st_size / 1e9:.2g} GB with median fills, shuffled and stratified",
+        peak,
+        "MB",
+        at_most=500,
+    )
+    shutil.rmtree(out)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore", dl.DataWarning)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        write_table(path)
+        beside_peers(path)
+        memory(path)
+
+
+if __name__ == "__main__":
+    main()
