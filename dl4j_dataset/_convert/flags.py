@@ -24,7 +24,9 @@ from dl4j_dataset.encoders import Category, Classes, Encoder, Number, Time
 from dl4j_dataset.encoders._number import FILLS
 from dl4j_dataset.errors import DataError, FormatError, OptionError, warn
 
-_OF_COLUMNS = CLASS_OPTIONS | TEXT_OPTIONS | {"features", "drop", "one_hot", "missing", "fill_value", "fill", "lists"}
+_OF_COLUMNS = (
+    CLASS_OPTIONS | TEXT_OPTIONS | {"features", "drop", "one_hot", "missing", "fill_value", "fill", "lists", "trace"}
+)
 _OF_SEQUENCES = _OF_COLUMNS | {"id", "labels_per", "labels_2d"}
 _MARKED = {*CLASS_OPTIONS, "id", "time", "metadata", "labels_per", "labels_2d", "lists", "missing", "dtype", "layout"}
 _OWN_PLAN = {"label", "features", "id", "lists", "window", "regression"}  # a user who gives these overrides a mark

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from dl4j_dataset._convert.advice import Call
     from dl4j_dataset._tables.table import Table
 
-_BESIDE_A_RECIPE = TEXT_OPTIONS | {"missing", "metadata", "id", "time", "stride"}
+_OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
+_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, "trace"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Input:
 
 def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: Normalizing | None = None) -> Input:
     """`step` is the normalizer that the options ask for."""
+    if options.trace and options.metadata is not None:
+        raise refusal("trace", f"fills the metadata, so it does not go with {option('metadata')}")
     if options.recipe is not None:
         recipe = (
             options.recipe if isinstance(options.recipe, BaseRecipe) else recipe_file.read(BaseRecipe, options.recipe)
@@ -81,7 +84,7 @@ def _by_flags(
     from dl4j_dataset._prepare.reading import read
     from dl4j_dataset._prepare.scanning import Purpose
 
-    purpose = Purpose(group=options.group, as_released=options.has_only_released_flags)
+    purpose = Purpose(group=options.group, trace=options.trace, as_released=options.has_only_released_flags)
 
     def attempt(look_at_all_rows: bool) -> Input:
         recipe, notes = recipe_of(table, options, look_at_all_rows=look_at_all_rows)
@@ -107,7 +110,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
     for name in options.asked:
         if name not in _BESIDE_A_RECIPE or (name, options.missing) == ("missing", "fill"):
             raise refusal(name, f"does not go with {option('recipe')}, which says how the columns are used")
-    changes = {name: getattr(options, name) for name in _BESIDE_A_RECIPE - TEXT_OPTIONS if name in options.asked}
+    changes = {name: getattr(options, name) for name in _OVERRIDES if name in options.asked}
     if "id" in changes:
         changes["metadata"] = None
     recipe = replace(recipe, **changes) if changes else recipe
@@ -115,7 +118,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
         source, replace(options, layout=recipe.layout), spool, as_table=True, earlier=recipe.source
     )
     try:
-        found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group))
+        found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
     except MissingValue as error:
         policies = f"pass {option('missing', 'drop')} or {option('missing', 'mask')}"
         fix = (

@@ -108,6 +108,8 @@ class Settings(Reading):
             and not (self.auto and not self.normalize)
         ):
             raise refusal("normalize_labels", f"needs {option('normalize')} with standardize or minmax")
+        if self.trace and self.release == "0.9.1":
+            raise refusal("trace", "needs DL4J 1.0.0-beta7 or later, since 0.9.1 loads no metadata")
         if self.save_recipe and self.folds:
             raise refusal("save_recipe", f"does not go with {option('folds')}, which saves a recipe with each fold")
         if self.recipe is not None and self.auto:

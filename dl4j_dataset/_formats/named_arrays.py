@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array, type_of
 from dl4j_dataset._containers import DataSet, MultiDataSet
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.frames import StoredArray
     from dl4j_dataset._tables.table import Table
 
-ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value"}
+ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value", "trace"}
 
 
 def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, Any] | None = None) -> Found | Table:
@@ -68,6 +69,7 @@ def examples_of(
         if name not in classes and type_of(arrays[name].dtype) is None:
             raise DataError(f"{source}: the array {name!r} holds {arrays[name].dtype}, not numbers. Choose another")
     has_metadata = "metadata" in arrays and "metadata" not in used and arrays["metadata"].shape == (count,)
+    origin = Origin(source) if options.trace else None
 
     def part(name: str, span: slice) -> Array:
         if name in classes:
@@ -89,6 +91,8 @@ def examples_of(
             if mark and mark.get("labels_are_features") and not options.label and not options.features:
                 record.labels = record.features
             metadata = _list(arrays, "metadata", span) if has_metadata else None
+            if origin:
+                metadata = list(map(origin.rows, range(span.start, span.stop)))
             try:
                 record = from_user(replace(record, label_names=label_names, metadata=metadata))
             except ShapeError as error:

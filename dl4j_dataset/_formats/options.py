@@ -151,6 +151,9 @@ class Reading(TextOptions):
     metadata: Option[Key | None, Key | None] = Option(
         COLUMNS, "COLUMN", "Keep a column, such as an id, with each example.", keep=key_of
     )
+    trace: Option[bool, bool] = Option(
+        COLUMNS, None, "Keep each example's file and line, as DataVec's metadata, to list wrong predictions.", False
+    )
     features_mask: Option[Columns, Keys] = _columns("The array that masks the features.", "ARRAY")
     labels_mask: Option[Columns, Keys] = _columns("The array that masks the labels.", "ARRAY")
     missing: Option[Missing | None, Missing | None] = Option(

@@ -51,6 +51,8 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
         "total": len(series.lengths),
         "metadata": series.ids,
         "group_codes": _group_codes(series.tracks[count]) if series.tracks[count:] else None,
+        "origins": table.origins() if purpose.trace else None,
+        "rows": series.rows,
         "source": table.name,
         "declared": table.declared,
     }
@@ -79,7 +81,8 @@ def _read_rows(scan: Scan) -> Series:
             texts.append(scan.metadata_of(names[0], naming, scan.placer(first_row)))
     tracks = scan.tracks_in(runs)
     scan.settle(tracks)
-    return Series(tracks, naming and as_metadata(naming, joined_texts(texts)), np.broadcast_to(np.intp(1), len(runs)))
+    ids, rows = naming and as_metadata(naming, joined_texts(texts)), np.arange(len(runs) if scan.purpose.trace else 0)
+    return Series(tracks, ids, np.broadcast_to(np.intp(1), len(runs)), rows=(rows,))
 
 
 def _labels_are_empty(scan: Scan, series: Series) -> bool:

@@ -29,6 +29,7 @@ from dl4j_dataset.errors import DataError, ShapeError, warn
 class Purpose:
     applying: bool = False  # the recipe is fitted, and this is new data
     group: Key | None = None  # the column whose values each stay on one side of a split
+    trace: bool = False  # the metadata is to say where each example came from
     as_released: bool = False  # keep the results of the flags that came before recipes; docs/recipes.md lists them
     is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
     labels_apart: bool = False  # each column of a sequence's label may come from another row

@@ -27,6 +27,7 @@ class Series(NamedTuple):
     ids: Any  # as metadata, or None
     lengths: Array  # of the first input with steps; 0 for a sequence that has lost them all
     breaks: Array = np.zeros(0, np.intp)  # as in Windows
+    rows: tuple[Array, ...] = ()  # as in TableExamples, if they are to be traced
 
 
 def read_long(scan: Scan) -> Series:
@@ -62,6 +63,7 @@ def read_long(scan: Scan) -> Series:
 
     tracks = [replace(track, runs=runs, form="steps", lengths=lengths) for track in tracks]
     forms = [_form(scan, index) for index in range(len(tracks))]
+    traced = (runs.between(0, len(runs), slice(-1, None))[0],) if scan.purpose.trace else ()
     if recipe.window:
         tracks = [
             replace(track, form=form, lengths=None)
@@ -69,12 +71,13 @@ def read_long(scan: Scan) -> Series:
             else _one_each(scan, track, form, place)
             for index, (track, form) in enumerate(zip(tracks, forms, strict=True))
         ]
-        return Series(tracks, ids, lengths, _breaks(runs, holes))
+        return Series(tracks, ids, lengths, _breaks(runs, holes), traced)
     tracks = [
         track if form == "steps" else _one_each(scan, track, form, place)
         for track, form in zip(tracks, forms, strict=True)
     ]
-    return Series(*_without_faulty_steps(scan, tracks, runs, lengths, ids))
+    ends = [end.reduceat(rows, np.cumsum(lengths) - lengths) for rows in traced for end in (np.minimum, np.maximum)]
+    return Series(*_without_faulty_steps(scan, tracks, runs, lengths, ids), rows=tuple(ends))
 
 
 def _form(scan: Scan, index: int) -> Form:
@@ -323,7 +326,8 @@ def read_lists(scan: Scan) -> Series:
         counts = np.concatenate(lengths[index])
         track = replace(track, runs=_carried(track.runs, [track], counts), form="steps", lengths=counts)
         tracks[index] = track if form == "steps" else _one_each(scan, track, form, _by_step(scan, rows, counts))
-    return Series(tracks, naming and as_metadata(naming, joined_texts(texts)), np.concatenate(lengths[anchor]))
+    ids = naming and as_metadata(naming, joined_texts(texts))
+    return Series(tracks, ids, np.concatenate(lengths[anchor]), rows=(rows,))
 
 
 def _lists_in(scan: Scan, index: int, form: Form) -> dict[int, Column]:

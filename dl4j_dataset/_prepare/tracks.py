@@ -23,6 +23,7 @@ from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
 from dl4j_dataset._sequences.ragged import Ragged, runs
 from dl4j_dataset._store.spool import Runs
 from dl4j_dataset._store.subsets import Subset, picks_between
+from dl4j_dataset._tables.table import Origins
 from dl4j_dataset._threads import cores, in_order
 from dl4j_dataset.encoders import Classes
 from dl4j_dataset.errors import OptionError
@@ -95,6 +96,7 @@ class Piece(NamedTuple):
     taken: list[Taken]
     owners: slice | Array  # the row, sequence or series of each example, which has its metadata and group
     least_steps: int | None = None
+    starts: Array | None = None  # for windows: the first step of each
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,8 @@ class TableExamples(Examples):
     tracks: tuple[Track, ...]  # the inputs, and then the outputs
     total: int
     metadata: Any = None  # a NumPy or Arrow array
+    origins: Origins | None = None  # with it, the metadata says where each example came from
+    rows: tuple[Array, ...] = ()  # in the table: that of each example, or its first and last; for windows, of each step
     group_codes: Array | None = None
     subsets: tuple[Subset, ...] = ()
     kept_lengths: Array | None = None  # with it, a piece is as long as it would be before a split
@@ -265,7 +269,9 @@ class TableExamples(Examples):
             multi=recipe._is_multi,
             dtype=encodings[0].dtype,
             label_names=self._label_names,
-            metadata=_entries(self.metadata, piece.owners),
+            metadata=self.origins(*self._rows_in_table(piece))
+            if self.origins
+            else _entries(self.metadata, piece.owners),
             **padding,
         )
         masks = (*data._record.features_masks, *data._record.labels_masks)
@@ -282,6 +288,9 @@ class TableExamples(Examples):
                 )
             record = replace(record, labels=record.features, labels_masks=masks)
         return data._of(record), placeholders
+
+    def _rows_in_table(self, piece: Piece) -> list[Array]:
+        return [rows[piece.owners] for rows in self.rows]
 
     @cached_property
     def _label_names(self) -> list[str] | None:

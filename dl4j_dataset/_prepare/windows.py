@@ -76,7 +76,12 @@ class Windows(TableExamples):
             reach = (starts - starts[0]) // max(1, examples.PIECE_BYTES // step_bytes)
             cuts = np.flatnonzero(np.diff(reach)) + 1
             for some, own in zip(np.split(starts, cuts), np.split(stretches, cuts), strict=True):
-                yield Piece([self._take(track, some) for track in tracks], self.series[own])
+                yield Piece([self._take(track, some) for track in tracks], self.series[own], starts=some)
+
+    def _rows_in_table(self, piece: Piece) -> list[Array]:
+        assert piece.starts is not None
+        first, last = self.rows[0][piece.starts], self.rows[0][piece.starts + self.needed - 1]
+        return [np.minimum(first, last), np.maximum(first, last)]
 
     def _take(self, track: Track, starts: Array) -> Taken:
         window, horizon = self.recipe.window or 1, self.recipe._steps_ahead

@@ -13,8 +13,9 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._tables.cells import CellReader
-from dl4j_dataset._tables.table import CellTable, Converted
+from dl4j_dataset._tables.table import CellTable, Converted, Origins
 from dl4j_dataset._tables.text import (
     MAX_ROW_BYTES,
     ROW_TOO_LONG,
@@ -165,6 +166,20 @@ class LineTable(CellTable):
                     rows = len(lines)
                 before, remaining = before + count_lines(block.data), remaining - rows
         return f"data row {row + 1}"
+
+    def origins(self) -> Origins:
+        """It reads the file again, for the line of each row."""
+        origin, before, found = Origin(self.name), self._skip_lines, []
+        with closing(self._blocks()) as raw:
+            for index, block in enumerate(raw):
+                count = count_lines(block.data)
+                is_plain = self._rows_in_block.get(index) == count
+                found.append(
+                    before + np.array(range(count) if is_plain else self._row_lines(self._prepared(block)), int)
+                )
+                before += count
+        lines = np.concatenate(found)
+        return lambda *ends: list(map(origin.lines, *(lines[rows].tolist() for rows in ends)))
 
     @property
     def _block_bytes(self) -> int:

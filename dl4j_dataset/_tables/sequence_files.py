@@ -13,12 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._numbers import is_number
 from dl4j_dataset._options import declared, given
 from dl4j_dataset._tables.column import Column, Request
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._tables.table import Batch, Table
+from dl4j_dataset._tables.table import Batch, Origins, Table
 from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, FormatError, ShapeError
@@ -88,6 +89,9 @@ class SequenceFiles(Table):
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         files = self._outputs if column and column.apart and self._outputs else self._inputs
         return files.table(row).place(step, column)
+
+    def origins(self) -> Origins:
+        return lambda rows: [Origin(self._inputs.paths[row]).whole() for row in rows.tolist()]
 
     def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
         own = [one for one in requests if not one.column.apart]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._numbers import MISSING, NumberStyle, is_number
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.cells import BadCell, CellReader
@@ -24,6 +25,8 @@ from dl4j_dataset._wording import listed, option, quoted
 from dl4j_dataset.errors import DataError, warn
 
 Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted columns, and Batch.done
+# DataVec's metadata for examples, from an array with the row of each, or from two with its first and last rows.
+Origins = Callable[..., list[Any]]
 _NAMES_SHOWN = 12
 
 
@@ -66,6 +69,10 @@ class Table(ABC):
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
         return f"{self.name}, {self._row_place(row)}" + (f", {column}" if column else "")
+
+    def origins(self) -> Origins:
+        origin = Origin(self.name)
+        return lambda *ends: list(map(origin.rows, *(rows.tolist() for rows in ends)))
 
     def for_first_rows(self) -> Table:
         """The same table for a reader that will stop early, and so has no use for large blocks."""

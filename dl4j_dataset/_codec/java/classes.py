@@ -31,11 +31,11 @@ _DATAVEC_NAMES = {
 
 def rule_for(lineage: tuple[str, ...]) -> Callable[[Fields], Any]:
     if lineage[0].startswith(_DATAVEC_PREFIXES):
-        return _datavec
+        return datavec_record
     return next((_RULES[name] for name in lineage if name in _RULES), Record)
 
 
-def _datavec(fields: Fields) -> Record:
+def datavec_record(fields: Fields) -> Record:
     names = sorted(fields.keys() - {"readerClass"}, key=lambda name: (name != "uri", _DATAVEC_NAMES.get(name, name)))
     return Record({_DATAVEC_NAMES.get(name, name): fields[name] for name in names})
 
