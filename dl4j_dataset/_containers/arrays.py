@@ -70,7 +70,19 @@ def _changes(values: Array, result: Array) -> Array:
         if values.dtype.kind != "f":
             return np.asarray((result.astype(values.dtype) != values) | np.isinf(result))
         may_be_id = (values == np.floor(values)) & (np.abs(values) < np.float64(2**64))
-        return np.asarray((result != values) & (may_be_id | np.isinf(result)))
+        is_large = np.abs(values) >= exact_below(result.dtype)
+        return np.asarray((result != values) & (may_be_id | np.isinf(result) | (is_large & _merges(values, result))))
+
+
+def _merges(values: Array, result: Array) -> Array:
+    """For each column, whether its different values lie too close together for the narrower type."""
+    rows = np.atleast_1d(values)
+    return np.asarray(is_too_coarse(np.fmin.reduce(rows), np.fmax.reduce(rows), result.dtype))
+
+
+def is_too_coarse(lowest: Any, highest: Any, dtype: np.dtype[Any]) -> Any:
+    """Whether a float type has so few values in this range that a column's differences would be lost."""
+    return (lowest < highest) & (highest - lowest < 256 * np.maximum(-lowest, highest) * float(np.finfo(dtype).eps))
 
 
 def _may_change(array: Array, result: Array) -> bool:

@@ -111,7 +111,7 @@ class Container(JavaNames):
         generator = None if seed is None else np.random.default_rng(seed)
         order = np.arange(self._length) if generator is None else generator.permutation(self._length)
         if stratify:
-            trains = splits.stratified(_classes.classes_of_examples(*self._labels(0), layout)[order], count)
+            trains = splits.stratified(_classes.classes_of_examples(*self._labels(0), layout)[order], count, generator)
         elif groups is not None:
             trains = splits.grouped(groups, self._length, count, generator)[order]
         else:

@@ -14,8 +14,8 @@ from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.masks import shown_cells
 from dl4j_dataset._containers.vocabulary import NO_CLASS, UNSEEN, Vocabulary, class_name, natural_key
-from dl4j_dataset._wording import listed
-from dl4j_dataset.errors import DataError, ShapeError
+from dl4j_dataset._wording import listed, option, quoted
+from dl4j_dataset.errors import DataError, ShapeError, warn
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -60,6 +60,8 @@ def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> t
             )
     found_names = [class_name(value) for value in found]
     vocabulary = Vocabulary.learn(found_names, "exact") if classes is None else _given(classes)
+    if classes is None and len(codes) > 1:
+        warn_of_lone_class(vocabulary.names)
     names = set(vocabulary.names)
     if names & {"0", "1"} and not names & {"False", "True"}:  # among ids, booleans are 0 and 1
         found_names = [class_name(int(v) if isinstance(v, (bool, np.bool_)) else v) for v in found]
@@ -71,6 +73,14 @@ def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> t
             "Add it to them, or drop the example",
         )
     return positions[codes], list(vocabulary.names)
+
+
+def warn_of_lone_class(found: Sequence[str], place: str = "") -> None:
+    if len(found) == 1:
+        warn(
+            f"{place}{': ' if place else ''}every example has the class {quoted(found[0])}, so the labels are one "
+            f"column of ones. If there are other classes, list them all with {option('classes')}"
+        )
 
 
 def one_hot(ids: Array, count: int, dtype: DTypeLike = "float32") -> Array:

@@ -29,20 +29,28 @@ def training_count(train: float, length: int) -> int:
     return count
 
 
-def quotas(sizes: Sequence[int], count: int) -> list[int]:
+def quotas(sizes: Sequence[int], count: int, generator: np.random.Generator | None) -> list[int]:
     """How many of `count` places each class gets, in proportion to its size."""
     total = sum(sizes)
     shares = [divmod(size * count, total) for size in sizes]
     # The places left by rounding down go first to classes that would be missing from training.
-    waiting = sorted(range(len(sizes)), key=lambda index: (shares[index][0] > 0, -shares[index][1]))
-    lucky = set(waiting[: count - sum(share for share, _ in shares)])
+    claims = [(share > 0, -remainder) for share, remainder in shares]
+    waiting = sorted(range(len(sizes)), key=claims.__getitem__)
+    places = count - sum(share for share, _ in shares)
+    lucky = set(waiting[:places])
+    tied = [index for index in waiting if claims[index] == claims[waiting[places]]]
+    # A tie goes to the first classes. Among many small ones that would be a bias, so there it is drawn.
+    is_biased = len(tied) > 3 and min(sizes[index] for index in tied) <= max(10, len(tied))
+    if generator is not None and is_biased and lucky & {*tied}:
+        drawn = generator.choice(tied, len(lucky & {*tied}), replace=False)
+        lucky = (lucky - {*tied}) | {*drawn.tolist()}
     return [share + (index in lucky) for index, (share, _) in enumerate(shares)]
 
 
-def stratified(classes: Array, count: int) -> Array:
+def stratified(classes: Array, count: int, generator: np.random.Generator | None) -> Array:
     """True for `count` examples: the first ones of each class, in proportion to its size."""
     _, codes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-    shares = quotas(sizes.tolist(), count)
+    shares = quotas(sizes.tolist(), count, generator)
     by_class = np.argsort(codes, kind="stable")
     rank = np.arange(len(classes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     chosen = np.empty(len(classes), bool)

@@ -134,8 +134,18 @@ class _Plan:
         if found.content == "empty" and is_unfilled:
             return self._drop(column, "no value at all")
         if not is_category and (found.kind != "number" or has_odd_strays):
+            has_steps = (options.window or options.id is not None) and options.lists != "steps"
+            if (
+                found.kind == "time"
+                and has_steps
+                and "time" not in self.keywords
+                and not (found.missing or found.strays or column in roles.named)
+            ):
+                self._note(column, f"times; to sort the steps by them, pass {option('time', self._key(column))}")
+                self.keywords["time"] = self._key(column)
+                return False
             if found.kind == "time":
-                return self._drop(column, f"times; to sort steps by them pass {option('time')}")
+                return self._drop(column, "times, which are no numbers")
             if found.content not in ("category", "constant") or found.distinct > max(1000, found.rows / 2 + 20):
                 return self._drop(
                     column,

@@ -18,6 +18,7 @@ from dl4j_dataset._wording import listed, option
 from dl4j_dataset.errors import OptionError, warn
 
 _IN_FOLD = re.compile(r"^fold-(0|[1-9][0-9]*)/")
+_IN_PART = re.compile(rf"((?:fold-(?:0|[1-9][0-9]*)/)?(?:(?:{'|'.join(PARTS)})/)?)(.*)", re.DOTALL)
 
 
 def format_of(target: str, to: str | None, batch_size: int | None, source_is_batches: bool) -> Format:
@@ -59,6 +60,7 @@ class Destination:
         self._format, self._files, self._target = found, files, target
         self._stem, self._extension = _stem(target, found)
         self._is_inside = found.is_folder and list(rounds[0]) != [""]
+        self._own_files: dict[str, set[str]] = {}
         self._create: CreateFile | None = files.folder(target, self._is_ours) if found.is_folder else None
         parts = [name for names in rounds for name in names]
         self._writers: dict[str, Writer] = (
@@ -80,9 +82,12 @@ class Destination:
     def _is_ours(self, name: str) -> object:
         if name.rpartition("/")[2] == RECIPE and (found := f"{self._stem}/{name}") and exists(found):
             return _IN_FOLD.sub("", name) == RECIPE and recipe_file.is_fitted_recipe(found)
-        name = _IN_FOLD.sub("", name)
-        first, _, rest = name.partition("/")
-        return name in (NORMALIZER, RECIPE) or self._format.module.is_ours(rest if first in PARTS else name)
+        if _IN_FOLD.sub("", name) in (NORMALIZER, RECIPE):
+            return True
+        folder, rest = _IN_PART.fullmatch(name).groups()  # type: ignore[union-attr]
+        if folder not in self._own_files:
+            self._own_files[folder] = self._format.module.own_files(f"{self._stem}/{folder}")
+        return rest in self._own_files[folder]
 
     def of_part(self, part: str) -> Any:
         """What the format's `write` takes."""

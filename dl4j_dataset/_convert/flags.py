@@ -17,7 +17,7 @@ from dl4j_dataset._options import given, refusal
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.suggesting import described, suggest, why_regression
 from dl4j_dataset._tables.column import Column, Key
-from dl4j_dataset._tables.profile import Profile, profile
+from dl4j_dataset._tables.profile import Profile, profile, row_counters
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._wording import listed, option
 from dl4j_dataset.encoders import Category, Classes, Encoder, Number, Time
@@ -65,12 +65,11 @@ def roles_of(table: Table, options: Settings) -> Roles:
         None if key is None else table.find(key) for key in (options.id, options.time, options.metadata, options.group)
     )
     categories = {column: names for key, names in options.one_hot.items() for column in find_all(table, [key])}
-    uses: dict[str, Sequence[Column | None]] = {"id": [id_column], "time": [time_column], "one_hot": list(categories)}
     is_forecast = bool(options.window and options.regression and options.horizon != 0)
     if not is_forecast:  # which learns from the past of what it predicts
         _refuse_shared("label", labels, {"features": chosen, "one_hot": list(categories)})
         _refuse_shared("drop", dropped, {"label": labels})
-    _refuse_shared("drop", dropped, uses)
+    _refuse_shared("drop", dropped, {"id": [id_column], "one_hot": list(categories)})
     _refuse_shared("id", [id_column], {"time": [time_column]})
     named = {*chosen, *categories, *find_all(table, (key for key in options.fill if key != EVERY_COLUMN))}
     left_out, notes = set(dropped), []
@@ -161,7 +160,13 @@ def recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False
     notes = [
         f"took the lists of {column} as features; for sequences pass {option('lists', 'steps')}" for column in guessed
     ]
-    return recipe, [*roles.notes, *(notes if not recipe._has_steps else [])]
+    unnamed = [] if options.auto or options.window else [column for column in encoders if column not in roles.named]
+    counters = [
+        f"{column} is a feature, though it seems only to number the rows. "
+        f"To leave it out, pass {option('drop', table.key_of(column))}"
+        for column in row_counters(table, unnamed)
+    ]
+    return recipe, [*roles.notes, *(notes if not recipe._has_steps else []), *counters]
 
 
 def _checked_form(table: Table, roles: Roles, options: Settings) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,13 +25,13 @@ from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._options import from_keywords, refusal, two_arguments_and
 from dl4j_dataset._prepare import recipe_file, splitting
 from dl4j_dataset._prepare.examples import Drawing, Examples, Ready
-from dl4j_dataset._prepare.normalizer import KINDS, Normalizing
+from dl4j_dataset._prepare.normalizer import KINDS, Normalizing, scaled
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.shuffle import shuffle as shuffled
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._wording import counted, option
-from dl4j_dataset.errors import DataError, OptionError
+from dl4j_dataset._wording import counted, listed, option
+from dl4j_dataset.errors import DataError, OptionError, warn
 
 
 @two_arguments_and(Settings)
@@ -56,6 +57,8 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
         for names, parts in zip(rounds, job.rounds(given.examples), strict=True):
             job.convert_round(names, parts, given, step, summary)
         result = summary.result()
+        if options.label and not (options.classes or options.classes_from):
+            result.notes.extend(_note_on_ids(result.classes or []))
         destination.mind_leftovers()
         files.finish()
     return result
@@ -164,13 +167,26 @@ class _Job:
             return parts, None
         layout, normalizer = self._options.layout, step.original
         if normalizer is None:
-            if step.labels_too and getattr(next(parts[0].pieces()), "label_names", None):
-                raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
-            with progress_bar("Fitting the normalizer", parts[0].count) as show:
-                normalizer = KINDS[step.kind](fit_labels=step.labels_too).fit(
-                    _shown(parts[0].pieces(), show), layout=layout
-                )
-        return [part.changed(lambda piece: normalizer.transform(piece, layout=layout)) for part in parts], normalizer
+            are_numbers = self._regression_outputs(parts[0]) if step.labels_too else None
+            with progress_bar("Fitting the normalizer", parts[0].count):
+                normalizer = step.fit(parts[0].unscaled_pieces(), are_numbers, layout)
+        return [part.changed(lambda marked: scaled(marked, normalizer, layout)) for part in parts], normalizer
+
+    def _regression_outputs(self, train: Ready) -> list[bool] | None:
+        """Arrays do not say what they are. Labels of nothing but 0 and 1 are classes or tags, unless we are told."""
+        first = next(train.pieces())._record
+        if self._options.regression or all(labels is None for labels in first.labels):
+            return None
+        are_numbers = np.zeros(len(first.labels), bool)
+        for piece in train.pieces():
+            are_numbers |= [((labels != 0) & (labels != 1)).any() for labels in piece._record.labels]
+            if are_numbers.all():
+                break
+        if first.label_names and not are_numbers.any():
+            raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
+        if not are_numbers.any():
+            warn(f"the labels are all 0 or 1, as classes are, so {option('normalize_labels', True)} leaves them alone")
+        return are_numbers.tolist()
 
     def _write_counting(self, name: str, part: Examples, output: Output) -> tuple[Part, Tally]:
         options, tally = self._options, Tally(output.layout)
@@ -195,6 +211,16 @@ class _Job:
         with progress_bar(f"Writing {self._destination.place(name)}", count) as show:
             stream = stream if isinstance(stream, lazy.SavedData) else _shown(stream, show)
             return write(stream, self._destination.of_part(name), replace(output, show=show))
+
+
+def _note_on_ids(classes: Sequence[str]) -> list[str]:
+    ids = [int(name) for name in classes if re.fullmatch(r"0|[1-9][0-9]{0,3}", name)]
+    if len(ids) < max(2, len(classes)) or ids == list(range(len(ids))):
+        return []
+    return [
+        f"the classes {listed(classes)} take the columns 0 to {len(ids) - 1}. To make each id the index of its "
+        f"column, as DataVec does, pass {option('classes', max(ids) + 1)}"
+    ]
 
 
 def _normalizer(options: Settings) -> Normalizing | None:

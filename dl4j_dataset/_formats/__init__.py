@@ -2,7 +2,7 @@
 
 A table format's module is in `_tables`. Any other has `read(source)`, which gives examples or a table, and if it can be
 written `write(pieces, destination, output)`, which returns the options that read the result back. The destination is a
-Writer or, for a folder, a function that creates its files; such a module tells its own files by `is_ours(name)`.
+Writer or, for a folder, a function that creates its files; such a module lists what it wrote by `own_files(folder)`.
 Modules are imported on use.
 """
 
@@ -53,6 +53,7 @@ class Format(NamedTuple):
         return self.is_table and self.magic is None
 
 
+_HEAD_BYTES = 4200  # HDF5 may start after a block of other data
 _CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
 _IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm")
 
@@ -63,7 +64,7 @@ FORMATS = {
         Format("batches", "_formats.batch_folder", is_folder=True),
         Format("npz", "_formats.npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
         Format("npy", "_formats.npy", (".npy",), rb"\x93NUMPY"),
-        Format("hdf5", "_formats.hdf5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n"),
+        Format("hdf5", "_formats.hdf5", (".h5", ".hdf5", ".hdf"), rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n"),
         Format("csv", "_tables.csv", _CSV),
         Format("tsv", "_tables.csv", _TSV),
         Format(
@@ -96,7 +97,7 @@ def detect(source: str) -> Format:
     if os.path.exists(source) and not os.path.isfile(source):
         raise FormatError("the input is read more than once, so save this pipe to a file first", place=source)
     with open_binary(source) as stream:
-        head = stream.read(512)
+        head = stream.read(_HEAD_BYTES)
         if head.startswith(b"\x1f\x8b"):
             stream.seek(0)
             with suppress(OSError, EOFError, zlib.error):  # the reader says what is wrong

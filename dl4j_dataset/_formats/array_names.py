@@ -13,15 +13,17 @@ from dl4j_dataset._codec.record import Record
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._tables.column import Key
 from dl4j_dataset._wording import listed, option
-from dl4j_dataset.errors import DataError, OptionError
+from dl4j_dataset.errors import DataError, FormatError, OptionError
 
 T = TypeVar("T")
 
 PARTS = ("features", "labels", "features_mask", "labels_mask")
-LISTS = ("label_names", "metadata")
+PACKED_METADATA = "metadata_bytes"  # its texts in UTF-8 with zeros between them, where their lengths differ by far
+LISTS = ("label_names", "metadata", PACKED_METADATA)
 _OTHER_NAMES = {"features": ("x", "data", "images", "inputs"), "labels": ("y", "label", "target", "targets")}
 
 MARK = "dl4j_dataset"  # the key under which a file says that we wrote it
+_LATEST_VERSION = 2  # which only files with ragged lists have
 
 
 def parse_mark(text: object) -> dict[str, Any] | None:
@@ -30,6 +32,8 @@ def parse_mark(text: object) -> dict[str, Any] | None:
         found = json.loads(text)[MARK]  # type: ignore[arg-type]
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
+    if isinstance(found, dict) and isinstance(version := found.get("version"), int) and version > _LATEST_VERSION:
+        raise FormatError(f"a later release wrote this file, in version {version} of its format. Upgrade dl4j-dataset")
     return found if isinstance(found, dict) else None
 
 

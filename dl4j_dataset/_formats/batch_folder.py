@@ -16,6 +16,7 @@ from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.streams import rebatch
+from dl4j_dataset._formats import visible_files
 from dl4j_dataset._formats.dl4j import read_saved
 from dl4j_dataset._formats.output import Output, ReadBack
 from dl4j_dataset._formats.source import Found, Source
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
 
 _GROUP_BYTES = 1 << 20
 
-is_ours = is_batch_name
+
+def own_files(folder: str) -> set[str]:
+    return set(filter(is_batch_name, visible_files(folder)))
 
 
 def read(source: Source) -> Found | Table:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any
+from contextlib import closing, contextmanager
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
@@ -14,60 +16,55 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._extras import need
 from dl4j_dataset._formats import named_arrays
 from dl4j_dataset._formats.array_names import MARK, parse_mark
+from dl4j_dataset._formats.hdf5_process import Hdf5Process, Item
 from dl4j_dataset._formats.output import Output, ReadBack
 from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._formats.whole import Whole
 from dl4j_dataset._io.places import open_binary
+from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.spool import scratch_file
-from dl4j_dataset.errors import FormatError
+from dl4j_dataset._wording import quoted
+from dl4j_dataset.errors import FormatError, warn
 
 if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
 
 
 class _Dataset:
-    def __init__(self, dataset: Any, name: str, is_text: bool) -> None:
-        self._dataset = dataset
-        self._name = name
-        self._is_text = is_text
-        self.shape: tuple[int, ...] = dataset.shape or ()
-        self.dtype: np.dtype[Any] = np.dtype(str) if is_text else dataset.dtype
+    def __init__(self, process: Hdf5Process, name: str, item: Item) -> None:
+        self._process, self._name = process, name
+        self.shape, self.dtype = item.shape or (), np.dtype(item.dtype)
 
     def __getitem__(self, rows: slice) -> Array:
-        if self._dataset.external or self._dataset.is_virtual:
-            raise FormatError(f"{self._name} keeps its values in other files, which are not opened. Copy them into it")
-        with _reporting_damage(self._name):
-            return np.asarray((self._dataset.asstr("utf-8") if self._is_text else self._dataset)[rows])
+        return self._process.rows(self._name, rows)
 
 
-@contextmanager
-def _reporting_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
-        raise FormatError(f"{name}: the file is damaged, cut short or not HDF5 ({error})") from None
+def opened(source: Source) -> Hdf5Process:
+    """A file at a URL is fetched first, since only this process knows how to reach it."""
+    need("h5py", "hdf5", "Reading HDF5")
+    path, spool = source.path, source.spool
+    if is_url(path):
+        path = os.path.join(spool.enter_context(tempfile.TemporaryDirectory()), "fetched.h5")
+        with open_binary(source.path) as stream, open(path, "xb") as copy:
+            shutil.copyfileobj(stream, copy, 8 << 20)
+    return spool.enter_context(closing(Hdf5Process(path, source.path)))
 
 
-def read(opened: Source) -> Found | Table:
-    source, spool = opened.path, opened.spool
-    h5py = need("h5py", "hdf5", "Reading HDF5")
-    stream = spool.enter_context(open_binary(source))
-    arrays: dict[str, _Dataset] = {}
-
-    def note(name: str | bytes, item: Any) -> None:
-        name = name.decode(errors="replace") if isinstance(name, bytes) else name
-        if isinstance(item, h5py.Dataset):
-            arrays[name] = _Dataset(item, f"{source}, {name}", h5py.check_string_dtype(item.dtype) is not None)
-
-    with _reporting_damage(source):
-        file = spool.enter_context(h5py.File(stream, "r"))
-        file.visititems(note)
-        mark = parse_mark(file.attrs.get(MARK))
-        is_pandas = any("pandas_type" in item.attrs for item in file.values() if isinstance(item, h5py.Group))
-    if is_pandas:
-        raise FormatError(f"{source} is a store of pandas. Load it with pandas.read_hdf, and save it with to_parquet")
-    return named_arrays.read(opened, arrays, mark)
+def read(source: Source) -> Found | Table:
+    process = opened(source)
+    items = process.items(MARK, "pandas_type")
+    if any("pandas_type" in item.attributes for item in items.values()):
+        raise FormatError(
+            f"{source.path} is a store of pandas. Load it with pandas.read_hdf, and save it with to_parquet"
+        )
+    arrays = {name: _Dataset(process, name, item) for name, item in items.items() if item.shape is not None}
+    for name in (name for name, item in items.items() if item.is_loose_link):
+        problem = f"{quoted(name)} is a link to another file or to nothing, and such links are not followed"
+        if not arrays:
+            raise FormatError(f"{problem}. Name the file that holds the data", place=source.path)
+        warn(f"{source.path}: {problem}")
+    return named_arrays.read(source, arrays, parse_mark(items[""].attributes.get(MARK)))
 
 
 def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBack:

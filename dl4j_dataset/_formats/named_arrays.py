@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +14,15 @@ from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array, type_of
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.arrays import checked_cast
-from dl4j_dataset._containers.classes import encode_classes, one_hot
+from dl4j_dataset._containers.classes import encode_classes, one_hot, warn_of_lone_class
 from dl4j_dataset._containers.masks import hiding, shown_cells
 from dl4j_dataset._containers.records import from_user
 from dl4j_dataset._containers.selection import select
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES, NO_CLASS, UNSEEN, Vocabulary, class_name
-from dl4j_dataset._formats.array_names import LISTS, choose
+from dl4j_dataset._formats.array_names import LISTS, PACKED_METADATA, choose
 from dl4j_dataset._formats.options import CLASS_OPTIONS, Reading
 from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._numbers import NumberStyle, marks_that_fit
 from dl4j_dataset._prepare.examples import Ready, spans
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._wording import counted, listed, option
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.frames import StoredArray
     from dl4j_dataset._tables.table import Table
 
-ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value", "trace"}
+ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value", "trace", "na"}
 
 
 def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, Any] | None = None) -> Found | Table:
@@ -39,12 +40,17 @@ def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, A
         return examples_of(opened.path, arrays, opened.options, opened.spool, mark)
     from dl4j_dataset._tables.frames import ArraysTable
 
-    columns = {name: array for name, array in arrays.items() if name != "label_names"}
+    columns = {name: array for name, array in arrays.items() if name not in ("label_names", PACKED_METADATA)}
     return ArraysTable(opened.path, columns, opened.options, opened.earlier)
 
 
 def examples_of(
-    source: str, arrays: Mapping[str, StoredArray], options: Reading, spool: Spool, mark: Mapping[str, Any] | None
+    source: str,
+    arrays: Mapping[str, StoredArray],
+    options: Reading,
+    spool: Spool,
+    mark: Mapping[str, Any] | None,
+    cuts: Sequence[slice] = (),
 ) -> Found:
     """With a `mark`, the arrays are a DataSet's own, and stay exactly as they are unless the options say otherwise."""
     options.refuse_all_but(ARRAY_OPTIONS, f"the arrays of {source}")
@@ -68,7 +74,14 @@ def examples_of(
     for name in used:
         if name not in classes and type_of(arrays[name].dtype) is None:
             raise DataError(f"{source}: the array {name!r} holds {arrays[name].dtype}, not numbers. Choose another")
+    if PACKED_METADATA in arrays and "metadata" not in arrays:
+        arrays = {**arrays, "metadata": _unpacked(source, arrays[PACKED_METADATA])}
     has_metadata = "metadata" in arrays and "metadata" not in used and arrays["metadata"].shape == (count,)
+    marked = tuple(  # a dense layer takes no mask, but a normalizer must know the placeholders
+        index
+        for index, (name, mask) in enumerate(zip(names.features, names.features_masks, strict=True))
+        if options.missing == "mask" and mask is None and len(arrays[str(name)].shape) != 3
+    )
     origin = Origin(source) if options.trace else None
 
     def part(name: str, span: slice) -> Array:
@@ -80,13 +93,15 @@ def examples_of(
                     raise DataError(f"{source}, {name}[{span.start + absent.argmax()}]: the class is missing")
                 values[absent] = np.nan
             return values
-        values = cast(arrays[name][span], name, span.start)
+        values = arrays[name][span]
+        is_mask = name not in (*names.features, *names.labels)
+        values = cast(values if is_mask else _with_gaps(values, options), name, span.start)
         return values[:, None] if values.ndim == 1 and mark is None else values
 
     width = sum(math.prod(arrays[name].shape[1:]) for name in used) + sum(len(found) for _, found in classes.values())
 
     def pieces() -> Iterator[DataSet | MultiDataSet]:
-        for span in spans(count, 8 * width):
+        for span in cuts or spans(count, 8 * width):
             record = names.map({name: part(name, span) for name in used}.__getitem__)
             if mark and mark.get("labels_are_features") and not options.label and not options.features:
                 record.labels = record.features
@@ -97,19 +112,37 @@ def examples_of(
                 record = from_user(replace(record, label_names=label_names, metadata=metadata))
             except ShapeError as error:
                 raise ShapeError(f"{source}: {error}") from None
-            record = record if keeps_gaps else _apply_missing_policy(record, source, span.start, options)
+            record = record if keeps_gaps else _apply_missing_policy(record, source, span.start, options, marked)
             yield (MultiDataSet if names.multi else DataSet)._of(record)
 
     notes = [f"the classes of {name} are {listed(found)}" for name, (_, found) in classes.items() if names.multi]
     if unused := [name for name in arrays if name not in used and name not in LISTS]:
         notes.append(f"left out the arrays {listed(unused)}")
-    if options.missing != "drop":
-        return Found(Ready(count, pieces, options.layout), notes)
+    examples = Ready(count, pieces, options.layout, marked_inputs=marked)
+    if options.missing not in ("drop", "mask"):
+        return Found(examples, notes)
     kept = spool.keep(pieces())
     left = sum(map(len, kept()))
     if left < count:
-        notes.append(f"dropped {counted(count - left, 'example')} with missing values")
-    return Found(Ready(left, kept, options.layout), notes)
+        why = "missing values" if options.missing == "drop" else "a missing value at every step"
+        notes.append(f"dropped {counted(count - left, 'example')} with {why}")
+    return Found(replace(examples, length=left, stream=kept), notes)
+
+
+def _with_gaps(values: Array, options: Reading) -> Array:
+    """NaN for the numbers that the user counts as missing."""
+    codes = [NumberStyle(sure=True).number(word) for word in options.missing_words if "." in marks_that_fit(word)]
+    if values.dtype.kind not in "fiu" or not codes:
+        return values
+    is_code = np.isin(values, np.array(codes, values.dtype if values.dtype.kind == "f" else None))
+    return np.where(is_code, np.nan, values) if is_code.any() else values
+
+
+def _unpacked(source: str, packed: StoredArray) -> Array:
+    try:
+        return np.array(packed[:].tobytes().decode(errors="surrogatepass").split("\0"), object)
+    except UnicodeError:
+        raise FormatError(f"the array {PACKED_METADATA} is damaged", place=source) from None
 
 
 def _count(source: str, arrays: Mapping[str, StoredArray]) -> int:
@@ -156,13 +189,14 @@ def _list(arrays: Mapping[str, StoredArray], name: str, span: slice | None) -> l
     if name not in arrays or len(arrays[name].shape) != 1:
         return None
     values = arrays[name][span or slice(None)].tolist()
-    return [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values]
+    return [class_name(value) if isinstance(value, bytes) else value for value in values]
 
 
 def _class_positions(
     place: str, values: Array, stored_names: Sequence[str] | None, options: Reading
 ) -> tuple[Array, list[str]]:
     """Each value's position among the classes, or NO_CLASS for NaN, and their names."""
+    values = _with_gaps(values, options)
     present = values == values
     if values.dtype.kind == "f" and not options.classes:
         odd = present & ((values != np.floor(values)) | np.isinf(values))
@@ -172,12 +206,12 @@ def _class_positions(
                 f"names a class. For numbers to predict pass {option('regression', True)}"
             )
     if values.dtype.kind in "USO":
-        return _named_classes(place, values, options.classes or stored_names)
+        return _named_classes(place, values, options.classes or stored_names, options.missing_words)
     positions = np.full(len(values), NO_CLASS, np.int32)
     filled = np.where(present, values, values[present.argmax()]) if values.dtype.kind == "f" else values
     try:
         if stored_names and values.dtype.kind != "b":  # ids, which count through the file's own names
-            filled = np.array(stored_names)[encode_classes(filled, len(stored_names))[0]]
+            filled = np.array(stored_names, object)[encode_classes(filled, len(stored_names))[0]]
         ids, names = encode_classes(filled, options.classes or stored_names or None)
     except DataError as error:
         raise DataError(f"{place}: {error}") from None
@@ -189,18 +223,23 @@ def _class_positions(
     return positions, names
 
 
-def _named_classes(place: str, values: Array, given: Sequence[str] | None) -> tuple[Array, list[str]]:
+def _named_classes(
+    place: str, values: Array, given: Sequence[str] | None, na: Collection[str]
+) -> tuple[Array, list[str]]:
     """Text is read as in a table, so that 1 and 1.0 are one class."""
-    try:
-        codes, spellings = encode_classes(values)
-    except DataError as error:
-        raise DataError(error.problem, place=place) from None
-    vocabulary = Vocabulary.given(given) if given else Vocabulary.learn(spellings)
+    found: dict[str, int] = {}
+    codes = np.fromiter((found.setdefault(class_name(value), len(found)) for value in values.tolist()), np.intp)
+    spellings = list(found)
+    present = [text for text in spellings if text.strip() not in na]
+    vocabulary = Vocabulary.given(given) if given else Vocabulary.learn(present)
+    if not vocabulary.names:
+        raise DataError("every class is missing. Choose another array", place=place)
+    warn_of_lone_class([] if given else vocabulary.names, place)
     if len(vocabulary) > max(MOST_CLASSES, len(given or ())):
         raise DataError(f"{len(vocabulary):,} classes are too many. Choose another array", place=place)
     for doubt in [] if given else vocabulary.doubts():
         warn(f"{place}: {doubt}")
-    positions = vocabulary.positions(spellings)[codes]
+    positions = np.where([text.strip() in na for text in spellings], NO_CLASS, vocabulary.positions(spellings))[codes]
     for example in np.flatnonzero(positions == UNSEEN)[:1]:
         raise DataError(
             f"example {example} has the class {spellings[codes[example]]!r}, which is not among the classes "
@@ -210,13 +249,17 @@ def _named_classes(place: str, values: Array, given: Sequence[str] | None) -> tu
     return positions, list(vocabulary.names)
 
 
-def _apply_missing_policy(record: Record[Array], source: str, first_example: int, options: Reading) -> Record[Array]:
+def _apply_missing_policy(
+    record: Record[Array], source: str, first_example: int, options: Reading, marked: Sequence[int]
+) -> Record[Array]:
     """A NaN that a mask hides already becomes 0 under every policy but "keep", since DL4J would trip over it."""
     groups = [list(parts) for parts in record.groups]
     count = len(groups[0][0])  # type: ignore[arg-type]
-    faulty = np.zeros(count, bool)
+    faulty, empty = np.zeros(count, bool), np.zeros(count, bool)
+    for index in marked:
+        groups[2][index] = np.asarray(record.features[index] == record.features[index])
     for side, name in enumerate(("features", "labels")):
-        for index, (values, mask) in enumerate(zip(groups[side], groups[side + 2], strict=True)):
+        for index, (values, mask) in enumerate(zip(groups[side], record.groups[side + 2], strict=True)):
             if values is None or values.dtype.kind != "f" or not values.size or not np.isnan(values.max()):
                 continue
             nans = np.isnan(values)
@@ -235,9 +278,10 @@ def _apply_missing_policy(record: Record[Array], source: str, first_example: int
             elif options.missing == "drop" or (not side and values.ndim != 3):
                 faulty |= gaps.reshape(count, -1).any(axis=1)
             else:
-                groups[side + 2][index] = hiding(gaps, mask, options.layout, name, per_output=bool(side)).astype(
-                    values.dtype
-                )
+                shown = hiding(gaps, mask, options.layout, name, per_output=bool(side))
+                groups[side + 2][index] = shown.astype(values.dtype)
+                if not side:
+                    empty |= gaps.reshape(count, -1).any(axis=1) & ~shown.reshape(count, -1).any(axis=1)
     if options.missing == "mask" and faulty.any():
         if all(labels is None for labels in record.labels):
             raise OptionError(f"{option('missing', 'mask')} keeps examples out of the loss, so it needs labels")
@@ -246,7 +290,8 @@ def _apply_missing_policy(record: Record[Array], source: str, first_example: int
             groups[3][index] = hiding(gaps, mask, options.layout, "labels", per_output=False).astype(values.dtype)  # type: ignore[union-attr]
     features, labels, features_masks, labels_masks = map(tuple, groups)
     record = replace(record, features=features, labels=labels, features_masks=features_masks, labels_masks=labels_masks)
-    return select(record, np.flatnonzero(~faulty), count) if options.missing == "drop" and faulty.any() else record
+    lost = faulty if options.missing == "drop" else empty
+    return select(record, np.flatnonzero(~lost), count) if lost.any() else record
 
 
 def gap_advice(*, is_label: bool) -> str:

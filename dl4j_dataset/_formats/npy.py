@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import glob
 import math
 import os
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.frames import StoredArray
     from dl4j_dataset._tables.table import Table
 
+_MOST_HEADER_BYTES = 1 << 20  # room for some 30,000 fields
 _COMPANION = re.compile(rf"\.((?:{'|'.join(PARTS)})(?:_[0-9]+)?|{'|'.join(LISTS)})\.npy")
 
 
@@ -48,7 +50,9 @@ class Npy:
         with reporting_damage(name):
             version = npy_format.read_magic(stream)
             parse = npy_format.read_array_header_1_0 if version == (1, 0) else npy_format.read_array_header_2_0
-            self.shape, self._is_fortran, self.dtype = parse(stream)
+            self.shape, self._is_fortran, self.dtype = parse(stream, max_header_size=_MOST_HEADER_BYTES)
+            if version >= (3, 0) and self.dtype.names:  # its header is UTF-8, and was parsed as Latin-1
+                self.dtype.names = tuple(name.encode("latin-1").decode() for name in self.dtype.names)
         self._start = stream.tell()
         needed = math.prod(self.shape) * self.dtype.itemsize
         if min(self.shape, default=0) < 0 or (needed > size - self._start and not self.dtype.hasobject):
@@ -87,7 +91,9 @@ def reporting_damage(name: str) -> Iterator[None]:
     kinds = (ValueError, EOFError, SyntaxError, TypeError, RuntimeError, tokenize.TokenError)
     try:
         yield
-    except (*kinds, zipfile.BadZipFile, zlib.error) as error:
+    except (*kinds, OSError, zipfile.BadZipFile, zlib.error) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL and (error.errno or type(error) is not OSError):
+            raise  # the way to the file failed, and not a seek to an offset that it claims
         raise FormatError(f"{name}: the file is damaged, cut short or not NumPy's ({error})") from None
 
 
@@ -148,7 +154,8 @@ def _asked_for(stem: str) -> list[str]:
 
 def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBack:
     whole, stem = Whole(pieces, output), os.path.splitext(writer.name)[0]
-    first, *others = *whole.outlines, *whole.lists
+    lists = whole.lists_as_arrays
+    first, *others = *whole.outlines, *lists
     for name, path in companions(writer.name).items():
         if name not in others:
             output.files.retire(path)
@@ -158,8 +165,8 @@ def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBa
     for parts in whole.parts():
         for name, part in parts.items():
             writers[name].write(payload(part))
-    for name, values in whole.lists.items():
-        npy_format.write_array(writers[name].stream, np.array(values), allow_pickle=False)
+    for name, values in lists.items():
+        npy_format.write_array(writers[name].stream, values, allow_pickle=False)
     return whole.read_back
 
 

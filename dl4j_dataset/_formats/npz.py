@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.lib import format as npy_format
 
 from dl4j_dataset._containers.base import Container
@@ -46,7 +45,7 @@ def write(pieces: Iterable[Container], writer: Writer, output: Output) -> ReadBa
                 npy.write_header(member, outline)
                 for parts in whole.parts():
                     member.write(payload(parts[name]))
-        for name, values in whole.lists.items():
+        for name, values in whole.lists_as_arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                npy_format.write_array(member, np.array(values), allow_pickle=False)
+                npy_format.write_array(member, values, allow_pickle=False)
     return {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,31 @@ from dl4j_dataset._formats.output import Output, ReadBack
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._formats.tabulating import Flat
 from dl4j_dataset._formats.whole import Whole
-from dl4j_dataset._io.places import CreateFile
+from dl4j_dataset._io.places import CreateFile, open_binary
 from dl4j_dataset._sequences.masks import ends
 from dl4j_dataset._tables.csv import write_table
 from dl4j_dataset._tables.sequence_files import SequenceFiles
 from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, FormatError, warn
 
-is_ours = re.compile(r"(features|labels)/(0|[1-9][0-9]*)\.csv|(label_names|metadata)\.csv").fullmatch
+
+def own_files(folder: str) -> set[str]:
+    """The files that `write` may have made. A user's can have the same names, but hardly the same order and start."""
+    files = visible_files(folder)
+
+    def starts_as(name: str, pattern: str) -> bool:
+        if name not in files:
+            return False
+        with open_binary(files[name]) as stream:
+            return bool(re.match(pattern.encode(), stream.read(64)))
+
+    own: set[str] = set()
+    for side in ("features", "labels"):
+        if not starts_as(f"{side}/0.csv", r"[-+0-9.,einfa]+(\n|$)"):
+            break
+        own.update(takewhile(files.__contains__, (f"{side}/{index}.csv" for index in count())))
+    lists = (name for name in ("label_names", "metadata") if own and starts_as(f"{name}.csv", f"{name}\n"))
+    return own | {f"{name}.csv" for name in lists}
 
 
 def read(source: Source) -> SequenceFiles:
@@ -47,7 +65,7 @@ def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> Re
     flat = Flat(whole, output.layout)
     if flat.obstacle or not flat.is_long:
         raise _refusal(flat.obstacle or "examples that are not sequences")
-    for loss in flat.losses:
+    for loss in (*flat.losses, *flat.losses_in_text):
         warn(f"sequence-csv does not keep {loss}; Parquet, npz and HDF5 do")
     done, alignments = 0, ["end", "start"]
     piece: Any

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import steps_first
+from dl4j_dataset._containers.vocabulary import folded_names
 from dl4j_dataset._formats import FORMATS
 from dl4j_dataset._formats.array_names import MARK
 from dl4j_dataset._formats.output import Files, Output, ReadBack
@@ -66,7 +68,7 @@ def tabulate(pieces: Iterable[Any], output: Output) -> Tabulated:
     if output.format in ("csv", "tsv"):
         if flat.obstacle:
             raise FormatError(f"{output.format} cannot hold {flat.obstacle}. Write Parquet, npz or HDF5")
-        for loss in flat.losses:
+        for loss in (*flat.losses, *flat.losses_in_text):
             warn(f"{output.format} does not keep {loss}; Parquet, npz and HDF5 do")
     elif flat.obstacle or flat.losses or (output.format != "pandas" and (flat.is_long or flat.has_masks)):
         return _nested(whole, output)
@@ -75,9 +77,10 @@ def tabulate(pieces: Iterable[Any], output: Output) -> Tabulated:
 
 def _flat(whole: Whole, flat: Flat, output: Output) -> Tabulated:
     ids = whole.metadata
-    if flat.is_long and len(set(ids)) < whole.count:
+    names_read = folded_names(ids) if flat.is_long and ids and isinstance(ids[0], str) else ids
+    if flat.is_long and (len(set(ids)) < whole.count or names_read != ids):
         if ids:
-            warn("the metadata is left out: in a long table it is the id, so it must differ between examples")
+            warn("the metadata is left out: in a long table it is the id, so it must tell the examples apart")
         ids = list(range(whole.count))
     keys = ["id", "step"] if flat.is_long else ["metadata"] * bool(ids)
     targets = 1 if flat.has_classes else flat.label_width
@@ -120,7 +123,9 @@ def _nested(whole: Whole, output: Output) -> Tabulated:
         raise FormatError(f"{output.format} cannot hold {empty[0]}, which has an empty axis. Write npz or HDF5")
     names = [*whole.outlines, *["metadata"] * bool(whole.metadata)]
     read_back = {"lists": "arrays"} | whole.read_back
-    schema_mark = _mark(whole, names, read_back, label_names=whole.label_names)
+    is_ragged = output.format in ("parquet", "arrow") and whole.is_mostly_padding
+    later = {"version": 2, "ragged": True} if is_ragged else {}
+    schema_mark = _mark(whole, names, read_back, label_names=whole.label_names, **later)
     if output.format == "jsonl" and read_back.get("dtype") == "keep":
         warn("jsonl does not keep the types of these arrays; Parquet, npz and HDF5 do")
     if output.format == "jsonl" and whole.label_names:  # it has no place for a mark
@@ -132,8 +137,8 @@ def _nested(whole: Whole, output: Output) -> Tabulated:
 
     def batches() -> Iterator[pa.RecordBatch]:
         done, metadata = 0, pa.array(whole.metadata)
-        for parts in whole.parts():
-            columns = list(map(as_lists, parts.values()))
+        for parts in whole.parts(keeps_steps=is_ragged):
+            columns = [as_lists(part, of_any_length=is_ragged) for part in parts.values()]
             columns += [metadata.slice(done, len(columns[0]))] * bool(whole.metadata)
             yield pa.RecordBatch.from_arrays(columns, names, metadata=schema_mark)
             done += len(columns[0])
@@ -188,6 +193,7 @@ class Flat:
             self.losses.append("the difference between NaN and a masked value")
         if whole.facts["labels_are_features"]:
             self.losses.append("that the labels are the features")
+        self.losses_in_text = [] if _keeps_its_type_in_csv(whole.metadata) else ["the type of this metadata"]
 
     def _obstacle(self) -> str | None:
         record = self._whole.example
@@ -260,6 +266,19 @@ class Flat:
         by_column = np.ascontiguousarray(values.T, self._whole.outlines[name].dtype)
         masks = [None] * len(by_column) if shown.all() else ~shown.T
         return [pa.array(column, mask=mask) for column, mask in zip(by_column, masks, strict=True)]
+
+
+def _keeps_its_type_in_csv(metadata: list[Any]) -> bool:
+    """A cell cannot tell the text "1" from the number, nor 1.0 from 1."""
+    if not metadata or type(metadata[0]) is int:
+        return True
+    if isinstance(metadata[0], float):
+        spelled = pa.array(metadata).cast(pa.string()).to_pylist()
+        is_exact = all(str(value) in (text, f"{text}.0") for value, text in zip(metadata, spelled, strict=True))
+        return is_exact and not all(map(float.is_integer, metadata))
+    return isinstance(metadata[0], str) and not all(
+        re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", text) for text in metadata
+    )
 
 
 def _rank(array: Array | None) -> int | None:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.arrays import checked_cast, exact_below, largest
+from dl4j_dataset._containers.arrays import checked_cast, exact_below, is_too_coarse, largest
 from dl4j_dataset._containers.vocabulary import NO_CLASS, folded_names
 from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Column, ColumnError, Key, Kind, Request
@@ -401,12 +401,7 @@ class Bundle:
 
 
 def _collapse(values: Array, dtype: np.dtype[Any]) -> bool:
-    return is_too_coarse(float(values.min()), float(values.max()), dtype)
-
-
-def is_too_coarse(lowest: float, highest: float, dtype: np.dtype[Any]) -> bool:
-    """Whether a float type has so few values in this range that a column's differences would be lost."""
-    return bool(0 < highest - lowest < 256 * max(-lowest, highest) * float(np.finfo(dtype).eps))
+    return bool(is_too_coarse(float(values.min()), float(values.max()), dtype))
 
 
 def field_for(key: Key, column: Column, encoder: Encoder, spool: Spool) -> Field:

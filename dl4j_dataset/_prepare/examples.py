@@ -19,6 +19,9 @@ from dl4j_dataset.errors import DataError
 
 E = TypeVar("E", bound="Examples")
 
+# A piece and, for each of its inputs that takes no mask, the cells whose 0 only stands in for a missing value.
+Marked = tuple[Any, dict[int, Array]]
+
 PIECE_BYTES = 8 << 20
 
 
@@ -93,18 +96,28 @@ class Ready(Examples):
     batches: Callable[[], Iterator[Any]] | None = None  # as the source has them, if it is a batch folder
     batch_size: int | None = None  # that of its largest batch
     saved: SavedData | None = None  # the same examples, if DL4J's files hold them as they are
+    marked_inputs: tuple[int, ...] = ()  # whose masks in the stream only show the placeholders
 
     @property
     def count(self) -> int:
         return self.length
 
     def pieces(self) -> Iterator[Any]:
-        return filter(len, self.stream())
+        return (piece for piece, _ in self.unscaled_pieces())
+
+    def unscaled_pieces(self) -> Iterator[Marked]:
+        for piece in filter(len, self.stream()):
+            masks = piece._record.features_masks
+            placeholders = {index: ~masks[index] for index in self.marked_inputs}
+            if placeholders:
+                masks = tuple(None if index in placeholders else mask for index, mask in enumerate(masks))
+                piece = piece._of(replace(piece._record, features_masks=masks))
+            yield piece, placeholders
 
     def within(self, subset: Subset) -> Ready:
         def stream() -> Iterator[Any]:
             start = 0
-            for piece in self.pieces():
+            for piece in filter(len, self.stream()):
                 if (picks := picks_between([subset], start, start + len(piece))) is not None:
                     yield piece[picks]
                 start += len(piece)
@@ -114,14 +127,15 @@ class Ready(Examples):
             self, length=len(subset), stream=stream if saved is None else saved._pieces, batches=None, saved=saved
         )
 
-    def changed(self, change: Callable[[Any], Any]) -> Ready:
+    def changed(self, change: Callable[[Marked], Any]) -> Ready:
         """With a function applied to each piece."""
         batches = self.batches
         return replace(
             self,
-            stream=lambda: map(change, self.pieces()),
-            batches=batches and (lambda: map(change, batches())),
+            stream=lambda: map(change, self.unscaled_pieces()),
+            batches=batches and (lambda: (change((batch, {})) for batch in batches())),
             saved=None,
+            marked_inputs=(),
         )
 
     def classes(self) -> Iterator[Array]:

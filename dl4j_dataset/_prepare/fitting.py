@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from dl4j_dataset._prepare.bundles import Field, NameField, Run, TextField, is_too_coarse
+from dl4j_dataset._containers.arrays import is_too_coarse
+from dl4j_dataset._prepare.bundles import Field, NameField, Run, TextField
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._progress import progress_bar
@@ -18,7 +18,7 @@ from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import ColumnError
 from dl4j_dataset._threads import in_order
 from dl4j_dataset._wording import counted, listed, quoted
-from dl4j_dataset.encoders import Encoder
+from dl4j_dataset.encoders import Encoder, Number, Time
 from dl4j_dataset.encoders._base import BadName, Cells, Training
 from dl4j_dataset.errors import DataError, warn
 
@@ -50,9 +50,9 @@ def fit(train: TableExamples) -> BaseRecipe:
         return recipe
     if step.original is None and recipe.dtype in ("float32", "float16"):
         step = replace(step, in_float64=_needs_float64(train))
-    pieces = _without_placeholders(train.using(replace(recipe, normalizer=step)))
-    first = next(pieces)
-    return replace(recipe, normalizer=step.fitted(chain([first], pieces), first[:1], recipe.layout))
+    pieces = train.using(replace(recipe, normalizer=step)).unscaled_pieces()
+    are_numbers = [any(isinstance(one, (Number, Time)) for one in encoders.values()) for encoders in recipe._outputs]
+    return replace(recipe, normalizer=step.fitted(pieces, are_numbers or None, recipe.layout))
 
 
 def _fit_track(train: TableExamples, track: Track, encoders: list[Encoder]) -> list[Encoder]:
@@ -104,18 +104,9 @@ def _needs_float64(train: TableExamples) -> bool:
             lowest, highest = np.fmin(lowest, np.fmin.reduce(run[0])), np.fmax(highest, np.fmax.reduce(run[0]))
             with np.errstate(over="ignore"):
                 is_changed |= (np.abs(run[0].astype(dtype) - run[0]) > 0).any(axis=0)
-        if any(
-            is_too_coarse(low, high, dtype) for low, high in zip(lowest[is_changed], highest[is_changed], strict=True)
-        ):
+        if (is_changed & is_too_coarse(lowest, highest, dtype)).any():
             return True
     return False
-
-
-def _without_placeholders(train: TableExamples) -> Iterator[Any]:
-    """The pieces, with masks that also hide the placeholders of flat inputs from the statistics."""
-    for piece, placeholders in train.unscaled_pieces():
-        masks = [~placeholders[i] if i in placeholders else mask for i, mask in enumerate(piece._record.features_masks)]
-        yield piece._of(replace(piece._record, features_masks=tuple(masks)))
 
 
 def _report_unseen_in_tests(before: BaseRecipe, parts: Sequence[TableExamples]) -> None:

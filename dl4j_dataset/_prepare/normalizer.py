@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.record import part_name
-from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._prepare.examples import Marked
 from dl4j_dataset.normalizers._apply import steps_of
 from dl4j_dataset.normalizers._rules import Pair, Scaling, Side, Steps
 
@@ -48,9 +49,23 @@ class Normalizing:
     def forgetting(self) -> Normalizing:
         return self if self.kind == "saved" else Normalizing(self.kind, self.labels_too)
 
-    def fitted(self, pieces: Iterable[Container], example: Container, layout: Layout) -> Normalizing:
-        """`example` shows the arrays that it is for."""
-        original = self.original or KINDS[self.kind](fit_labels=self.labels_too).fit(pieces, layout=layout)
+    def fit(
+        self, pieces: Iterable[Marked], are_numbers: Sequence[bool] | None, layout: Layout
+    ) -> normalizers.Normalizer:
+        """`are_numbers` says which outputs are regression targets. No others are scaled."""
+        kind = KINDS[self.kind]
+        if not self.labels_too or are_numbers is None or all(are_numbers):
+            unfitted = kind(fit_labels=True) if self.labels_too else kind()
+        elif any(are_numbers):
+            choices: Any = kind(), [kind() if is_number else None for is_number in are_numbers]
+            unfitted = normalizers.Hybrid(*choices)
+        else:
+            unfitted = kind()
+        return unfitted.fit(map(hiding_placeholders, pieces), layout=layout)
+
+    def fitted(self, pieces: Iterator[Marked], are_numbers: Sequence[bool] | None, layout: Layout) -> Normalizing:
+        first = next(pieces)
+        original, example = self.original or self.fit(chain([first], pieces), are_numbers, layout), first[0][:1]
         original.transform(example, layout=layout)  # which refuses arrays that it does not fit
         record, scaling = example._record, original._scaling
         sides = []
@@ -71,6 +86,19 @@ class Normalizing:
     @cached_property
     def normalizer(self) -> normalizers.Normalizer:
         return normalizers.Normalizer._of(Scaling(_side(self.features or ()), _side(self.labels), True, hybrid=True))
+
+
+def scaled(marked: Marked, normalizer: normalizers.Normalizer, layout: Layout) -> Any:
+    piece = normalizer.transform(marked[0], layout=layout)
+    for index, cells in marked[1].items():
+        piece._record.features[index][cells] = 0
+    return piece
+
+
+def hiding_placeholders(marked: Marked) -> Any:
+    piece, placeholders = marked
+    masks = [~placeholders[i] if i in placeholders else mask for i, mask in enumerate(piece._record.features_masks)]
+    return piece._of(replace(piece._record, features_masks=tuple(masks)))
 
 
 def _side(scales: Sequence[ArrayScale | None]) -> Side:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.bundles import Field, NameField
-from dl4j_dataset._prepare.matching import match_for_applying, match_for_fitting
+from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_fitting
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.scanning import MissingValue, Purpose, Scan, as_metadata, joined_texts
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
@@ -17,6 +17,7 @@ from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Request
+from dl4j_dataset._tables.profile import runs_backwards, time_columns
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._wording import counted, option
 from dl4j_dataset.encoders import Category, Number
@@ -35,6 +36,10 @@ class Read(NamedTuple):
 
 def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Read:
     match = (match_for_applying if purpose.applying else match_for_fitting)(table, recipe)
+    if match.recipe.time is None and match.recipe._has_steps and match.recipe.lists != "steps":
+        _mind_backward_times(table, match)
+    if _takes_blank_rows(match.recipe, purpose):
+        table.keep_blank_rows()
     scan = Scan(table, match, purpose, spool)
     if match.recipe.lists == "steps":
         series = read_lists(scan)
@@ -72,16 +77,38 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
     return Read(_with_masks(examples, series.lengths, purpose), notes, dropped)
 
 
+def _mind_backward_times(table: Table, match: Match) -> None:
+    """Without a column to sort by, steps keep the table's order, and prices are often listed newest first."""
+    series = None if match.recipe.id is None else match.columns[match.recipe.id]
+    for column in time_columns(table)[:3]:
+        if column != series and runs_backwards(table, column, series):
+            warn(
+                f"{table.name}, {column}: the times run backwards, so the steps do too. "
+                f"To sort them, pass {option('time', table.key_of(column))}"
+            )
+            return
+
+
+def _takes_blank_rows(recipe: BaseRecipe, purpose: Purpose) -> bool:
+    """Windows must not close over such a row. Where it could only be dropped or refused, it is skipped as a spacer."""
+    is_filled = not recipe._outputs and all(encoder._fills for _, encoder in recipe._encoders())
+    needs_a_name = any(key is not None for key in (recipe.id, recipe.metadata, purpose.group))
+    return bool(recipe.window) or (not needs_a_name and (is_filled or recipe.missing in ("mask", "keep")))
+
+
 def _read_rows(scan: Scan) -> Series:
     naming = scan.column(scan.recipe.metadata)
     runs, texts = Runs(scan.spool), []
-    for columns, names, first_row in scan.batches([Request(naming, "text")] if naming else []):
+    for columns, names, first_row in scan.batches([Request(naming, "text", exact=True)] if naming else []):
         runs.append(*scan.read_all(columns, first_row))
         if naming:
             texts.append(scan.metadata_of(names[0], naming, scan.placer(first_row)))
     tracks = scan.tracks_in(runs)
     scan.settle(tracks)
-    ids, rows = naming and as_metadata(naming, joined_texts(texts)), np.arange(len(runs) if scan.purpose.trace else 0)
+    ids, rows = (
+        naming and as_metadata(scan.table, naming, joined_texts(texts)),
+        np.arange(len(runs) if scan.purpose.trace else 0),
+    )
     return Series(tracks, ids, np.broadcast_to(np.intp(1), len(runs)), rows=(rows,))
 
 
@@ -134,7 +161,13 @@ def _kept(examples: TableExamples, lengths: Array) -> tuple[TableExamples, int]:
         examples = examples.where(lengths > 0)
     dropping = [track for track in examples.tracks if track.policy == "drop" and track.gappy]
     faulty = np.concatenate(list(examples.lacking(dropping))) if dropping else np.zeros(0, bool)
-    return (examples.where(~faulty) if faulty.any() else examples), int(faulty.sum())
+    examples = examples.where(~faulty) if faulty.any() else examples
+    empty = examples.wholly_masked()  # on which DL4J throws, or learns NaN
+    if empty.any() and (examples.recipe.id, examples.recipe.time) == ("id", "step"):
+        # A long table that we wrote must come back whole.
+        warn(f"{examples.source}: every step of {counted(int(empty.sum()), 'sequence')} is masked. DL4J may fail on it")
+        return examples, int(faulty.sum())
+    return (examples.where(~empty) if empty.any() else examples), int(faulty.sum() + empty.sum())
 
 
 def _windows(scan: Scan, series: Series, windows: Windows, dropped: list[str]) -> tuple[TableExamples, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -161,9 +162,13 @@ def _warn_of_other_order(place: str, declared: tuple[str, ...], encoder: Any) ->
         )
 
 
-def as_metadata(column: Column, texts: pa.Array) -> Any:
-    """Numbers where the column has nothing else and they lose nothing, and otherwise text."""
-    if column.kind != "number":
+def as_metadata(table: Table, column: Column, texts: pa.Array) -> Any:
+    """In the type that the table stores. Else numbers where the column has nothing else and they lose nothing."""
+    stored = table.stored_type(column)
+    if stored in (bool, float):
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.bool_() if stored is bool else pa.float64()).to_numpy(zero_copy_only=False)
+    if column.kind != "number" or stored is str:
         return texts
     with suppress(pa.ArrowInvalid):
         whole = texts.cast(pa.int64())
@@ -173,7 +178,7 @@ def as_metadata(column: Column, texts: pa.Array) -> Any:
     with suppress(ValueError):
         values = list(map(float, spellings))
         if all(
-            abs(value) < 2**63 and str(value) in (text, f"{text}.0")
+            math.isfinite(value) and str(value) in (text, f"{text}.0")
             for value, text in zip(values, spellings, strict=True)
         ):
             return np.array(values)

@@ -55,7 +55,7 @@ def read_long(scan: Scan) -> Series:
         _report_duplicates(scan, runs, time_column)
     runs = _carried(runs, tracks, lengths)
     present = np.flatnonzero(lengths)
-    ids = as_metadata(id_column, pa.array(names, pa.string()).take(present)) if id_column else None
+    ids = as_metadata(table, id_column, pa.array(names, pa.string()).take(present)) if id_column else None
     lengths = lengths[present]
 
     def place(step: int, column: Column) -> str:
@@ -290,7 +290,7 @@ def read_lists(scan: Scan) -> Series:
     stores = [Runs(scan.spool) for _ in scan.bundles]
     lengths: list[list[Array]] = [[] for _ in scan.bundles]
     texts, kept_rows = [], []
-    for columns, names, first_row in scan.batches([Request(naming, "text")] if naming else []):
+    for columns, names, first_row in scan.batches([Request(naming, "text", exact=True)] if naming else []):
         steps = _steps(scan, columns, lists, anchor, scan.placer(first_row))
         kept = np.flatnonzero(steps[anchor])
         for index, (bundle, data) in enumerate(zip(scan.bundles, columns, strict=True)) if len(kept) else ():
@@ -326,7 +326,7 @@ def read_lists(scan: Scan) -> Series:
         counts = np.concatenate(lengths[index])
         track = replace(track, runs=_carried(track.runs, [track], counts), form="steps", lengths=counts)
         tracks[index] = track if form == "steps" else _one_each(scan, track, form, _by_step(scan, rows, counts))
-    ids = naming and as_metadata(naming, joined_texts(texts))
+    ids = naming and as_metadata(scan.table, naming, joined_texts(texts))
     return Series(tracks, ids, np.concatenate(lengths[anchor]), rows=(rows,))
 
 

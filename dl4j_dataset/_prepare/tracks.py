@@ -18,7 +18,8 @@ from dl4j_dataset._prepare import examples
 from dl4j_dataset._prepare.assembly import Values, assemble
 from dl4j_dataset._prepare.bundles import Bundle, Field, Run, TextField
 from dl4j_dataset._prepare.encoding import Encoding
-from dl4j_dataset._prepare.examples import Examples, padded_spans, spans
+from dl4j_dataset._prepare.examples import Examples, Marked, padded_spans, spans
+from dl4j_dataset._prepare.normalizer import scaled
 from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
 from dl4j_dataset._sequences.ragged import Ragged, runs
 from dl4j_dataset._store.spool import Runs
@@ -170,6 +171,16 @@ class TableExamples(Examples):
         for piece in self.raw_pieces(tracks):
             yield _lacks(tracks, piece.taken)
 
+    def wholly_masked(self) -> Array:
+        """Whether each example has an input with a missing value at every step. It is empty if none can have."""
+        tracks = [t for t in self.tracks if not t.is_label and t.form == "steps" and t.policy == "mask" and t.gappy]
+        found = [np.zeros(0, bool)]
+        for piece in self.raw_pieces(tracks) if tracks else ():
+            pairs = zip(tracks, piece.taken, strict=True)
+            each = [taken.sums(track.bundle.lacking(taken.run, track.gappy)) == taken.lengths for track, taken in pairs]
+            found.append(np.logical_or.reduce(each))
+        return np.concatenate(found)
+
     def classes(self) -> Iterator[Array]:
         arrays = (*self.recipe._inputs, *self.recipe._outputs)
         found = [
@@ -204,16 +215,11 @@ class TableExamples(Examples):
 
     def pieces(self) -> Iterator[Any]:
         step = self.recipe.normalizer
-        for piece, placeholders in self.unscaled_pieces():
-            if step is not None:
-                piece = step.normalizer.transform(piece, layout=self.recipe.layout)
-                for index, cells in placeholders.items():
-                    piece._record.features[index][cells] = 0
-                piece = piece.astype(self.recipe.dtype) if step.in_float64 else piece
-            yield piece
+        for marked in self.unscaled_pieces():
+            piece = marked[0] if step is None else scaled(marked, step.normalizer, self.recipe.layout)
+            yield piece.astype(self.recipe.dtype) if step and step.in_float64 else piece
 
-    def unscaled_pieces(self) -> Iterator[tuple[Any, dict[int, Array]]]:
-        """Each piece before the normalizer, with the placeholders of its flat inputs, which no mask shows."""
+    def unscaled_pieces(self) -> Iterator[Marked]:
         encodings = self.encodings()
         step_bytes = sum(encoding.width for encoding in encodings) * encodings[0].dtype.itemsize
         pieces = self.raw_pieces(self.tracks, step_bytes)
@@ -236,7 +242,7 @@ class TableExamples(Examples):
             for track, encoders in zip(self.tracks, (*recipe._inputs, *recipe._outputs), strict=True)
         ]
 
-    def _assembled(self, piece: Piece, encodings: list[Encoding]) -> tuple[Any, dict[int, Array]]:
+    def _assembled(self, piece: Piece, encodings: list[Encoding]) -> Marked:
         recipe, arrays, placeholders = self.recipe, [], {}
         hidden: Any = None  # the examples that lose their labels
         for index, (track, taken, encoding) in enumerate(zip(self.tracks, piece.taken, encodings, strict=True)):

@@ -45,13 +45,14 @@ class Windows(TableExamples):
         total = int(((lengths[fit] - self.needed) // (recipe.stride or 1) + 1).sum())
         windows = replace(self, firsts=firsts[fit], lengths=lengths[fit], series=series[fit], total=total, subsets=())
         dropping = [track for track in self.tracks if track.policy == "drop" and track.gappy]
-        if not dropping and not len(self.breaks):
+        empty = windows.wholly_masked()
+        if not dropping and not len(self.breaks) and not empty.any():
             return windows
         faulty = np.concatenate(list(windows.lacking(dropping))) if dropping else np.zeros(total, bool)
         for span in spans(total if len(self.breaks) else 0, 64):
             starts = windows._starts(span)[0]
             faulty[span] |= self.breaks.searchsorted(starts, "right") < self.breaks.searchsorted(starts + self.needed)
-        return windows.where(~faulty)
+        return windows.where(~(faulty | empty) if len(empty) else ~faulty)
 
     @cached_property
     def _edges(self) -> Array:

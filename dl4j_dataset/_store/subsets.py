@@ -111,7 +111,7 @@ def choose(
     for chunk in in_chunks(classes()):
         sizes.update(dict(zip(*(found.tolist() for found in np.unique(chunk, return_counts=True)), strict=True)))
     names = sorted(sizes)
-    shares = zip(names, quotas([sizes[name] for name in names], count), strict=True)
+    shares = zip(names, quotas([sizes[name] for name in names], count, generator), strict=True)
     left = {name: np.array([share, sizes[name] - share]) for name, share in shares}
     for chunk in in_chunks(classes()):
         chosen = np.zeros(len(chunk), bool)

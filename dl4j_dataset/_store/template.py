@@ -58,11 +58,12 @@ class Template:
         merged = replace(merged, features_masks=features_masks, labels_masks=labels_masks)
         self._example = merged.map(lambda part: part[:1])
 
-    def fit(self, record: Record[Array], length: int) -> Record[Array]:
-        """An included batch with the lengths, masks and types of the whole."""
+    def fit(self, record: Record[Array], length: int, *, keeps_steps: bool = False) -> Record[Array]:
+        """An included batch with the masks and types of the whole and, unless it `keeps_steps`, its lengths."""
         if form_of(record) == form_of(self.example):
             return record
-        merged = merge([self.example, replace(record, metadata=None)], [1, length], self.layout)
+        example = self.without_spare_padding(self.example) if keeps_steps else self.example
+        merged = merge([example, replace(record, metadata=None)], [1, length], self.layout)
         return replace(merged.map(lambda part: part[1:]), metadata=record.metadata)
 
     def without_spare_padding(self, record: Record[Array]) -> Record[Array]:

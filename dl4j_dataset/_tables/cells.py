@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +21,7 @@ from dl4j_dataset._wording import quoted
 
 NUMBER_TYPES = {"number": pa.float64(), "integer": pa.int64()}
 _TIME = pa.timestamp("ns")
+_NOT_A_NUMBER = re.compile(r"(?i)[-+]?nan(\(\w*\))?", re.ASCII)  # as C prints it, and Arrow reads it
 _TIDY = r"^[!-&(-~]([ -~]*[!-~])?$"  # ASCII, with no space at either end and no apostrophe in front
 
 
@@ -133,6 +135,8 @@ class CellReader:
     def _number(self, text: str) -> float:
         if self.booleans and text.lower() in BOOLEANS:
             return BOOLEANS[text.lower()]
+        if self.kind == "number" and _NOT_A_NUMBER.fullmatch(text):
+            return math.nan
         return self.numbers.integer(text) if self.kind == "integer" else self.numbers.number(text)
 
     def _each(self, array: pa.Array, parse: Callable[[str], Any], to: pa.DataType, missing: frozenset[str]) -> pa.Array:
@@ -235,6 +239,11 @@ def cell_text(text: str) -> str | None:
     if text.startswith("'") and _needs_guard(text[1:]):
         return text[1:]
     return tidied(text) or None
+
+
+def cell_text_in_apostrophes(text: str) -> str | None:
+    """The same for a file that we did not write, where '-1' is text in single quotes and not a guarded -1'."""
+    return tidied(text) if re.fullmatch(r"'.+'", text.strip(" ")) else cell_text(text)
 
 
 def _needs_guard(text: str) -> bool:

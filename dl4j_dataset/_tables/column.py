@@ -45,6 +45,7 @@ class Request(NamedTuple):
     na: tuple[str, ...] = ()  # more spellings of a missing value, for this column alone
     date_format: str | None = None
     coded: bool = False  # give text as a dictionary array, whose values come in the order of their first rows
+    exact: bool = False  # keep text as it is, where the format tells text from the spaces around it
 
 
 class ColumnError(DataError):

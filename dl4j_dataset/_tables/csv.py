@@ -4,27 +4,38 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from dl4j_dataset import _numbers
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._numbers import MISSING, NumberStyle
-from dl4j_dataset._tables.cells import NUMBER_TYPES, CellReader, cell_text, converted, guarded, kind_of, plain
+from dl4j_dataset._tables.cells import (
+    NUMBER_TYPES,
+    CellReader,
+    cell_text,
+    cell_text_in_apostrophes,
+    converted,
+    guarded,
+    kind_of,
+    plain,
+)
 from dl4j_dataset._tables.column import Column, Request, is_index_name
-from dl4j_dataset._tables.csv_dialect import Row, find_dialect, rows_of
+from dl4j_dataset._tables.csv_dialect import Row, find_dialect, rows_of, unless_quotes_are_text
 from dl4j_dataset._tables.lines import Block, LineTable, Parser, arrow_reader
 from dl4j_dataset._tables.options import Settled
-from dl4j_dataset._tables.text import BadLine, TableFile, count_lines
+from dl4j_dataset._tables.text import BadLine, TableFile, count_lines, line_ends
 from dl4j_dataset._tables.writing import each_text, exact_in_digits, for_text, with_schema
 from dl4j_dataset._threads import in_order
 from dl4j_dataset._wording import option, quoted
-from dl4j_dataset.errors import FormatError
+from dl4j_dataset.errors import FormatError, warn
 
 _TOTALS = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|合計|итого", re.IGNORECASE)
 _NOT_PLAIN = {
@@ -41,14 +52,19 @@ def open_table(file: TableFile) -> CsvTable:
 
 
 class CsvTable(LineTable):
-    _tidy = staticmethod(cell_text)
-
     def __init__(self, file: TableFile) -> None:
         self._dialect = dialect = find_dialect(file)
-        super().__init__(file, dialect.skip_lines, dialect.separator)
+        super().__init__(file, dialect.skip_lines, dialect.marks)
         self._style = NumberStyle()
         self.has_header = dialect.names is not None
-        self.notes = file.text.notes + dialect.notes
+        self._keeps_blank_rows = False
+        self._has_warned_of_quotes: list[bool] = []  # shared with its twins
+        # We put double quotes around all text, so a file with bare apostrophes has none that are ours.
+        is_foreign = '"' not in file.text.sample or re.search(
+            rf"(?m)(^|{re.escape(dialect.separator)})'", file.text.sample
+        )
+        self._tidy = cell_text_in_apostrophes if is_foreign else cell_text  # type: ignore[method-assign]
+        self._rows_start_with_hash = any(row[0].startswith("# ") for row in dialect.rows)
         self._samples = [
             list({row[position] for row in dialect.rows[:_JUDGED_ROWS] if position < len(row)} - self._missing_words)
             for position in range(dialect.width)
@@ -59,6 +75,13 @@ class CsvTable(LineTable):
             )
             for position, name in enumerate(dialect.names or [""] * dialect.width)
         )
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return [*super().notes, *self._dialect.notes]
+
+    def keep_blank_rows(self) -> None:
+        self._keeps_blank_rows, self._rows_in_block = self._dialect.width > 1, {}
 
     def settled(self) -> Settled:
         decimal = self._options.decimal or (self._style.decimal if self._style.sure else None)
@@ -126,12 +149,15 @@ class CsvTable(LineTable):
         typed |= {one.column.position: _CODED for one in readers if one.coded and uses[one.column.position] == 1}
         decimal = readers[0].numbers.decimal if readers else "."
         attempts = [self._conversion(types, decimal) for types in ([typed] if typed == as_text else [typed, as_text])]
+        has_integers = pa.int64() in typed.values()
 
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
             if block.last and self._options.skip_footer is None:
                 self._refuse_totals(block.data)
             if self._suits_arrow(block):
-                for conversion in attempts:
+                # Arrow would read 0x10 as a whole number, where a block for Python's parser would refuse it.
+                has_hex = has_integers and (b"0x" in block.data or b"0X" in block.data)
+                for conversion in attempts[-1:] if has_hex else attempts:
                     table = self._read_with_arrow(block, conversion)
                     if table is not None and not self._has_blank_rows(block, table):
                         arrays = [_one_array(table.column(str(position))) for position in positions]
@@ -176,7 +202,9 @@ class CsvTable(LineTable):
     def _read_with_arrow(self, block: Block, conversion: arrow_csv.ConvertOptions) -> pa.Table | None:
         names = [str(position) for position in range(self._dialect.cells)]
         reader = arrow_csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=names)
-        parsing = arrow_csv.ParseOptions(delimiter=self._dialect.separator)
+        parsing = arrow_csv.ParseOptions(
+            delimiter=self._dialect.separator, quote_char=self._dialect.marks.quote or False
+        )
         try:
             return arrow_csv.read_csv(arrow_reader(block.data), reader, parsing, conversion)
         except pa.ArrowInvalid:
@@ -187,20 +215,68 @@ class CsvTable(LineTable):
         for column in table.columns:
             if not column.null_count and (column.type not in (pa.string(), _CODED) or not _has_blank_text(column)):
                 return False
-        blank = rb'[ \t"%b]+(?![^\r\n])' % re.escape(self._dialect.separator.encode())
+        blank = rb"[ \t%b]+(?![^\r\n])" % re.escape("".join(self._dialect.marks).encode())
         return bool(re.match(blank, block.data) or re.search(rb"[\r\n]" + blank, block.data))
+
+    def _regrouped(self, blocks: Generator[Block]) -> Generator[Block]:
+        """Blank rows move on to the block of the next row of data, so that the last block has all those at the end."""
+        held: list[bytes] = []
+        blank = b" \t\r\n" + self._dialect.separator.encode()
+        for block in blocks:
+            if self._keeps_blank_rows:
+                end = len(block.data if block.last else block.data.rstrip(blank))
+                end += len(block.data[end:].splitlines(keepends=True)[0]) if 0 < end < len(block.data) else 0
+                if not (end or block.last):
+                    held.append(block.data)
+                    continue
+                block, held = replace(block, data=b"".join([*held, block.data[:end]])), [block.data[end:]]
+            yield block
 
     def _rows(self, block: Block) -> list[Row]:
         dialect, text = self._dialect, block.data.decode()
-        rows = []
-        for row in rows_of(text, dialect.separator):
+        rows: list[Row] = []
+        for row in rows_of(text, dialect.marks):
             count = len(row.cells)
-            if row.is_comment(dialect.cells) or (dialect.width > 1 and row.cells == [""]):
+            if row.is_blank:
+                if self._keeps_blank_rows and count >= dialect.width and (rows or not block.first):
+                    rows.append(row)
+                continue
+            if row.is_comment(dialect.cells) and not (self._rows_start_with_hash and count == dialect.cells):
+                continue
+            if dialect.width > 1 and row.cells == [""]:
                 continue
             if count < dialect.width or "".join(row.cells[dialect.width :]).strip():
                 raise BadLine(row.line, self._ragged(row, block.last and text.rstrip().endswith(row.raw.rstrip())))
             rows.append(row)
+        while block.last and rows and rows[-1].is_blank:
+            rows.pop()
         return rows
+
+    def _lines_of_rows(self, block: Block, rows: int) -> int:
+        quote = self._dialect.marks.quote.encode()
+        if not quote or quote not in block.data:
+            return rows
+        codes, ends = np.frombuffer(block.data, np.uint8), np.flatnonzero(line_ends(block.data))
+        if block.regular:
+            joined = np.flatnonzero(np.flatnonzero(codes == ord(quote)).searchsorted(ends) % 2)
+        else:
+            joined = np.array([row.line + line for row in self._rows(block) for line in range(row.lines - 1)], int)
+        if len(joined) and not self._has_warned_of_quotes:
+            before = np.flatnonzero(codes == ord(self._dialect.separator)).searchsorted([0, *ends, len(codes)])
+            self._mind_swallowed_rows(block, joined, np.diff(before))
+        return rows + len(joined)
+
+    def _mind_swallowed_rows(self, block: Block, joined: Array, separators: Array) -> None:
+        """`joined` has the lines that end inside quotes. Prose may have a row's one comma in each line by chance."""
+        needed = self._dialect.cells - 1
+        is_telling = needed > 1 or (needed == 1 and (self._dialect.separator != "," or len(joined) > 1))
+        if is_telling and (separators[joined] == needed).all() and (separators[joined + 1] == needed).all():
+            self._has_warned_of_quotes.append(True)
+            line = block.data.splitlines()[joined[0]].decode()
+            warn(
+                f"{self.name}: a quote joins the line {quoted(line)} with those after it, though each looks like a "
+                f"row. If the file's quotes are plain text, pass {option('quote', 'none')}"
+            )
 
     def _ragged(self, row: Row, is_last: bool) -> str:
         count, width = len(row.cells), self._dialect.width
@@ -211,6 +287,8 @@ class CsvTable(LineTable):
             fix = f"the file may be cut short; if this line is no data, pass {option('skip_footer', 1)}"
         else:
             fix = f"add the separators of its empty cells, {others}"
+        if self._dialect.marks.quote and self._dialect.marks.quote in row.raw:
+            fix += f"; {unless_quotes_are_text()}"
         cells = "1 cell" if count == 1 else f"{count} cells"
         return f"{quoted(row.raw.strip())} has {cells} where the table has {width}; {fix}"
 

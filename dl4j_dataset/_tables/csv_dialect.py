@@ -10,25 +10,31 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dl4j_dataset._numbers import BOOLEANS, MISSING, is_number
 from dl4j_dataset._tables.cells import cell_text, kind_of
 from dl4j_dataset._tables.column import Kind, folded
-from dl4j_dataset._tables.options import TextOptions, is_separator
-from dl4j_dataset._tables.text import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile, count_lines
+from dl4j_dataset._tables.options import Marks, TextOptions, is_separator
+from dl4j_dataset._tables.text import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._tables.times import is_time
 from dl4j_dataset._wording import option
 from dl4j_dataset.errors import FormatError
 
+_FENCE = re.compile(r"`{3,}[\w-]*")
 _END = "\ud800"  # no decoded text holds a lone surrogate
-_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 class Row(NamedTuple):
     line: int  # of its start, from 0
     raw: str  # its first line
     cells: list[str]
+    lines: int = 1
+
+    @property
+    def is_blank(self) -> bool:
+        """A table of one column writes a missing value as "", which is no blank line."""
+        return not "".join(self.cells).strip(" \t") and self.raw.rstrip("\r\n") != '""'
 
     def is_comment(self, width: int) -> bool:
         """A row may start with # and still be data, such as a colour or #N/A. Then it looks like the other rows."""
@@ -40,14 +46,16 @@ class Row(NamedTuple):
         return spaced or not any(map(is_number, self.cells[1:]))
 
 
-def rows_of(text: str, separator: str) -> Iterator[Row]:
-    """The rows of `text` that hold something."""
+def rows_of(text: str, marks: Marks) -> Iterator[Row]:
+    """The rows of `text`, blank ones too, but not the fences around a pasted block of code."""
+    separator, quote = marks
     lines = io.StringIO(text, newline="").readlines()
     if "\0" in text:
         lines = [_without_padding(line, number, separator) for number, line in enumerate(lines)]
     if separator == " ":
         lines = [line.rstrip(" \r\n") + "\n" for line in lines]
-    reader = csv.reader([*lines, _END], delimiter=separator, skipinitialspace=True)
+    quoting: Any = {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE, "quotechar": None}
+    reader = csv.reader([*lines, _END], delimiter=separator, skipinitialspace=True, **quoting)
     end = 0
     try:
         for cells in reader:
@@ -55,18 +63,19 @@ def rows_of(text: str, separator: str) -> Iterator[Row]:
             if start == len(lines):
                 return
             if end > len(lines):
-                raise BadLine(start, "a quote is opened and never closed; close it, unless the file is cut short")
-            if end - start > 1 and not _closes_its_cells("".join(lines[start:end]), separator):
-                raise BadLine(
-                    start, f"a stray quote joins this line with the next {end - start - 1}; remove or close it"
-                )
-            raw = lines[start]
-            # A table of one column writes a missing value as "", which is no blank line.
-            if ("".join(cells).strip(" \t") or raw.rstrip("\r\n") == '""') and not raw.startswith("```"):
-                yield Row(start, raw, cells)
+                raise BadLine(start, f"a quote is opened and never closed; close it, {unless_quotes_are_text()}")
+            if end - start > 1 and not _closes_its_cells("".join(lines[start:end]), marks):
+                problem = f"a stray quote joins this line with the next {end - start - 1}"
+                raise BadLine(start, f"{problem}; close it, {unless_quotes_are_text()}")
+            if not (lines[start].startswith("```") and _FENCE.fullmatch(cells[0].strip()) and not any(cells[1:])):
+                yield Row(start, lines[start], cells, end - start)
     except csv.Error:
-        limit = csv.field_size_limit()
-        raise BadLine(end, f"a quote is never closed, or a cell has more than {limit:,} characters") from None
+        problem = f"a cell has more than {csv.field_size_limit():,} characters, or a quote is never closed"
+        raise BadLine(end, f"{problem}; close it, {unless_quotes_are_text()}") from None
+
+
+def unless_quotes_are_text() -> str:
+    return f"or if the file's quotes are plain text, pass {option('quote', 'none')}"
 
 
 def _without_padding(line: str, number: int, separator: str) -> str:
@@ -76,11 +85,11 @@ def _without_padding(line: str, number: int, separator: str) -> str:
     return line.replace("\0", "")
 
 
-def _closes_its_cells(row: str, separator: str) -> bool:
+def _closes_its_cells(row: str, marks: Marks) -> bool:
     """Whether each quoted stretch with a line end in it ends where a cell does."""
     return all(
-        row[cell.end() : cell.end() + 1] in ("", separator, " ", "\r", "\n")
-        for cell in _QUOTED_CELL.finditer(row)
+        row[cell.end() : cell.end() + 1] in ("", marks.separator, " ", "\r", "\n")
+        for cell in re.finditer('"[^"]*(?:""[^"]*)*"'.replace('"', re.escape(marks.quote)), row)
         if "\n" in cell[0] or "\r" in cell[0]
     )
 
@@ -93,13 +102,17 @@ _CELLS = 20_000  # a wide table is judged by fewer rows
 
 @dataclass(frozen=True)
 class Dialect:
-    separator: str
+    marks: Marks
     names: list[str] | None
     width: int  # columns of the table
     cells: int  # cells in most rows, with the empty ones that stray separators add
     skip_lines: int  # before the data
     rows: list[list[str]]  # the first rows of data
     notes: list[str]
+
+    @property
+    def separator(self) -> str:
+        return self.marks.separator
 
 
 def find_dialect(file: TableFile) -> Dialect:
@@ -109,9 +122,12 @@ def find_dialect(file: TableFile) -> Dialect:
     if (hint := _EXCEL_HINT.match(sample)) and is_separator(hint[1]):
         separator = separator or hint[1]
         sample, skipped = sample[hint.end() :], skipped + 1
-    separator = separator or _find_separator(sample, options.decimal)
+    quote = options.quote or (file.earlier and file.earlier.quote) or '"'
+    quote = "" if quote == "none" else quote
+    separator = separator or _find_separator(sample, options.decimal, quote)
+    marks = Marks(separator, "" if quote == separator else quote)
     try:
-        rows = _first_rows(sample, separator)
+        rows = _first_rows(sample, marks)
         if not rows:
             raise FormatError(f"{text.name}: the file {'has no rows' if text.sample.strip() else 'is empty'}")
         cells = _usual_length([row for row in rows if not row.raw.startswith("# ")] or rows)
@@ -128,7 +144,7 @@ def find_dialect(file: TableFile) -> Dialect:
         f"skipped line {skipped + row.line + 1}, above the table: {row.raw.strip()[:40]!r}" for row in header.titles
     ]
     return Dialect(
-        separator,
+        marks,
         None if names is None else (names + [""] * width)[:width],
         width,
         max(cells, width),
@@ -153,11 +169,11 @@ def _as_earlier(rows: list[Row], file: TableFile) -> tuple[list[Row], TextOption
     return rows[:best], replace(options, header=True, skip_rows=0)
 
 
-def _first_rows(sample: str, separator: str, count: int = _ROWS) -> list[Row]:
+def _first_rows(sample: str, marks: Marks, count: int = _ROWS) -> list[Row]:
     rows: list[Row] = []
     cells = counted = 0
     try:
-        for row in rows_of(sample, separator):
+        for row in (row for row in rows_of(sample, marks) if not row.is_blank):
             if len(row.cells) > MAX_COLUMNS:
                 raise BadLine(row.line, TOO_WIDE)
             rows.append(row)
@@ -176,17 +192,17 @@ def _usual_length(rows: Sequence[Row]) -> int:
     return max(counts, key=lambda length: (counts[length], length > 1))
 
 
-def _find_separator(sample: str, decimal: str | None) -> str:
+def _find_separator(sample: str, decimal: str | None, quote: str) -> str:
     """The one that gives rows of equal length, and of those the one that leaves the most numbers whole."""
     if decimal == "," and _is_one_column(sample.strip().splitlines()[:_ROWS]):
         return ";"
-    present = [mark for mark in _SEPARATORS if mark in sample]
+    present = [mark for mark in _SEPARATORS if mark in sample and mark != quote]
     if present == [","] and " " not in sample:
         return ","
-    fits = {mark: fit for mark in present if (fit := _fit(sample, mark))}
+    fits = {mark: fit for mark in present if (fit := _fit(sample, Marks(mark, quote)))}
     if fits:
         return max(fits, key=lambda mark: sum(fits[mark]))
-    if " " in sample and (fit := _fit(sample, " ")) and fit[1] > 0.5:
+    if " " in sample and (fit := _fit(sample, Marks(" ", quote))) and fit[1] > 0.5:
         return " "
     return ";" if decimal == "," else ","
 
@@ -197,11 +213,11 @@ def _is_one_column(lines: Sequence[str]) -> bool:
     return 2 * len(words) <= len(lines) and not any(mark in line for line in words for mark in _SEPARATORS)
 
 
-def _fit(sample: str, separator: str) -> tuple[float, float] | None:
+def _fit(sample: str, marks: Marks) -> tuple[float, float] | None:
     """The share of rows that have the usual length and of cells that are numbers; None if it splits too few rows."""
     rows: list[Row] = []
     with suppress(BadLine):
-        rows = _first_rows(sample, separator, 40)
+        rows = _first_rows(sample, marks, 40)
     rows = [row for row in rows if not row.raw.startswith("#")] or rows
     length = _usual_length(rows) if rows else 0
     if length < 2:
@@ -290,7 +306,7 @@ def find_header(rows: Sequence[Row], length: int, separator: str, options: TextO
         raise BadLine(first.line, f"this row may hold column names or data; pass {choices}")
     if wanted:
         last, *data = rows[start + (options.header_rows or 1) - 1 :] or rows[-1:]
-        return Header(titles, first, data, last.line + 1 + count_lines("\0".join(last.cells).encode()))
+        return Header(titles, first, data, last.line + last.lines)
     if titles and separator == "," and not options.separator and _may_be_one_column(titles[-1], first, length):
         choices = f"{option('decimal', ',')} or {option('separator', ',')}"
         raise BadLine(first.line, f"this may be one number with a decimal comma, or two numbers; pass {choices}")

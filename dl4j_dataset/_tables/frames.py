@@ -61,11 +61,17 @@ def _column(cells: Any) -> pa.Array:
     return pa.array(cells, from_pandas=True)
 
 
-def as_lists(array: Array) -> pa.Array:
+def as_lists(array: Array, *, of_any_length: bool = False) -> pa.Array:
     """A cell for each row, with a level of lists for each further axis."""
-    cells = pa.array(array.astype(array.dtype.newbyteorder("="), copy=False).reshape(-1))
+    try:
+        cells = pa.array(array.astype(array.dtype.newbyteorder("="), copy=False).reshape(-1))
+    except UnicodeError as error:
+        raise DataError(f"an array holds text that is not valid Unicode ({error.args[-1]}). Correct it") from None
     for extent in reversed(array.shape[1:]):
-        cells = pa.FixedSizeListArray.from_arrays(cells, extent)
+        if of_any_length:
+            cells = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, extent), cells)
+        else:
+            cells = pa.FixedSizeListArray.from_arrays(cells, extent)
     return cells
 
 

@@ -58,7 +58,6 @@ class JsonTable(LineTable):
     def __init__(self, file: TableFile) -> None:
         text, options = file.text, file.options
         super().__init__(file, options.skip_rows or 0, None)
-        self.notes = text.notes
         sample = text.sample.encode()
         if text.complete and options.skip_footer:
             sample = self._without_footer(sample, options.skip_footer)
@@ -91,6 +90,9 @@ class JsonTable(LineTable):
     @staticmethod
     def _tidy(text: str) -> str | None:
         return tidied(text) or None
+
+    def stored_type(self, column: Column) -> type | None:
+        return {pa.string(): str, pa.bool_(): bool}.get(self._types[column.position])
 
     def _holds_booleans(self, column: Column) -> bool:
         return self._types[column.position] not in (pa.float64(), pa.int64())
@@ -237,20 +239,26 @@ def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str
     keys = [f"{',' if index else '{'}{_json_string(name)}:" for index, name in enumerate(schema.names)]
 
     def lines(batch: pa.RecordBatch) -> bytes:
-        parts = chain.from_iterable(zip(keys, map(_json_values, batch.columns), strict=True))
+        columns = [
+            _json_values(array, keeps_point=name == "metadata")
+            for name, array in zip(schema.names, batch.columns, strict=True)
+        ]
+        parts = chain.from_iterable(zip(keys, columns, strict=True))
         return b"".join(pc.binary_join_element_wise(*parts, "}\n", "").view(pa.binary()).to_pylist())
 
     for text in in_order(lines, for_text(batches)):
         stream.write(text)
 
 
-def _json_values(array: pa.Array) -> pa.Array:
+def _json_values(array: pa.Array, *, keeps_point: bool = False) -> pa.Array:
     array = plain(array)
     if pa.types.is_large_list(array.type):  # its offsets start at 0, as `plain` made them
         items = pa.LargeListArray.from_arrays(array.offsets, _json_values(array.values), mask=array.is_null())
         texts = pc.binary_join_element_wise("[", pc.binary_join(items, ","), "]", "")
     elif array.type == pa.string() or pa.types.is_temporal(array.type):
         texts = each_text(array.cast(pa.string()), _json_string)
+    elif keeps_point and pa.types.is_floating(array.type):
+        texts = pa.array(map(json.dumps, array.to_pylist()), pa.string())
     else:
         texts = exact_in_digits(array).cast(pa.string())
         if pa.types.is_floating(array.type) and not pc.all(pc.is_finite(array)).as_py():

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._tables.cells import CellReader
+from dl4j_dataset._tables.options import Marks
 from dl4j_dataset._tables.table import CellTable, Converted, Origins
 from dl4j_dataset._tables.text import (
     MAX_ROW_BYTES,
@@ -25,13 +26,12 @@ from dl4j_dataset._tables.text import (
     without_lines,
 )
 from dl4j_dataset._threads import in_order
-from dl4j_dataset._wording import option
+from dl4j_dataset._wording import counted, option
 from dl4j_dataset.errors import FormatError
 
 BLOCK_BYTES = 2 << 20
 _SMALL_BLOCK_BYTES, _SMALL_BLOCKS = 1 << 17, 32
 _TAIL_BYTES = 1 << 16  # a shorter last block joins the one before, so that a footer never stands alone
-_QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,17 @@ class Block:
     done: int  # stored bytes read so far
     regular: bool = True  # whether every quote opens or closes a cell, or is doubled inside one
     last: bool = False
+    first: bool = False
 
 
-def cut(pieces: Iterable[tuple[bytes, int]], separator: str | None) -> Generator[Block]:
-    """Blocks of whole rows. With a separator, a line end inside a quoted cell does not end a row."""
+def cut(pieces: Iterable[tuple[bytes, int]], marks: Marks | None) -> Generator[Block]:
+    """Blocks of whole rows. With marks, a line end inside a quoted cell does not end a row."""
     held: Block | None = None
     rest, done = b"", 0
     for piece, done in pieces:
         end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1  # a last \r may be half of \r\n
         data, rest = (b"".join((rest, memoryview(piece)[:end])), piece[end:]) if end else (b"", rest + piece)
-        end, regular = _whole_rows(data, separator)
+        end, regular = _whole_rows(data, marks)
         data, rest = data[:end], data[end:] + rest
         if data and held and len(data) < _TAIL_BYTES and len(held.data) < 2 * BLOCK_BYTES:
             held = Block(held.data + data, done, held.regular and regular)
@@ -64,19 +65,20 @@ def cut(pieces: Iterable[tuple[bytes, int]], separator: str | None) -> Generator
     rest = rest.rstrip(b"\x1a")
     if rest and not rest.endswith((b"\n", b"\r")):
         rest += b"\n"  # or Arrow would end the last row at a line end inside its quotes
-    end, regular = _whole_rows(rest, separator)
+    end, regular = _whole_rows(rest, marks)
     block = Block(rest, done, regular and end == len(rest), last=True)
     yield replace(block, data=held.data + rest, regular=held.regular and block.regular) if held else block
 
 
-def _whole_rows(lines: bytes, separator: str | None) -> tuple[int, bool]:
+def _whole_rows(lines: bytes, marks: Marks | None) -> tuple[int, bool]:
     """Where the last whole row ends, and whether the quotes are regular."""
-    if separator is None or b'"' not in lines:
+    if marks is None or not marks.quote or marks.quote.encode() not in lines:
         return len(lines), True
+    separator, quote = marks.separator, marks.quote.encode()
     codes = np.frombuffer(b"".join((b"\n", lines, b"\n")), np.uint8)
-    quotes = np.flatnonzero(codes == _QUOTE)
+    quotes = np.flatnonzero(codes == ord(quote))
     is_edge = np.zeros(256, bool)
-    is_edge[list(b'"\r\n' + separator.encode())] = True
+    is_edge[list(quote + b"\r\n" + separator.encode())] = True
     regular = bool(is_edge[codes[quotes[0::2] - 1]].all() and is_edge[codes[quotes[1::2] + 1]].all())
     if regular and len(quotes) % 2 == 0:
         return len(lines), True
@@ -84,8 +86,9 @@ def _whole_rows(lines: bytes, separator: str | None) -> tuple[int, bool]:
     # A quote opens a cell only at its start: 5" is plain text. Walk the quoted cells to find one left open.
     edge = re.escape(separator.encode()) + rb"\r\n"
     spaces = b"" if separator == " " else b" *"
+    quoted_cell = rb'"[^"]*(?:""[^"]*)*("|\Z)'.replace(b'"', re.escape(quote))
     row_start = position = 0
-    for cell in re.finditer(rb'(?<![^%b])%b"[^"]*(?:""[^"]*)*("|\Z)' % (edge, spaces), lines):
+    for cell in re.finditer(rb"(?<![^%b])%b%b" % (edge, spaces, quoted_cell), lines):
         between = position, cell.start()
         row_start = max(row_start, lines.rfind(b"\n", *between) + 1, lines.rfind(b"\r", *between) + 1)
         if not cell[1]:
@@ -107,12 +110,13 @@ Parser = Callable[[Block], tuple[int, list[pa.Array]]]  # gives the number of ro
 class LineTable(CellTable):
     """Lines are counted only for a message, since counting them all would slow every reading."""
 
-    def __init__(self, file: TableFile, skip_lines: int, separator: str | None) -> None:
+    def __init__(self, file: TableFile, skip_lines: int, marks: Marks | None) -> None:
         super().__init__(file.name, file.options, file.earlier)
         self.size = file.size
         self._text = file.text
         self._skip_lines = skip_lines
-        self._separator = separator
+        self._marks = marks
+        self._skipped = 0
         self._rows_in_block: dict[int, int] = {}
         self._starts_small = False
 
@@ -128,11 +132,31 @@ class LineTable(CellTable):
     def _row_lines(self, block: Block) -> list[int]:
         """The line within the block, from 0, at which each of its rows starts."""
 
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        if not self._skipped:
+            return self._text.notes
+        return [*self._text.notes, f"skipped {counted(self._skipped, 'line')} with no data: empty, or a comment"]
+
+    def _lines_of_rows(self, block: Block, rows: int) -> int:
+        """How many of a block's lines its rows take."""
+        return rows
+
+    def _count_skipped(self, block: Block, rows: int) -> int:
+        """Empty lines around the data do not count."""
+        data = block.data.lstrip(b"\r\n") if block.first else block.data
+        data = data.rstrip(b" \t\r\n") if block.last else data
+        lines = count_lines(data) + (block.last and bool(data))
+        return 0 if lines == rows else max(0, lines - self._lines_of_rows(block, rows))
+
     def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
-        parse = self._parser(readers)
+        parse, skipped = self._parser(readers), []
 
         def work(block: Block) -> Converted:
-            return *parse(self._prepared(block)), block.done
+            block = self._prepared(block)
+            rows, arrays = parse(block)
+            skipped.append(self._count_skipped(block, rows))
+            return rows, arrays, block.done
 
         index = 0
         try:
@@ -141,6 +165,7 @@ class LineTable(CellTable):
                     self._rows_in_block[index] = part[0]
                     yield part
                     index += 1
+            self._skipped = sum(skipped)
         except BadLine as bad:
             with closing(self._blocks()) as raw:
                 before = self._skip_lines + sum(count_lines(block.data) for block in islice(raw, index))
@@ -190,16 +215,22 @@ class LineTable(CellTable):
         size = min(self._block_bytes, max(32 * self.size, 1 << 12))  # a tiny file needs no large buffer
         size = min(size, _SMALL_BLOCK_BYTES) if self._starts_small and len(self.columns) < 250 else size
         with closing(without_lines(self._text.pieces(size), self._skip_lines)) as pieces:
-            yield from cut(pieces, self._separator)
+            for index, block in enumerate(self._regrouped(cut(pieces, self._marks))):
+                yield block if index else replace(block, first=True)
+
+    def _regrouped(self, blocks: Generator[Block]) -> Generator[Block]:
+        return blocks
 
     def _prepared(self, block: Block) -> Block:
-        data = self._text.as_utf8(block.data)
         if block.last and self._options.skip_footer:
-            data = self._without_footer(data, self._options.skip_footer)
-        return block if data is block.data else replace(block, data=data)
+            return replace(block, data=self._without_footer(block.data, self._options.skip_footer))
+        return block
 
     def _without_footer(self, data: bytes, count: int) -> bytes:
-        lines, blank = data.splitlines(keepends=True), b" \t\r\n" + (self._separator or "").encode()
+        lines, blank = (
+            data.splitlines(keepends=True),
+            b" \t\r\n" + (self._marks.separator.encode() if self._marks else b""),
+        )
         while lines and count:
             count -= bool(lines.pop().strip(blank))
         if count and len(data) < self.size and not self._text.complete:

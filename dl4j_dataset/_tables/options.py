@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,12 @@ def _separator(text: str) -> str:
     if not is_separator(separator):
         raise refusal("separator", f"takes one ASCII sign, or 'tab' or 'space', not {text!r}")
     return separator
+
+
+def _quote(text: str) -> str:
+    if str(text).lower() != "none" and not (text == '"' or (is_separator(str(text)) and text not in " \t,;.+-")):
+        raise refusal("quote", f"takes one ASCII sign, or 'none', not {text!r}")
+    return str(text).lower()
 
 
 def _decimal(mark: str) -> str:
@@ -51,6 +57,9 @@ class TextOptions:
     separator: Option[str | None, str | None] = Option(
         TEXT, "C", "The character between cells, or 'tab' or 'space'.", keep=_separator
     )
+    quote: Option[str | None, str | None] = Option(
+        TEXT, "C", "The character around a cell that holds separators, or 'none'. By default \".", keep=_quote
+    )
     decimal: Option[str | None, str | None] = Option(TEXT, "C", "The decimal mark: '.' or ','.", keep=_decimal)
     encoding: Option[str | None, str | None] = Option(
         TEXT, "NAME", "Such as utf-8, cp1251 or shift_jis.", keep=checked_encoding
@@ -71,6 +80,8 @@ class TextOptions:
     )
 
     def __post_init__(self) -> None:
+        if self.quote and self.quote == self.separator:
+            raise refusal("quote", f"must differ from {option('separator')}")
         if self.header is False and self.header_rows:
             raise refusal("header_rows", f"does not go with {option('header', False)}; use {option('skip_rows')}")
 
@@ -86,8 +97,16 @@ class Settled:
     columns: tuple[str, ...] = ()  # in the file's order; "" for one without a name
     header: bool = True
     separator: str | None = None
+    quote: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     date_format: str | None = None
     na: tuple[str, ...] = ()
     day_first: Mapping[str, bool] = field(default_factory=dict)  # by the column's name, or else its position
+
+
+class Marks(NamedTuple):
+    """What parts the cells of a row."""
+
+    separator: str
+    quote: str = '"'  # or "", where nothing is quoted

@@ -13,6 +13,8 @@ from dl4j_dataset._tables.typed import Stored, TypedTable, reporting_damage, row
 from dl4j_dataset._tables.writing import GROUP_BYTES, gathered, with_schema
 from dl4j_dataset.errors import FormatError
 
+_PROBED_ROWS = 32
+
 
 def open_table(file: TableFile) -> ParquetTable:
     if not file.head.startswith(b"PAR1"):
@@ -37,9 +39,14 @@ class ParquetTable(TypedTable):
             file = parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
             for index in range(file.num_row_groups):
                 group = file.metadata.row_group(index)
-                values = sum(group.column(leaf).num_values for leaf in range(group.num_columns))
-                rows = rows_per_batch(group.num_rows, max(group.total_byte_size, 8 * values))
-                for batch in file.iter_batches(rows, [index], names if by_name else None, use_threads=False):
+                chosen = names if by_name else None
+                # Arrow ends the process if the metadata of a damaged column is asked for, so a few rows tell the size.
+                width = len(positions)
+                if any(self.columns[position].depth for position in positions):
+                    first = next(file.iter_batches(_PROBED_ROWS, [index], chosen, use_threads=False), None)
+                    width = first.nbytes // (4 * first.num_rows) if first else width
+                rows = rows_per_batch(group.num_rows, max(group.total_byte_size, 8 * width * group.num_rows))
+                for batch in file.iter_batches(rows, [index], chosen, use_threads=False):
                     done += batch.num_rows
                     yield batch.select(names if by_name else positions), done
         if done != self.size:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
@@ -19,6 +19,7 @@ from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.column import Column, Request, WrongKind
 from dl4j_dataset._tables.table import Table, without_lists
+from dl4j_dataset.errors import DataError
 
 Content = Literal[
     "number",
@@ -39,6 +40,7 @@ MOST_DISTINCT = 50_000  # that are counted
 _FIRST_ROWS = 1000  # whose spellings tell the kind, until a later one disagrees
 _HEAD_CELLS = 2_000_000
 _MOST_STRAYS = 10
+_TIME_NAME = re.compile(r"(?i)t|ts|step|year|day|.*(date|timestamp|epoch)|(date_?)?time")
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key|index|idx|no|nr|row[\W_]?(number|num))$|[a-z](Id|ID)$")
 
 
@@ -139,6 +141,42 @@ def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> l
             if error.column is None or error.column in as_text:
                 raise
             as_text.add(error.column)
+
+
+def time_columns(table: Table) -> list[Column]:
+    """Those that hold times, and then numbers with the name of a time."""
+    flat = [column for column in table.columns if not column.depth]
+    named = [column for column in flat if column.kind == "number" and _TIME_NAME.fullmatch(column.name)]
+    return [*(column for column in flat if column.kind == "time"), *named]
+
+
+def runs_backwards(table: Table, column: Column, series: Column | None) -> bool:
+    """Whether, in the first rows, nearly every time lies before that of the row above it in its series."""
+    requests = [Request(column, "time"), *([Request(series, "text")] if series else [])]
+    with suppress(DataError), closing(table.for_first_rows().batches(requests)) as batches:
+        for batch in islice(batches, 1):
+            data = batch.data.slice(0, HEAD_ROWS).drop_null()
+            ids = data.column(1).dictionary_encode().indices.to_numpy() if series else np.zeros(len(data), int)
+            order = np.argsort(ids, kind="stable")
+            values = data.column(0).to_numpy(zero_copy_only=False)[order]
+            is_same = np.diff(ids[order]) == 0
+            falls, rises = ((values[1:] < values[:-1]) & is_same).sum(), ((values[1:] > values[:-1]) & is_same).sum()
+            return bool(falls > 1 and falls > 10 * rises)
+    return False
+
+
+def row_counters(table: Table, columns: Sequence[Column]) -> list[Column]:
+    """Only the first column, and those with the name of an id, are looked at."""
+    likely = [c for c in columns if c.kind == "number" and not c.depth and (not c.position or _ID_NAME.search(c.name))]
+    with suppress(DataError):  # which reading will report
+        return [one.column for one in _first_rows(table, likely[:5]) if one.content == "row counter"]
+    return []
+
+
+def _first_rows(table: Table, columns: Sequence[Column]) -> list[Profile]:
+    profiles = [Profile(column, "number") for column in columns]
+    _add_rows(table, profiles, 0, _FIRST_ROWS, lambda done: None)
+    return profiles
 
 
 def _profile(table: Table, columns: Sequence[Column], whole: bool, as_text: set[Column]) -> list[Profile]:

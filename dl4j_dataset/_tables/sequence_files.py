@@ -129,6 +129,7 @@ class _Files:
         self.paths = paths
         self._open, self._earlier = open_file, earlier
         self.first = open_file(TableFile(paths[0], options, earlier))
+        self.first.keep_blank_rows()  # which are steps
         self._options = replace(options, header=self.first.has_header)
         is_plain = not given(options).keys() & (declared(TextOptions).keys() - {"header"})
         self._may_be_bare = not self.first.has_header and is_plain and not (earlier and earlier.na)
@@ -138,6 +139,7 @@ class _Files:
         if not index:
             return first
         table = self._open(TableFile(path, self._options, self._earlier))
+        table.keep_blank_rows()
         if len(table.columns) != len(first.columns):
             raise ShapeError(f"{path} has {len(table.columns)} columns, and {first.name} has {len(first.columns)}")
         for found, expected in zip(table.columns, first.columns, strict=True):

@@ -74,6 +74,9 @@ class Table(ABC):
         origin = Origin(self.name)
         return lambda *ends: list(map(origin.rows, *(rows.tolist() for rows in ends)))
 
+    def keep_blank_rows(self) -> None:  # noqa: B027
+        """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
+
     def for_first_rows(self) -> Table:
         """The same table for a reader that will stop early, and so has no use for large blocks."""
         return self
@@ -81,6 +84,10 @@ class Table(ABC):
     def holds_text(self, column: Column) -> bool:
         """Whether the file spells the column's values out, and does not store them with a type."""
         return True
+
+    def stored_type(self, column: Column) -> type | None:
+        """str, bool or float, where the format says that the column's values are such."""
+        return None
 
     def advice(self, row: int, column: Column) -> str:
         """What to add about a cell of the wrong kind, if its row may be no data."""
@@ -99,6 +106,7 @@ class Table(ABC):
         return Settled(
             columns=tuple(column.name for column in self.columns),
             header=self.has_header,
+            quote=self._options.quote,
             decimal=self._options.decimal,
             encoding=self._options.encoding,
             date_format=self._options.date_format,
@@ -211,7 +219,7 @@ class CellTable(Table):
             CellReader(
                 one.column,
                 kind,
-                self._tidy,
+                str if one.exact and self.stored_type(one.column) else self._tidy,
                 self._missing_words.union(one.na) if one.na else self._missing_words,
                 numbers,
                 style,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import os
@@ -14,9 +13,12 @@ from functools import cached_property
 from itertools import islice
 from typing import BinaryIO
 
+import numpy as np
+
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import open_binary
+from dl4j_dataset._tables.decoding import Decoder, encoding_hint
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import FormatError
 
 HEAD_BYTES = 1 << 16
@@ -42,7 +44,7 @@ class TableFile:
 
     @cached_property
     def text(self) -> DecodedText:
-        return DecodedText(self, self.options.encoding, self.options.skip_rows or 0)
+        return DecodedText(self)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -73,13 +75,6 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 _SAMPLE_LINES = 60
 _SAMPLE_BYTES = 1 << 20  # enough, once it holds a few lines
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 _FOREIGN = {
     b"PK\x03\x04": "an Excel workbook or another zip archive; save the sheet as CSV, or unpack the archive",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook; save the sheet as CSV",
@@ -94,7 +89,6 @@ _FOREIGN = {
 }
 _MARKUP = re.compile(r"\s*<(!doctype|html|\?xml|table)\b", re.IGNORECASE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,3}(?![A-Za-z])")
 
 
 class BadLine(Exception):
@@ -108,70 +102,21 @@ class BadLine(Exception):
 class DecodedText:
     """`sample` holds the first whole lines after the skipped ones; `complete` says if those are all."""
 
-    def __init__(self, source: TableFile, encoding: str | None, skip_lines: int) -> None:
-        self.source = source
+    def __init__(self, source: TableFile) -> None:
         self.name = source.name
         with closing(source.pieces(HEAD_BYTES)) as pieces:
             head = next(pieces, (b"", 0))[0]
         for magic, what in _FOREIGN.items():
             if head.startswith(magic):
                 raise FormatError(f"{self.name}: this is not a text table but {what}")
-        self._encoding = _evident_encoding(head) or encoding
-        if self._encoding is None and _is_binary(head):
-            raise FormatError(f"{self.name}: this is binary data, not a text table; if it is text, {_encoding_hint()}")
-
-        data, self.complete = self._first_lines(skip_lines)
-        try:
-            recoded = self.as_utf8(data)
-        except BadLine as bad:
-            raise FormatError(f"{self.name}, line {skip_lines + bad.line + 1}: {bad.problem}") from None
-        self.notes = [] if recoded is data else [f"read as Windows-1252, since it is not UTF-8 ({option('encoding')})"]
-        self.sample = recoded.decode()
+        decoder = Decoder(self.name, source.pieces, source.options.encoding, (source.earlier or Settled()).encoding)
+        self.pieces, self.notes = decoder.pieces, decoder.notes  # which may grow while it is read
+        if _is_binary(head) and not (source.options.encoding or decoder.encoding.startswith(("utf-16", "utf-32"))):
+            raise FormatError(f"{self.name}: this is binary data, not a text table; if it is text, {encoding_hint()}")
+        data, self.complete = self._first_lines(source.options.skip_rows or 0)
+        self.sample = data.decode()
         if _MARKUP.match(self.sample):
             raise FormatError(f"{self.name}: this is not a text table but a web page or XML; save the table as CSV")
-
-    def pieces(self, size: int) -> Generator[tuple[bytes, int]]:
-        """Like TableFile.pieces, in UTF-8. Where the file names no encoding, whole lines still need `as_utf8`."""
-        if self._encoding is None:
-            yield from self.source.pieces(size)
-            return
-        decoder = codecs.getincrementaldecoder(self._encoding)()
-        lines = 0
-        try:
-            for index, (piece, done) in enumerate(self.source.pieces(size)):
-                text = decoder.decode(piece)
-                piece = (text if index else text.lstrip("\ufeff")).encode()
-                lines += piece.count(b"\n")
-                yield piece, done
-            decoder.decode(b"", final=True)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                lines += error.object.count(b"\n", 0, error.start)
-            raise FormatError(
-                f"{self.name}, line {lines + 1}: this is not {self._encoding} text; "
-                f"unless the file is damaged or cut short, {_encoding_hint()}"
-            ) from None
-
-    def as_utf8(self, lines: bytes) -> bytes:
-        """Lines in UTF-8 as they are, and Western European ones recoded. Other encodings cannot be told apart."""
-        if self._encoding is not None or lines.isascii():
-            return lines
-        try:
-            lines.decode()
-        except UnicodeDecodeError as error:
-            readable = lines.decode(errors="ignore")
-            well_formed = len(readable) - len(readable.encode("ascii", "ignore"))
-            mostly_utf8 = well_formed >= len(lines) - len(readable.encode())
-            if mostly_utf8 or _NOT_WESTERN.search(lines):
-                problem = "the file is UTF-8, but this line is not; it is damaged, cut short or from another file"
-                raise BadLine(
-                    count_lines(lines[: error.start]),
-                    f"{problem}. Otherwise {_encoding_hint()}"
-                    if mostly_utf8
-                    else f"this is not UTF-8; {_encoding_hint()}",
-                ) from None
-            return lines.decode("cp1252").encode()
-        return lines
 
     def _first_lines(self, skip_lines: int) -> tuple[bytes, bool]:
         data, lines = bytearray(), 0
@@ -204,25 +149,18 @@ def without_lines(pieces: Generator[tuple[bytes, int]], count: int) -> Generator
 
 
 def count_lines(data: bytes) -> int:
-    """The number of line ends, of any of the three kinds."""
-    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    return int(np.count_nonzero(line_ends(data)))
 
 
-def _evident_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BOMS.items():
-        if head.startswith(mark):
-            return encoding
-    if b"\0" in head:  # UTF-16 without its mark: every other byte of digits and separators is zero
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 40:
-            return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def line_ends(data: bytes) -> Array:
+    """Whether each byte ends a line, in any of the three ways."""
+    codes = np.frombuffer(data, np.uint8)  # which is many times faster than bytes.count
+    is_end = codes == ord("\n")
+    if b"\r" in data:
+        is_end |= (codes == ord("\r")) & ~np.append(is_end[1:], False)
+    return np.asarray(is_end)
 
 
 def _is_binary(head: bytes) -> bool:
     controls = len(head) - len(head.translate(None, _CONTROLS))
     return head.startswith(b"\0") or controls > len(head) / 100
-
-
-def _encoding_hint() -> str:
-    return f"name its encoding with {option('encoding')}, such as cp1250, cp1251, shift_jis or gbk"

@@ -52,6 +52,12 @@ class TypedTable(CellTable):
                 return tuple(dict.fromkeys(map(class_name, values.cast(pa.string()).to_pylist())))
         return None
 
+    def stored_type(self, column: Column) -> type | None:
+        leaf = self._leaves[column.position][0]
+        # pandas makes floats of whole ids that have gaps, so only our own files are taken at their word.
+        is_float = pa.types.is_floating(leaf) and b"dl4j_dataset" in self.metadata
+        return str if column.kind == "text" else bool if pa.types.is_boolean(leaf) else float if is_float else None
+
     def _row_place(self, row: int) -> str:
         return f"row {row} (counting from 0)"
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from dl4j_dataset import _checks
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.classes import warn_of_lone_class
 from dl4j_dataset._containers.vocabulary import (
     MOST_CLASSES,
     NO_CLASS,
@@ -241,7 +242,9 @@ class Classes(Encoder):
                     f"if these are classes, list them with {option('classes')}"
                 ).of(spelling)
         meant = Counter([*map(self._meant, training.declared or spellings), *(self.aliases or {}).values()])
-        return self._learning(classes=list(meant) if training.declared else _learn(meant, training).names)
+        names = list(meant) if training.declared else _learn(meant, training).names
+        warn_of_lone_class(names, training.place)
+        return self._learning(classes=names)
 
     def _too_many(self, spellings: int) -> str | None:
         if spellings <= max(MOST_CLASSES, 2 * len(self._vocabulary)):

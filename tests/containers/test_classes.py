@@ -66,6 +66,7 @@ def test_names_do_not_outlive_their_labels():
     assert data.replace(labels=data.labels[:, :2], label_names=["a", "b"]).label_names == ["a", "b"]
 
 
+@pytest.mark.filterwarnings("ignore:.*every example has the class")
 def test_one_hot_labels_of_one_named_class_are_class_0():
     rows = dl.DataSet.from_classes(np.ones((3, 2)), ["only"] * 3)
     steps = dl.sequences.pad([np.ones((length, 2)) for length in (3, 1, 2)], ["only"] * 3)

@@ -180,7 +180,7 @@ def test_mistakes_get_a_message_and_change_nothing(line, status, message):
 
 def test_the_command_ends_with_shapes_classes_and_java():
     output = command(f"{saved(TABLE)} out --label y --batch-size 16")
-    assert output.startswith("Wrote 40 examples in 3 batches to out\n")
+    assert "\nWrote 40 examples in 3 batches to out\n" in output
     for text in ("float32 [40, 1]", "float32 [40, 2]", "p (30), q (10)", "new ExistingMiniBatchDataSetIterator("):
         assert text in output
 

@@ -111,6 +111,7 @@ def test_columns_without_names_have_no_order_to_report():
 
 
 @pytest.mark.parametrize("earlier", ["e.parquet", "e.arrow"])
+@pytest.mark.filterwarnings("ignore:.*every example has the class")
 def test_an_earlier_output_that_names_its_features_refuses_another_order(earlier):
     dl.convert(saved("a,b,y\n1,2,p\n"), earlier, label="y")
     assert read_text("y,A,B\np,3,4\n", label="y", classes_from=earlier).features.tolist() == [[3, 4]]
@@ -119,6 +120,7 @@ def test_an_earlier_output_that_names_its_features_refuses_another_order(earlier
 
 
 @pytest.mark.parametrize("name", ["train.csv", "train.tsv", "train.jsonl"])
+@pytest.mark.filterwarnings("ignore:.*every example has the class")
 def test_a_text_file_is_no_source_of_classes(name):
     dl.convert(saved("a,y\n1,p\n"), name, label="y")
     with pytest.raises(dl.DataError, match=f"{name} holds no class names"):

@@ -79,6 +79,7 @@ def test_a_label_that_varies_needs_a_choice(any_size):
     assert np.array_equal(steps.labels_mask, steps.features_mask)
 
 
+@pytest.mark.filterwarnings("ignore:.*every example has the class")
 def test_a_label_may_stand_in_one_row_only(any_size):
     text = LONG.replace("3,down", "3,").replace("2,down", "2,")
     assert read_text(text, label="y", **KEYS) == read_text(LONG, label="y", **KEYS)

@@ -28,7 +28,7 @@ def saved(text, name="in.csv"):
 def command(line, status=0):
     words = shlex.split(line) if isinstance(line, str) else line
     done = CliRunner().invoke(main, ["convert", *words], catch_exceptions=False)
-    assert done.exit_code == status, done.output
+    assert status is None or done.exit_code == status, done.output
     return done.output
 
 

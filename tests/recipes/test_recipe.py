@@ -42,6 +42,7 @@ def test_columns_are_found_by_name_with_or_without_labels():
         fitted.transform({"part": "S", "age": 1})
 
 
+@pytest.mark.filterwarnings("ignore:.*every example has the class")
 def test_a_position_becomes_the_name_of_its_column():
     fitted = Recipe({1: Number(), 0: Number()}, {-1: Classes()}).fit(saved("a,b,y\n1,2,p\n"))
     assert fitted.transform(saved("b,a\n4,3\n")).features.tolist() == [[4, 3]]

@@ -124,8 +124,8 @@ NO_TABLES = {
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
     "gzip file is cut short": gzip.compress(MANY.encode())[:-20],
     "gzip file is damaged": gzip.compress(MANY.encode())[:-8] + bytes(8),
-    "not utf-16 text": MANY.encode("utf-16")[:-1],
-    "line 3: the file is UTF-8, but": "x,y\n1,é\n2,é".encode()[:-1],
+    "damaged or cut short, name its encoding": MANY.encode("utf-16")[:-1],
+    "line 3: this is not utf-8 text; unless the file is damaged or cut short": "x,y\n1,é\n2,é".encode()[:-1],
 }
 
 
@@ -168,6 +168,7 @@ def test_a_url():
 
 
 @given(st.lists(st.lists(st.text('a,"\n\r é', max_size=6).map("<{}>".format), min_size=2, max_size=2), max_size=20))
+@pytest.mark.filterwarnings("ignore:.*a quote joins")
 def test_any_cells_that_the_csv_module_writes_come_back(tmp_path, small_blocks, rows):
     text = io.StringIO()
     csv.writer(text).writerows([["x", "y"], *rows])

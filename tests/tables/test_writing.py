@@ -70,6 +70,7 @@ def test_a_formula_stays_text(tmp_path, formula, encoded):
 
 
 @given(st.lists(st.text("'=-+@ \t\r\n\",;#`1ae\u0301\u00a0\ufeff", max_size=5), min_size=1, max_size=6))
+@pytest.mark.filterwarnings("ignore:.*a quote joins")
 def test_any_text_comes_back_from_csv(tmp_path, texts):
     columns = {"name": texts, "x": [0.5] * len(texts)}
     assert read(tmp_path, written(columns), kinds={"name": "text", "x": "number"}) == columns
