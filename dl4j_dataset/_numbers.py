@@ -26,10 +26,11 @@ def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
 
 _WITH_MARK = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
 _USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)  # a shortcut for most cells
+WITH_UNIT = re.compile(r"[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d.,:/-]{1,4}")
 _HINTS = (
     (re.compile(r"\([\d.,]+\)|[\d.,]+-"), "write a negative number with a minus sign in front"),
     (re.compile(r"#[A-Z/0]+[!?]|#+"), "it is a spreadsheet's error value: correct it, or count it as missing with {}"),
-    (re.compile(r"[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d.,:/-]{1,4}"), "remove the unit from the cells"),
+    (WITH_UNIT, "remove the unit from the cells"),
 )
 
 

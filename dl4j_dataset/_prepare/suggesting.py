@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._numbers import WITH_UNIT
 from dl4j_dataset._tables.profile import Profile
 from dl4j_dataset._wording import listed, quoted
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
+from dl4j_dataset.errors import warn
 
 MOST_CATEGORIES = 40
 _MOST_TAGS = 200
@@ -30,6 +32,11 @@ class Suggestion(NamedTuple):
 
 def suggest(found: Profile, *, must_keep: bool, fills: bool, scales: bool, has_steps: bool = False) -> Suggestion:
     """`has_steps` says that the column's outer lists are the steps of a sequence."""
+    if found.content == "identifier" and found.kind == "text" and all(map(WITH_UNIT.fullmatch, found.values)):
+        reason = f"its numbers have a unit, as in {quoted(min(found.values))}"
+        warn(f"{found.column} cannot be read as numbers, because {reason}. Remove the unit from the cells")
+        if not must_keep:
+            return Suggestion(None, f"left out, because {reason}")
     if found.content in _USELESS and not (must_keep and found.kind != "other"):
         return Suggestion(None, f"left out, because {_USELESS[found.content]}")
     strays = f"; {listed(map(quoted, found.strays))} counts as missing" if found.strays else ""

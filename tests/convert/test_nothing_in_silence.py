@@ -273,6 +273,11 @@ def test_a_row_counter_among_the_features_gets_a_note():
     assert "number the rows" not in command("in.csv named.bin --label y --features Id,a")
 
 
+def test_auto_does_not_take_prices_for_identifiers():
+    with pytest.warns(dl.DataWarning, match=r"'fee' cannot be read as numbers.*unit, as in '\$0.5'"):
+        read_text("a,fee\n" + "".join(f"{row % 3},${row}.5\n" for row in range(30)), auto=True)
+
+
 def test_a_name_forges_no_line_of_the_summary():
     dl.DataSet.from_classes([1, 2], ["a\nWrote 9", "b\u202e"]).save("in.bin")
     output = command("in.bin out.bin")

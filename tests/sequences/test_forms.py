@@ -32,6 +32,7 @@ def test_a_mask_that_contradicts_the_stated_layout_is_refused():
             sequences.to_nwc(DataSet(np.ones(shape)))
 
 
+@pytest.mark.filterwarnings("ignore:every example has the class")
 @given(lengths, layouts)
 def test_labels_to_2d_and_back(lengths, layout):
     names = [f"class {length % 3}" for length in lengths]
