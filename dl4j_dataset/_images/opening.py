@@ -66,13 +66,13 @@ class Opened(NamedTuple):
         self.stream.seek(0)
         return self.stream.read()
 
-    def load(self) -> Any:
-        """Pillow's image, with its pixels."""
+    def to_load(self) -> Any:
+        """Pillow's image, for a caller that goes on to use its pixels."""
         image, pillow = self.image, need("PIL.Image", "images", "Reading images")
-        if self.header.kind == "TIFF" and image.width * image.height > (pillow.MAX_IMAGE_PIXELS or MOST_PIXELS):
+        is_large = image.width * image.height > (pillow.MAX_IMAGE_PIXELS or MOST_PIXELS)
+        if self.header.kind == "TIFF" and is_large and image.tile:
             # Pillow applies its own limit where it has to make room for a TIFF's pixels itself.
             image.im = pillow.new(image.mode, (image.tag_v2[256], image.tag_v2[257])).im
-        image.load()
         return image
 
 
@@ -156,7 +156,9 @@ def _fewest_bytes(file: Opened, head: bytes) -> float:
         return pixels / 8 / _LZW if pixels > 1 << 24 else 0  # a frame may cover only a part of the screen
     if kind == "BMP" and image.info.get("compression") in (1, 2):
         return pixels / 128 if pixels > 1 << 24 else 0  # runs may skip pixels
-    return 0 if kind == "WEBP" else pixels / 8
+    if kind == "WEBP":
+        return pixels / 4096 if head[12:16] == b"VP8 " else 0  # the lossy kind spends a bit on each block of 16 by 16
+    return pixels / 8
 
 
 def _lacks_strips(tags: Any) -> bool:

@@ -24,6 +24,7 @@ AS_DATAVEC = "Reading images as DataVec does"
 # DataVec's conversions, by the channels of the file and those that are wanted. Four come out in the order RGBA.
 _CONVERSIONS = {(1, 3): "GRAY2BGR", (1, 4): "GRAY2RGBA", (3, 1): "BGR2GRAY", (3, 4): "BGR2RGBA"}
 _LATER_COMPRESSIONS = {34925: "LZMA", 50000: "Zstandard", 50001: "WebP"}  # of TIFF
+_PNG_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"eXIf", b"IDAT", b"IEND"}
 _PROBE_DIGEST = "2a121dbcd322771f"  # of what DataVec makes of the probe
 
 
@@ -35,6 +36,8 @@ def decode_rgb(source: ImageSource, name: str = "") -> Array:
     """Bytes of red, green and blue, whatever the file holds. It is not turned upright, and loses its transparency."""
     cv2 = opencv("Decoding images in a pipeline")
     with opened(source, name) as file:
+        if _is_for_animation_decoders(file):
+            return np.array(file.image.convert("RGBA").convert("RGB"))
         return _decoded(file, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION, cv2)
 
 
@@ -89,15 +92,16 @@ def rounds_as_datavec() -> bool:
 def _unlike_in_datavec(file: Opened) -> str | None:
     """The kind of file, if DataVec fails on it or reads other numbers than it holds."""
     kind, image = file.header.kind, file.image
-    if kind == "GIF":
-        return "a GIF"
-    if kind == "WEBP" and file.has_frames:
-        return "an animated WebP"
-    if kind == "PNG" and file.has_frames and (image.info.get("default_image") or file.header.brightest > 255):
-        return "an animated PNG with a cover or with 16 bits"
+    if _is_for_animation_decoders(file):
+        return "a GIF" if kind == "GIF" else "an animated WebP"
     if kind == "BMP" and image.tile[0][3][0] in ("XBGR", "ABGR", "RGBA", "BGXR", "BGAR"):
         return "a BMP with its channels in an unusual order"
     return _unusual_tiff(file) if kind == "TIFF" else None
+
+
+def _is_for_animation_decoders(file: Opened) -> bool:
+    """OpenCV's are young, and are given no file: that of PNG crashes on damage, in releases 4.11 to 5.1 at least."""
+    return file.header.kind == "GIF" or (file.header.kind == "WEBP" and file.has_frames)
 
 
 def _unusual_tiff(file: Opened) -> str | None:
@@ -121,7 +125,19 @@ def _is_turned_by_datavec(file: Opened) -> bool:
 
 
 def _decoded(file: Opened, flags: int, cv2: Any) -> Array:
-    pixels: Array | None = cv2.imdecode(np.frombuffer(file.content(), np.uint8), flags)
+    data = _still_png(file.content()) if file.header.kind == "PNG" else file.content()
+    pixels: Array | None = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None or sorted(pixels.shape[:2]) != sorted((file.header.height, file.header.width)):
         raise unreadable(file.name, f"it is damaged or cut short, or a kind of {file.header.kind} that OpenCV lacks")
     return np.atleast_3d(pixels)
+
+
+def _still_png(data: bytes) -> bytes:
+    """Only the whole chunks that make the first picture. OpenCV would allocate whatever length a chunk claims."""
+    view, start = memoryview(data), 8
+    kept = [view[:start]]
+    while (end := start + 12 + int.from_bytes(view[start : start + 4], "big")) <= len(data):
+        if data[start + 4 : start + 8] in _PNG_CHUNKS:
+            kept.append(view[start:end])
+        start = end
+    return b"".join(kept)

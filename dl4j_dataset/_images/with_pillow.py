@@ -45,7 +45,7 @@ def is_transparent(file: Opened) -> bool:
     """Many files have an alpha channel that hides nothing."""
     if not file.may_be_transparent:
         return False
-    image = file.load()
+    image = file.to_load()
     if image.mode in DEEP_MODES:
         return bool((np.asarray(image) == image.info["transparency"]).any())
     return bool(_in_mode(image, "RGBA").getchannel("A").getextrema()[0] < 255)
@@ -83,7 +83,7 @@ def _nearest(extent: int, wanted: int) -> Array:
 
 
 def _upright(file: Opened) -> Any:
-    image = file.load()
+    image = file.to_load()
     need("PIL.ImageOps", "images", "Reading images").exif_transpose(image, in_place=True)
     return image
 

@@ -69,6 +69,11 @@ def test_random_damage_gives_pixels_or_a_data_error():
     assert {0, 3} <= set(map(results, damaged))
 
 
+def test_an_animated_png_without_its_frames_does_not_crash_opencv():
+    rows = list(map(bytes, noise(3)))
+    assert results(png(53, 37, 8, 2, rows, (b"acTL", b"\0\0\0\2\0\0\0\0"))) == 3
+
+
 @pytest.mark.parametrize("name", ["colour.jpg", "progressive.jpg", "colour.png", "colour.bmp", "lzw.tif", "lossy.webp"])
 def test_a_file_that_is_cut_short_is_refused(name):
     data = specimens()[name]
@@ -84,8 +89,9 @@ def test_a_file_that_is_cut_short_is_refused(name):
         png(10_000, 10_000, 8, 2, [bytes(30_000)]),
         b"P6 9000 9000 255\n" + bytes(99),
         saved(noise(3, shape=(8, 8)), "JPEG").replace(b"\x08\0\x08\0\x08", b"\x08\x30\0\x30\0"),
+        saved(noise(3, shape=(8, 8)), "WEBP").replace(b"\x2a\x08\0\x08\0", b"\x2a\0\x30\0\x30"),
     ],
-    ids=["tall TIFF", "TIFF of half its strips", "wide TIFF", "PNG", "PPM", "JPEG"],
+    ids=["tall TIFF", "TIFF of half its strips", "wide TIFF", "PNG", "PPM", "JPEG", "WebP"],
 )
 def test_a_size_that_the_file_cannot_hold_is_refused_from_the_header(data, here):
     with pytest.raises(dl.FormatError, match="damaged or cut short"):

@@ -18,7 +18,6 @@ SIZES = [None, (16, 20), (80, 99), (HEIGHT, 11), (1, 1)]
 REFUSED = {
     **dict.fromkeys(["gray.gif", "palette.gif", "palette-alpha.gif"], "a GIF"),
     "frames.webp": "an animated WebP",
-    "cover.png": "an animated PNG with a cover",
     "reversed.bmp": "a BMP with its channels in an unusual order",
     "integers.tif": "a TIFF of signed integers of 32 bits",
     "signed.tif": "a TIFF of signed integers of 16 bits",
