@@ -16,7 +16,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import unittest
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent / "java"
@@ -25,35 +27,51 @@ LATEST = "1.0.0-M2.1"
 DL4J_RELEASES = ("0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", LATEST)
 ND4J_ONLY_RELEASES = ("0.4.0", "1.0.0-alpha", "1.0.0-beta3", "1.0.0-beta4")
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+UTF_8 = ("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8")
+MAVEN = "mvn.cmd" if os.name == "nt" else "mvn"  # Python 3.12.0 would find the shell script that lies beside it
 
 
+class NotBuilt(unittest.SkipTest):
+    """A release has no native jars for this platform. A test that meets this is skipped."""
+
+
+@cache
 def is_available() -> bool:
-    return all(shutil.which(tool) for tool in ("java", "javac", "mvn"))
+    """macOS has a `java` and a `javac` even without a JDK, so they must also run."""
+    if not all(map(shutil.which, ("java", "javac", MAVEN))):
+        return False
+    return not any(subprocess.run([tool, "-version"], capture_output=True).returncode for tool in ("java", "javac"))
+
+
+def platform_name() -> str:
+    system = {"Darwin": "macosx"}.get(platform.system(), platform.system().lower())
+    machine = {"amd64": "x86_64", "aarch64": "arm64"}.get(platform.machine().lower(), platform.machine())
+    return f"{system}-{machine}"
 
 
 def classpath(release: str = LATEST) -> list[str]:
     """The jars of a release, for this platform."""
+    if platform_name() == "macosx-arm64" and release != LATEST:
+        raise NotBuilt(f"DL4J {release} has no jars for Apple silicon, which needs {LATEST}")
     listing = PROJECT / "target" / release / f"classpath-{_digest([PROJECT / 'pom.xml'])}.txt"
-    if not listing.exists() or not all(map(os.path.exists, listing.read_text().split(os.pathsep))):
+    if not listing.exists() or not all(map(os.path.exists, listing.read_text("utf-8").split(os.pathsep))):
         partial = listing.with_suffix(f".{os.getpid()}")
-        maven(release, "dependency:build-classpath", f"-Dmdep.outputFile={partial}")
+        maven(release, "dependency:build-classpath", f"-Dmdep.outputFile={partial}", "-DoutputEncoding=UTF-8")
         partial.replace(listing)
-    return listing.read_text().split(os.pathsep)
+    return listing.read_text("utf-8").split(os.pathsep)
 
 
 def maven(release: str, *goals: str) -> None:
-    system = {"Darwin": "macosx"}.get(platform.system(), platform.system().lower())
-    machine = {"amd64": "x86_64", "aarch64": "arm64"}.get(platform.machine().lower(), platform.machine())
-    options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={system}-{machine}"]
+    options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={platform_name()}"]
     if release in ND4J_ONLY_RELEASES:
         options.append("-Dnd4j.only")
-    _call([shutil.which("mvn") or "mvn", "-B", "-q", "-f", str(PROJECT / "pom.xml"), *options, *goals])
+    _call([shutil.which(MAVEN) or MAVEN, "-B", "-q", "-f", str(PROJECT / "pom.xml"), *options, *goals])
 
 
 def command(program: str, release: str = LATEST, jvm_options: Sequence[str] = QUICK_START) -> list[str]:
     """The command line that starts a program, named by its package and class below `dl4jdataset`."""
     path = os.pathsep.join([str(_compiled(program, release)), *classpath(release)])
-    return ["java", *jvm_options, "-Dfile.encoding=UTF-8", "-cp", path, f"dl4jdataset.{program}"]
+    return ["java", *jvm_options, *UTF_8, "-cp", path, f"dl4jdataset.{program}"]
 
 
 def run(program: str, *arguments: object, release: str = LATEST, timeout: float = 500) -> str:
@@ -63,8 +81,8 @@ def run(program: str, *arguments: object, release: str = LATEST, timeout: float 
 
 def _compiled(program: str, release: str) -> Path:
     source = SOURCES.joinpath("dl4jdataset", *program.split(".")).with_suffix(".java")
-    # A program may use its own package and `common`.
-    inputs = sorted({*source.parent.glob("*.java"), *SOURCES.glob("dl4jdataset/common/*.java")})
+    # A program may use its own package and `Recipe`.
+    inputs = sorted({*source.parent.glob("*.java"), *SOURCES.glob("dl4jdataset/*.java")})
     classes = PROJECT / "target" / release / f"{program}-{_digest(inputs)}"
     if not classes.exists():
         jars = os.pathsep.join(classpath(release))
@@ -100,4 +118,7 @@ if __name__ == "__main__":
     parser.add_argument("program")
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     asked = parser.parse_args()
-    sys.exit(subprocess.call([*command(asked.program, asked.release), *asked.arguments]))
+    try:
+        sys.exit(subprocess.call([*command(asked.program, asked.release), *asked.arguments]))
+    except NotBuilt as problem:
+        sys.exit(str(problem))

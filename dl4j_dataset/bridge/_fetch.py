@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import zipfile
 from collections import deque
@@ -26,8 +27,9 @@ _is_ours = re.compile(rf"[^/]+\.jar|{re.escape(MANIFEST)}").fullmatch
 
 def find_maven() -> str:
     homes = [os.path.join(home, "bin") for name in ("MAVEN_HOME", "M2_HOME") if (home := os.environ.get(name))]
+    script = "mvn.cmd" if sys.platform == "win32" else "mvn"  # Python 3.12.0 would find the shell script beside it
     for path in [None, *homes]:
-        if program := shutil.which("mvn", path=path):
+        if program := shutil.which(script, path=path):
             return program
     raise BridgeError(
         "Maven was not found. Install it (apt install maven, brew install maven, conda install -c conda-forge maven, "
