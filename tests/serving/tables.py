@@ -1,0 +1,212 @@
+"""Seeded random recipes, each with a table to fit it on and another to prepare."""
+
+import datetime
+import random
+from dataclasses import dataclass
+
+import dl4j_dataset as dl
+from dl4j_dataset._prepare.normalizer import Normalizing
+from dl4j_dataset.encoders import Category, Classes, Number, Tags, Time
+
+WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
+TIME_PARTS = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
+TIME_FORMATS = ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%m/%d/%Y", "%d.%m.%Y", "%Y-%m-%dT%H:%M:%S+02:00", "%d %b %Y %I:%M %p"]
+
+
+class Draw(random.Random):
+    """Makes the columns of one case. A column is an encoder and a function that gives a cell, new or for training."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.form = self.choice(["rows", "long", "long", "windows", "windows", "lists"])
+        self.separator = None if self.form == "lists" else self.choice([",", ";", None])  # None for Python's values
+        self.dtype = self.choice([*["float32"] * 8, "float64", "float64", "float16", "int64", "int16", "uint8"])
+        self.is_float = self.dtype.startswith("float")
+
+    def pick(self, *choices):
+        return self.choice(choices)
+
+    def chance(self, share):
+        return self.random() < share
+
+    def spelled(self, value):
+        if not self.separator:
+            return value
+        text = self.pick("{}", "{}", " {} ", "{:.4e}" if self.is_float else "{}.0").format(value)
+        return text.replace(".", ",") if self.separator == ";" else text
+
+    def gap(self):
+        return self.pick("", "", " ") if self.separator else None
+
+    def scale(self):
+        return self.pick(None, "standardize", "minmax") if self.is_float else None
+
+
+def number(draw, is_label):
+    fills = [None, 3, "mode", *["mean", "median"] * draw.is_float, *["previous"] * 3 * (draw.is_float and draw.form != "rows")]
+    fill = None if is_label else draw.choice(fills)
+    size = None if draw.separator else draw.pick(None, None, 2, 3)
+    offset = draw.pick(0, 0, 0, 100, 1.7e9 if draw.dtype == "float32" else 0)
+
+    def single():
+        if draw.is_float:
+            return draw.spelled(round(offset + draw.gauss(0, 9), 2))
+        return draw.spelled(draw.randrange(100))
+
+    def cell(is_new):
+        return [None if draw.chance(0.03) else single() for _ in range(size)] if size else single()
+
+    return Number(fill=fill, flag_missing=fill is not None and draw.chance(0.4), scale=draw.scale()), cell
+
+
+def _names(draw, unseen):
+    words, point = draw.choice(WORDS), "," if draw.separator == ";" else "."
+
+    def cell(is_new):
+        if is_new and draw.chance(unseen):
+            return draw.pick("77", "other")
+        word = draw.choice(words)
+        return draw.pick(word, word, f" {word}", f"{word}{point}0" if word.isdigit() else word) if is_new else word
+
+    return words, cell
+
+
+def category(draw, is_label):
+    words, cell = _names(draw, 0.05)
+    index = draw.chance(0.3)
+    encoder = Category(
+        draw.pick(None, None, words[::-1]),
+        index=index,
+        drop_first=not index and draw.chance(0.3),
+        max_categories=draw.pick(None, None, 3),
+        fill=None if is_label else draw.pick(None, None, "zeros", "mode", words[0]),
+        unseen=draw.pick(*["warn"] * 9, "error"),
+    )
+    return encoder, cell
+
+
+def classes(draw, is_label):
+    words, cell = _names(draw, 0.002)
+    aliases = draw.pick(None, None, {"77": words[0], "other": words[1]})
+    return Classes(draw.pick(None, words), index=draw.chance(0.3), aliases=aliases), cell
+
+
+def tags(draw, is_label):
+    words, word = _names(draw, 0.05)
+    separator = draw.pick(None, None, "+", " and ")
+    are_lists = not draw.separator and draw.chance(0.5)
+
+    def cell(is_new):
+        some = [word(is_new) for _ in range(draw.randint(1, 3))]
+        return some if are_lists else (separator or draw.pick(",", "; ", "|")).join(some)
+
+    return Tags(words if draw.chance(0.3) else None, separator=separator, max_tags=draw.pick(None, 2)), cell
+
+
+def time(draw, is_label):
+    form = draw.choice(TIME_FORMATS if draw.separator else [None, TIME_FORMATS[0]])
+
+    def cell(is_new):
+        moment = datetime.datetime(1960, 1, 1) + datetime.timedelta(seconds=draw.randrange(2_500_000_000))
+        return moment.strftime(form) if form else moment
+
+    encoder = Time(
+        draw.sample(TIME_PARTS, draw.randint(1, 4)),
+        cyclic=draw.chance(0.5),
+        scale=draw.scale(),
+        fill=None if is_label else draw.pick(None, "median", "2001-02-03T04:05:06"),
+        date_format=form if form and draw.chance(0.3) else None,
+    )
+    return encoder, cell
+
+
+# Every encoder that Java has needs a maker here. Whether it may be a feature, and whether a label:
+MAKERS = {
+    "Number": (number, True, True),
+    "Category": (category, True, True),
+    "Classes": (classes, False, True),
+    "Tags": (tags, True, True),
+    "Time": (time, True, True),
+}
+
+
+@dataclass
+class Case:
+    recipe: dl.Recipe  # not yet fitted
+    training: list[dict]
+    rows: list[dict]
+    separator: str | None
+
+
+def case_of(seed):
+    draw = Draw(seed)
+    has_steps, is_multi = draw.form != "rows", draw.chance(0.35)
+    cells, constant = {}, set()  # `constant` has the columns with one value for each sequence
+
+    def array(is_label, only=None):
+        kinds = [name for name, (_, *roles) in MAKERS.items() if roles[is_label] and (draw.is_float or name != "Time")]
+        encoders = {}
+        for _ in range(draw.pick(1, 1, 2) if is_label else draw.randint(1, 4)):
+            name = f"c{len(cells)}"
+            kind = only or draw.choice([*kinds, "Number", *["Classes"] * 2 * is_label])
+            encoders[name], cells[name] = MAKERS[kind][0](draw, is_label)
+        return encoders
+
+    options = {"dtype": draw.dtype, "layout": draw.pick("NCW", "NCW", "NWC")}
+    policies = [None, "error", "drop", "drop", "mask", "mask", *["keep"] * draw.is_float]
+    options |= {"missing": draw.choice(policies), "missing_labels": draw.choice([None, None, None, *policies])}
+    inputs = [array(False) for _ in range(draw.pick(1, 2, 2) if is_multi else 1)]
+    if has_steps and inputs[1:] and draw.chance(0.6):
+        options["static"] = list(draw.choice(inputs))
+        constant |= set(options["static"])
+    if draw.form == "windows":
+        options |= {"window": draw.randint(1, 3), "stride": draw.pick(None, 2), "horizon": draw.pick(None, 0, 1, 2)}
+    only = "Number" if options.get("horizon") == 2 else None
+    outputs = [array(True, only) for _ in range(draw.pick(1, 2) if is_multi else 1)]
+    labels = outputs if is_multi else outputs[0]
+    if draw.chance(0.15):
+        labels, outputs = draw.pick(None, "features"), []
+    if has_steps and outputs:
+        per = [draw.pick("sequence", "step", "sequence" if draw.form == "windows" else "last") for _ in outputs]
+        options |= {"labels_per": per, "labels_2d": [one != "step" and draw.chance(0.4) for one in per]}
+        constant |= {name for one, names in zip(per, outputs, strict=True) if one == "sequence" for name in names}
+    if draw.form == "lists":
+        options |= {"lists": "steps", "align_labels": draw.pick(None, "start", "end")}
+    if draw.form == "long" or (has_steps and draw.chance(0.6)):
+        options["id"] = "who"
+    elif not has_steps and draw.chance(0.3):
+        options["metadata"] = "who"
+    if draw.form in ("long", "windows") and draw.chance(0.7):
+        options["time"] = "when"
+    if draw.chance(0.4) and not (options["missing"] == "keep" or options["missing_labels"] == "keep"):
+        are_numbers = bool(outputs) and all(isinstance(one, Number) for names in outputs for one in names.values())
+        options["normalizer"] = Normalizing(draw.pick("standardize", "minmax"), are_numbers and draw.chance(0.7))
+    label_names = [name for names in outputs for name in names]
+    free = set(label_names) if options.get("align_labels") else set()
+    when = draw.pick(draw.spelled, lambda day: f"2024-02-{day + 1:02}")
+
+    def table(is_new, count, gaps):
+        def value(name):
+            return draw.gap() if draw.chance(gaps) else cells[name](is_new)
+
+        rows = []
+        for who in draw.sample(range(100), count):
+            length, other = (draw.randint(1, 7), draw.randint(1, 7)) if has_steps else (1, 1)
+            fixed = {name: value(name) for name in cells if name in constant}
+            if draw.form == "lists":
+                steps = {name: [value(name) for _ in range(other if name in free else length)] for name in cells}
+                rows.append({"who": f"k{who}"} | steps | fixed)
+                continue
+            for day in draw.sample(range(28), length):
+                some = {name: draw.gap() if draw.chance(gaps) else cell for name, cell in fixed.items()}
+                keys = {"who": f"k{who}", "when": draw.gap() if is_new and draw.chance(gaps / 10) else when(day)}
+                rows.append(keys | {name: value(name) for name in cells} | some)
+        draw.shuffle(rows)
+        return rows
+
+    training, rows = table(False, 25, 0), table(True, draw.randint(3, 6), draw.pick(0, 0.03, 0.1))
+    if draw.chance(0.2):
+        rows = [{name: cell for name, cell in row.items() if name not in label_names} for row in rows]
+    elif draw.chance(0.1):
+        rows = [row | dict.fromkeys(label_names, "" if draw.separator else None) for row in rows]
+    return Case(dl.Recipe(inputs if is_multi else inputs[0], labels, **options), training, rows, draw.separator)

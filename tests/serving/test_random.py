@@ -1,0 +1,68 @@
+"""Seeded random recipes and tables: Java makes what Python makes, and refuses what Python refuses."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+
+import dl4j_dataset as dl
+from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
+from tests.serving.tables import MAKERS, case_of
+
+pytestmark = pytest.mark.java
+SEEDS = range(300)
+
+
+class Expectation(NamedTuple):
+    seed: int
+    recipe: dl.Recipe
+    rows: list
+    mode: str
+    data: Any  # or the error
+
+
+def expectation(seed, folder):
+    """None if the draw is no recipe, or does not fit its training table."""
+    case = quietly(case_of, seed)
+    if isinstance(case, Exception):
+        return None
+
+    def source(rows):
+        return as_csv(rows, folder / "table.csv", case.separator) if case.separator else rows
+
+    recipe = quietly(case.recipe.fit, source(case.training))
+    if isinstance(recipe, Exception):
+        return None
+    mode, rows = "no labels" if seed % 7 == 0 else "all", case.rows
+    data = quietly(recipe.transform, source(rows), labels=mode == "all")
+    has_all_columns = len(rows[0]) == len(recipe.source.columns)
+    if seed % 3 == 0 and has_all_columns:  # as a RecordReader gives them
+        rows = [[java_value("Text", cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows]
+    return Expectation(seed, recipe, rows, mode, data)
+
+
+def compare(java, expected):
+    recipe, data = expected.recipe, expected.data
+    try:
+        found = java.prepare(recipe, expected.rows, mode=expected.mode)
+    except Refused as refusal:
+        is_hole = recipe.window and "every step needs it" in str(refusal)  # whose place in time Python guesses
+        assert isinstance(data, Exception) or is_hole, refusal
+        return "refused"
+    assert not isinstance(data, Exception), data
+    assert (found.feature_names, found.classes or None) == (recipe.feature_names, recipe.classes)
+    java.assert_same(found, data)
+    labels = [array for array in data._record.labels if array is not None]
+    if not labels:
+        return "prepared"
+    random = np.random.default_rng(expected.seed)
+    outputs = [random.uniform(0, 1.2, array.shape).astype("float32") for array in labels]
+    masks = list(data._record.labels_masks) or [None] * len(labels)
+    decoded = quietly(recipe.decode, *((outputs, masks) if recipe._is_multi else (outputs[0], masks[0])))
+    if isinstance(decoded, Exception):
+        with pytest.raises(Refused):
+            java.decode(recipe, outputs, masks)
+        return "prepared"
+    assert_same_answers(java.decode(recipe, outputs, masks), decoded)
+    return "decoded"
