@@ -1,28 +1,73 @@
-"""`dl4j-dataset java`: gets and checks what the bridge needs."""
+"""`dl4j-dataset java`: writes out Recipe.java, and gets and checks what the bridge needs."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
 from dl4j_dataset._cli.common import printable, release_option
+from dl4j_dataset._io.places import writing
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset.errors import DataError
 
+_SOURCE = "java/src/main/java/dl4jdataset/Recipe.java"  # in the checkout, and in the installed package
+_OWN_PACKAGE = "package dl4jdataset;\n"
+_NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
+_KEYWORDS = (
+    "_ abstract assert boolean break byte case catch char class const continue default do double else enum extends "
+    "false final finally float for goto if implements import instanceof int interface long native new null package "
+    "private protected public return short static strictfp super switch synchronized this throw throws transient true "
+    "try void volatile while"
+)
 
-@click.group("java")
+
+@click.group("java", short_help="Get Recipe.java for a service, or set up the bridge.")
 def command() -> None:
-    """Set up the bridge, which trains DL4J networks from Python.
+    """Get Recipe.java for a service, or set up the bridge, which trains DL4J networks from Python.
 
     \b
     Example:
+      dl4j-dataset java export src/main/java/com/example --package com.example
       dl4j-dataset java fetch
       dl4j-dataset java doctor
     """
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--package", metavar="NAME", help="The Java package that FOLDER holds.  [default: none]")
+@click.option("--force", is_flag=True, help="Replace a Recipe.java that differs.")
+def export(folder: Path, package: str | None, force: bool) -> None:
+    """Write Recipe.java, which prepares raw rows in Java.
+
+    It reads the recipe that `convert` saved, and needs only Java 8 and ND4J.
+
+    \b
+    Example:
+      dl4j-dataset java export src/main/java/com/example --package com.example
+    """
+    for name in [] if package is None else package.split("."):
+        if not _NAME.fullmatch(name) or name in _KEYWORDS.split():
+            problem = f"{package!r} is not the name of a Java package, such as com.example"
+            raise click.BadParameter(printable(problem), param_hint="'--package'")
+    library = Path(__file__).parents[1]
+    source = library / _SOURCE if (library / _SOURCE).exists() else library.parent / _SOURCE
+    content = source.read_text("ascii").replace(_OWN_PACKAGE, f"package {package};\n" if package else "").encode()
+    target = folder / source.name
+    if target.is_file() and target.read_bytes() == content:
+        click.echo(printable(f"{target} is up to date."))
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with writing(target, overwrite=force) as writer:
+        writer.write(content)
+    hint = f"in the package {package}" if package else "in no package. For classes in a package, pass --package"
+    click.echo(printable(f"Wrote {target}, {hint}."))
 
 
 @command.command()
