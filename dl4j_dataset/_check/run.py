@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._check import recipes
 from dl4j_dataset._check.batch import Setting
 from dl4j_dataset._check.csv_sequences import Reading, check_csv_sequences, holds_csv_sequences
 from dl4j_dataset._check.findings import Finding
@@ -125,6 +126,8 @@ def _findings(split: Split, source: _Source, reading: Reading) -> list[Finding]:
             check_csv_sequences(split, source.place, source.files, reading)
         else:
             split.check_files(source.place, source.files)
+            if split.network and split.network.recipe:
+                split.report.add(source.place, recipes.faults(source.place, split.network.recipe))
     return split.report.findings()
 
 

@@ -346,6 +346,12 @@ RULES = {
         "In Java, pass ModelSerializer.restoreNormalizerFromFile(zip) to setPreProcessor. "
         "Or scale the data: convert --normalize model.zip.",
     ),
+    "other-recipe": Rule(
+        "warning",
+        "DL4J goes by position, so the network gets other categories or another scale than it learned, without a word.",
+        "To test the model, prepare the data with convert --recipe model.zip. "
+        "If you train it anew, store the new recipe with recipe.addToModel.",
+    ),
     "truncated-bptt": Rule(
         "error",
         "DL4J logs a warning, skips the batch and learns nothing.",

@@ -240,6 +240,7 @@ def _model(facts: dict[str, Any]) -> Iterator[str | Table]:
     ]
     yield from ("", _table(inputs), "", _table(outputs), "")
     yield from _normalizer(facts, "Normalizer: ") if facts["normalizer"] else ["Normalizer: none"]
+    yield from ("", "Recipe: recipe.json", *_recipe(facts["recipe"])) if facts["recipe"] else ["Recipe: none"]
 
 
 def _shape(end: dict[str, Any]) -> str:

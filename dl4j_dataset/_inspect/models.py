@@ -13,6 +13,8 @@ from dl4j_dataset.normalizers._rules import Pair, Pixels, Range, Rule
 
 
 def model_facts(path: str) -> dict[str, Any]:
+    from dl4j_dataset._inspect.tables import recipe_facts
+
     network = read_network(path)
     return {
         "network": "ComputationGraph" if network.is_graph else "MultiLayerNetwork",
@@ -22,6 +24,7 @@ def model_facts(path: str) -> dict[str, Any]:
         "inputs": [end._asdict() for end in inputs_of(network)],
         "outputs": [end._asdict() for end in described_outputs(network)],
         **normalizer_facts(network.normalizer),
+        "recipe": network.recipe and recipe_facts(network.recipe),
     }
 
 

@@ -10,6 +10,7 @@ from dataclasses import fields
 from typing import Any
 
 from dl4j_dataset import _checks, encoders
+from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, exists, is_folder, open_binary
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._options import did_you_mean
@@ -81,7 +82,10 @@ def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
 
 
 def locate(place: Place) -> str:
-    """The recipe's own file, from its path or from that of an output, or a part of one, that it was saved with."""
+    """The recipe's own file, from its path or from that of an output, or a part of one, that it was saved with.
+
+    A model's zip that holds a recipe counts as the recipe's own file.
+    """
     address = address_of(place)
     if found := beside(address):
         return found
@@ -96,9 +100,11 @@ def locate(place: Place) -> str:
 
 
 def beside(address: str) -> str | None:
-    """The recipe that `convert` saved with this output or normalizer, if there is one."""
+    """The recipe that `convert` saved with this output or normalizer, or that this zip holds, if there is one."""
     if address.lower().endswith(".json"):
         return None
+    if _is_zip_with_recipe(address):
+        return address
     path = address.rstrip("/" + os.sep)
     stem = path if is_folder(path) else os.path.splitext(path.removesuffix(".gz"))[0]
     candidates = [f"{path}/{RECIPE}", f"{stem}-{RECIPE}"]
@@ -106,9 +112,23 @@ def beside(address: str) -> str | None:
     return next((candidate for candidate in candidates if exists(candidate) and not is_folder(candidate)), None)
 
 
+def _is_zip_with_recipe(address: str) -> bool:
+    if not exists(address) or is_folder(address):
+        return False
+    with open_binary(address) as stream:
+        return stream.read(len(zips.START)) == zips.START and RECIPE in zips.names_in(stream, address)
+
+
 def read(kind: type[R], path: str) -> R:
     with open_binary(path) as stream:
         start = stream.read(1024)
+        if start.startswith(zips.START):
+            if (content := zips.start_of(RECIPE, stream, path, MOST_BYTES + 1)) is None:
+                raise FormatError(
+                    f"the zip holds no {RECIPE}, and none lies beside it. In Java, recipe.addToModel(zip) puts one in",
+                    place=path,
+                )
+            return from_bytes(kind, content, f"{path}, {RECIPE}")
         if b"{" not in start or b'"' not in start + stream.peek(1):  # type: ignore[attr-defined]
             raise FormatError(
                 f"this is no recipe, and none lies beside it. Save one with {option('save_recipe')}", place=path
@@ -118,13 +138,15 @@ def read(kind: type[R], path: str) -> R:
 
 def looks_like_one(path: str) -> bool:
     with open_binary(path) as stream:
-        return f'"{_VERSION_KEY}"'.encode() in stream.read(1024).replace(b"\0", b"")  # the zeros are UTF-16's
+        start = stream.read(1024).replace(b"\0", b"")  # the zeros are UTF-16's
+    return f'"{_VERSION_KEY}"'.encode() in start and not start.startswith(zips.START)
 
 
 def is_fitted_recipe(path: str) -> bool:
     """Whether a file is one that we wrote, and not a specification or anything else of the user's."""
     try:
-        return read(BaseRecipe, path).source is not None
+        is_misnamed = path.lower().endswith(".json") and not looks_like_one(path)  # a zip must never be replaced
+        return not is_misnamed and read(BaseRecipe, path).source is not None
     except (DataError, OSError):
         return False
 

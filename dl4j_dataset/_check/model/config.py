@@ -6,22 +6,22 @@ import graphlib
 import json
 import os
 import re
-import struct
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from dl4j_dataset import normalizers
+from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, open_binary
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.errors import FormatError, warn
 
 _MEMBER = "configuration.json"
 _NORMALIZER = "normalizer.bin"
 _CONFIGURATION = re.compile(rb'\s*\{.*?"(confs|networkInputs|backprop|backpropType)"\s*:', re.DOTALL)
 _MOST_BYTES = 64 << 20
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, OSError, struct.error)
 _AFFIXES = re.compile(r"^(loss|activation)(?!layer$)(?=.)|(?<=.)(layer|preprocessor)$")
 
 
@@ -81,17 +81,26 @@ class Network:
             return None
         return normalizer
 
+    @cached_property
+    def recipe(self) -> BaseRecipe | None:
+        if RECIPE not in self.members:
+            return None
+        try:
+            return recipe_file.read(BaseRecipe, self.path)
+        except FormatError as error:
+            warn(f"the model's recipe is left out. {error}")
+            return None
+
 
 def is_model(path: str) -> bool:
     """Whether a file is a model zip or a configuration, if perhaps a damaged one."""
     with open_binary(path) as file:
         start = file.read(4096)
-        if not start.startswith(b"PK"):
+        if not start.startswith(zips.START):
             return bool(_CONFIGURATION.match(start))
         try:
-            with zipfile.ZipFile(file) as archive:
-                return _MEMBER in archive.namelist()
-        except (*_ZIP_ERRORS, ValueError):
+            return _MEMBER in zips.names_in(file, path)
+        except FormatError:
             return _MEMBER.encode() in start  # DL4J writes it first
 
 
@@ -119,22 +128,12 @@ def _configuration(path: str) -> tuple[bytes, tuple[str, ...]]:
     members: tuple[str, ...] = ()
     with open_binary(path) as file:
         text = file.read(2)
-        if text != b"PK":
+        if text != zips.START:
             text += file.read(_MOST_BYTES - 1)
+        elif (member := zips.start_of(_MEMBER, file, path, _MOST_BYTES + 1)) is None:
+            raise FormatError(f"{path} holds no {_MEMBER}. Save the model with ModelSerializer.writeModel")
         else:
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    members = tuple(archive.namelist())
-                    if archive.getinfo(_MEMBER).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                        raise zipfile.BadZipFile("DL4J reads only deflate")  # and others unpack without bound
-                    with archive.open(_MEMBER) as member:
-                        text = member.read(_MOST_BYTES + 1)
-            except KeyError:
-                raise FormatError(
-                    f"{path} holds no {_MEMBER}. Save the model with ModelSerializer.writeModel"
-                ) from None
-            except _ZIP_ERRORS as bad:
-                raise FormatError(f"{path}: the zip is damaged or locked ({bad}). Copy or save it again") from None
+            text, members = member, tuple(zips.names_in(file, path))
     if len(text) > _MOST_BYTES:
         raise FormatError(f"{path}: the configuration is past the limit of {_MOST_BYTES:,} bytes. Is it a model?")
     return text, members
