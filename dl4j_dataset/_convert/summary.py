@@ -11,7 +11,7 @@ from typing import Any
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._convert.inputs import Input
-from dl4j_dataset._convert.java import java_lines
+from dl4j_dataset._convert.java import Written, java_lines
 from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._redaction import redacted_text
@@ -50,7 +50,7 @@ class Conversion:
     feature_names: list[str]
     normalizer: str | None
     notes: list[str]
-    java: str | None  # the lines that load the result, if DL4J can
+    java: str | None  # the lines that load the result, if DL4J can, and show how to serve
     recipes: list[Recipe] = field(default_factory=list)  # fitted, if the input was a table: one for each fold
     recipe_path: str | None = None
     class_weights: dict[str, float] | None = None  # for the loss, where the training classes are far from even
@@ -152,6 +152,21 @@ class Summary:
             self._warn_of_classes([self._parts[name] for name in names[start : start + len(last_round)]])
         weights = None if self._given.is_applied else _class_weights(next(iter(last_round.values())).class_counts)
         parts = {name.rpartition("/")[2]: part for name, part in last_round.items()}
+        options = self._options
+        applied = options.recipe if self._given.is_applied and isinstance(options.recipe, str) else None
+        written = Written(
+            format=self._format,
+            release=options.release,
+            parts=parts,
+            example=example,
+            layout=recipe.layout if recipe else options.layout,
+            classes=classes or (recipe.classes if recipe else None),
+            weights=weights,
+            normalizer=self.normalizer,
+            is_normalizer_new=options.saved_normalizer is None,
+            recipe=recipe,
+            recipe_path=self.recipe_path or applied,
+        )
         return Conversion(
             self._format,
             self._parts,
@@ -159,7 +174,7 @@ class Summary:
             recipe.feature_names if recipe else [],
             self.normalizer,
             self.notes,
-            java_lines(self._format, parts, example.multi, self.normalizer, weights),
+            java_lines(written),
             self.recipes,
             self.recipe_path,
             weights,
