@@ -14,11 +14,24 @@ import real_dl4j
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SERVING = ROOT / "docs" / "serving.md"
+BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def needs_java(page):
     return page.read_text("utf-8").startswith("<!-- needs: java -->")
+
+
+def java_steps(name, text):
+    """Compiles a whole class, with any source that the page has exported, and runs it. Its output goes to NAME.out."""
+    lint = ["-Xlint:all,-path,-classfile,-options", "-Werror", "-proc:none", "--release", "8"]
+    javac = ["javac", *(f"-J{option}" for option in real_dl4j.QUICK_START), *lint, f"{name}.java"]
+    java = ["java", *real_dl4j.QUICK_START, name]
+    return [
+        f"__import__('pathlib').Path('{name}.java').write_text({text!r}, 'utf-8')",
+        f"__import__('subprocess').check_call({javac!r})",
+        f"__import__('subprocess').check_call({java!r}, stdout=open('{name}.out', 'w'))",
+    ]
 
 
 def program_of(page):
@@ -26,6 +39,9 @@ def program_of(page):
     for not_run, language, text in BLOCK.findall(page.read_text("utf-8")):
         if language == "python" and not not_run:
             steps.append(text)
+        elif language == "java" and not not_run:
+            for name in re.findall(r"^public class (\w+)", text, re.MULTILINE):
+                steps += java_steps(name, text)
         elif not not_run:
             for line in re.findall(r"^\$ dl4j-dataset (.*)", text.replace("\\\n", " "), re.MULTILINE):
                 words = [sys.executable, "-m", "dl4j_dataset", *shlex.split(line, comments=True)]
@@ -39,15 +55,40 @@ def program_of(page):
     [
         pytest.param(page, id=page.name, marks=[pytest.mark.java] * needs_java(page))
         for page in PAGES
-        if program_of(page)
+        if program_of(page) and page != SERVING
     ],
 )
 def test_examples_run(page, tmp_path):
+    run_page(page, tmp_path)
+
+
+@pytest.mark.java
+def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_of_wrong_ones(tmp_path):
+    def without_figures(text):
+        return {re.sub(r"\d+([.,]\d+)?", "0", line) for line in text.splitlines()}
+
+    run_page(SERVING, tmp_path)
+    shown = re.findall(r"^public class (\w+).*?^```text\n(.*?)^```$", SERVING.read_text("utf-8"), re.M | re.S)
+    printed = {name: (tmp_path / f"{name}.out").read_text() for name, _ in shown}
+    assert list(printed) == ["Train", "Service", "WrongAnswers"]
+    for name, text in shown:
+        assert without_figures(text) - {"..."} <= without_figures(printed[name])
+    accuracies = [float(figure.replace(",", ".")) for figure in re.findall(r"accuracy (\S+)", printed["Train"])]
+    assert len(accuracies) == 2 and min(accuracies) > 0.8
+
+    lines = (ROOT / "samples" / "customers.csv").read_text("utf-8").splitlines()
+    wrong = re.findall(r"line (\d+) is (\w+), and the network said (\w+)", printed["WrongAnswers"])
+    assert len(wrong) == round(120 * (1 - accuracies[0]))
+    assert all(lines[int(line) - 1].rpartition(",")[2] == actual != said for line, actual, said in wrong)
+
+
+def run_page(page, tmp_path):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     (tmp_path / "page.py").write_text(program_of(page), "utf-8")
     environment = {**os.environ, "MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1"}
     if needs_java(page):
         environment["DL4J_DATASET_CLASSPATH"] = os.pathsep.join(real_dl4j.classpath())
+        environment["CLASSPATH"] = os.pathsep.join([".", *real_dl4j.classpath()])
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

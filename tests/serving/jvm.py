@@ -17,7 +17,16 @@ from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset.encoders import Prediction
 
 RELEASES = ("0.9.1", "1.0.0-beta7", real_dl4j.LATEST)
-_TYPES = {"FLOAT": "f4", "DOUBLE": "f8", "HALF": "f2", "LONG": "i8", "INT": "i4", "SHORT": "i2", "BYTE": "i1", "UBYTE": "u1"}
+_TYPES = {
+    "FLOAT": "f4",
+    "DOUBLE": "f8",
+    "HALF": "f2",
+    "LONG": "i8",
+    "INT": "i4",
+    "SHORT": "i2",
+    "BYTE": "i1",
+    "UBYTE": "u1",
+}
 # Nothing may depend on these: Turkish has its own lower case and a decimal comma, and Chatham an odd zone.
 _FOREIGN = ("-Duser.language=tr", "-Duser.country=TR", "-Duser.timezone=Pacific/Chatham")
 

@@ -43,7 +43,9 @@ class Draw(random.Random):
 
 
 def number(draw, is_label):
-    fills = [None, 3, "mode", *["mean", "median"] * draw.is_float, *["previous"] * 3 * (draw.is_float and draw.form != "rows")]
+    fills = [None, 3, "mode"]
+    if draw.is_float:
+        fills += ["mean", "median"] if draw.form == "rows" else ["mean", "median", "previous", "previous", "previous"]
     fill = None if is_label else draw.choice(fills)
     size = None if draw.separator else draw.pick(None, None, 2, 3)
     offset = draw.pick(0, 0, 0, 100, 1.7e9 if draw.dtype == "float32" else 0)

@@ -1,6 +1,5 @@
 """Seeded random recipes and tables: Java makes what Python makes, and refuses what Python refuses."""
 
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 import dl4j_dataset as dl
 from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
-from tests.serving.tables import MAKERS, case_of
+from tests.serving.tables import case_of
 
 pytestmark = pytest.mark.java
 SEEDS = range(300)

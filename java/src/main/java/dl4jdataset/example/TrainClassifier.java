@@ -49,7 +49,7 @@ public final class TrainClassifier {
         System.out.printf(Locale.ROOT, "Test accuracy: %.3f%n", accuracy);
     }
 
-    private static MultiLayerConfiguration configuration(int inputs, int classes) {
+    static MultiLayerConfiguration configuration(int inputs, int classes) {
         return new NeuralNetConfiguration.Builder()
                 .seed(42)
                 .weightInit(WeightInit.XAVIER)
