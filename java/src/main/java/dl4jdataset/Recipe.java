@@ -25,6 +25,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -109,7 +110,8 @@ public final class Recipe {
             stream.reset();
             ByteArrayOutputStream json = new ByteArrayOutputStream();
             copy(isZip ? atRecipe(new ZipInputStream(stream)) : stream, json, MOST_BYTES);
-            return new Recipe(new Plan(json.toByteArray()), Mode.ALL, Logger.getLogger(Recipe.class.getName())::warning);
+            return new Recipe(new Plan(json.toByteArray()), Mode.ALL,
+                    Logger.getLogger(Recipe.class.getName())::warning);
         } catch (IOException | IllegalArgumentException problem) {
             throw new IOException(name + ": " + problem.getMessage(), problem);
         }
@@ -218,7 +220,8 @@ public final class Recipe {
     /** The same for a ComputationGraph, with an array for each input and output. */
     public MultiDataSet toMultiDataSet(List<?> rows) {
         Job job = new Job(plan, mode, rows, warnings);
-        MultiDataSet data = new MultiDataSet(each(job.inputs, track -> track.array), each(job.outputs, track -> track.array),
+        MultiDataSet data = new MultiDataSet(
+                each(job.inputs, track -> track.array), each(job.outputs, track -> track.array),
                 each(job.inputs, track -> track.mask), each(job.outputs, track -> track.mask));
         data.setExampleMetaData(job.names());
         return data;
@@ -255,7 +258,7 @@ public final class Recipe {
             require(!mayBePadded || masks == null || masks.length > 0,
                     "the sequences may be padded, so pass decode the mask of their features too, even if it is null");
             INDArray mask = masks == null || masks.length == 0 ? null : masks[Math.min(index, masks.length - 1)];
-            boolean[][] real = output.realSteps(mask, plan.channelsLast);
+            boolean[][] real = output.realSteps(mask);
             require(index == 0 || output.examples == answers.size(), "the outputs differ in their number of examples");
             for (int example = 0; example < output.examples; example++) {
                 if (index == 0) {
@@ -272,15 +275,18 @@ public final class Recipe {
         int horizon = Math.max(1, plan.horizon);
         // A network that learnt from ids has an output for each class, or one sigmoid.
         boolean anyWidth = block.encoders.size() == 1 && block.encoders.get(0) instanceof Classes;
-        require(anyWidth || output.channels == horizon * block.width, "the output has " + output.channels + " channels, "
-                + "and the recipe's labels have " + horizon * block.width + ". Was the network trained with this recipe?");
+        if (!anyWidth && output.channels != horizon * block.width) {
+            throw refusal("the output has " + output.channels + " channels, and the recipe's labels have "
+                    + horizon * block.width + ". Was the network trained with this recipe?");
+        }
         List<double[]> steps = new ArrayList<>();
         for (int step = real.length - 1; step >= 0 && (eachStep || steps.isEmpty()); step--) {
             if (real[step]) {
                 steps.add(block.unscaled(output.at(example, step)));
             }
         }
-        require(eachStep || !steps.isEmpty(), "the mask is all zero in example " + example + ", which so has no last step");
+        require(eachStep || !steps.isEmpty(),
+                "the mask is all zero in example " + example + ", which so has no last step");
         Collections.reverse(steps);
         Map<String, Object> answer = new LinkedHashMap<>();
         for (Encoder encoder : block.encoders) {
@@ -307,16 +313,16 @@ public final class Recipe {
             this.probabilities = probabilities;
         }
 
-        public String name() {
+        public String getName() {
             return name;
         }
 
-        public double probability() {
+        public double getProbability() {
             return probabilities.get(name);
         }
 
         /** Those of all classes, in their order. */
-        public Map<String, Double> probabilities() {
+        public Map<String, Double> getProbabilities() {
             return probabilities;
         }
 
@@ -362,7 +368,8 @@ public final class Recipe {
             }
             int version = file.whole("recipe_version", 1, 0);
             require(version > 0, "this is not a recipe, which has a \"recipe_version\"");
-            require(version == VERSION, "it is of version " + version + ", and this Recipe.java reads " + VERSION + UPGRADE);
+            require(version == VERSION,
+                    "it is of version " + version + ", and this Recipe.java reads " + VERSION + UPGRADE);
             source = new Source(file.object("source"));
             id = source.column(file.take("id"));
             time = source.column(file.take("time"));
@@ -375,7 +382,8 @@ public final class Recipe {
             alignLabels = file.choice("align_labels", "", "end", "start");
             missing = file.choice("missing", "", "error", "drop", "mask", "keep");
             String missingLabels = file.choice("missing_labels", missing, "error", "drop", "mask", "keep");
-            type = Type.valueOf(file.choice("dtype", "float32", Arrays.stream(Type.values()).map(Type::name).toArray(String[]::new)));
+            type = Type.valueOf(file.choice("dtype", "float32",
+                    Arrays.stream(Type.values()).map(Type::name).toArray(String[]::new)));
 
             List<?> statics = file.list("static");
             Object features = file.take("features");
@@ -396,7 +404,8 @@ public final class Recipe {
                 outputs.add(output);
             }
             Set<Object> ofFeatures = encodersOf(inputs).map(encoder -> encoder.column.key).collect(Collectors.toSet());
-            encodersOf(outputs).map(encoder -> encoder.column).filter(label -> !ofFeatures.contains(label.key)).forEach(ownLabels::add);
+            encodersOf(outputs).map(encoder -> encoder.column).filter(label -> !ofFeatures.contains(label.key))
+                    .forEach(ownLabels::add);
             ownLabels.stream().map(label -> label.position).filter(Objects::nonNull).forEach(labelPositions::add);
             boolean allNumbers = encodersOf(outputs).allMatch(Numeric.class::isInstance);
             horizon = file.whole("horizon", 0, window > 0 && allNumbers && !labelsAreFeatures ? 1 : 0);
@@ -413,7 +422,8 @@ public final class Recipe {
             List<?> features = normalizer.list("features");
             List<?> labels = normalizer.list("labels");
             require(normalizer.take("kind") == null || !features.isEmpty(), UNFITTED);
-            require((features.isEmpty() || features.size() == inputs.size()) && (labels.isEmpty() || labels.size() == outputs.size()),
+            require((features.isEmpty() || features.size() == inputs.size())
+                    && (labels.isEmpty() || labels.size() == outputs.size()),
                     "the normalizer's statistics do not fit the columns");
             for (int index = 0; index < features.size(); index++) {
                 inputs.get(index).scaleBy(features.get(index), 1);
@@ -428,9 +438,11 @@ public final class Recipe {
         }
 
         private static List<List<?>> arraysOf(Object side) {
-            List<?> entries = side == null ? Collections.emptyList() : Settings.as(List.class, side, "features and labels");
+            List<?> entries = side == null
+                    ? Collections.emptyList() : Settings.as(List.class, side, "features and labels");
             boolean isNested = entries.stream().allMatch(List.class::isInstance);
-            return isNested ? entries.stream().map(entry -> (List<?>) entry).collect(Collectors.toList()) : Collections.singletonList(entries);
+            return isNested ? entries.stream().map(entry -> (List<?>) entry).collect(Collectors.toList())
+                    : Collections.singletonList(entries);
         }
     }
 
@@ -439,7 +451,8 @@ public final class Recipe {
     }
 
     private static final String UPGRADE = ". Upgrade dl4j-dataset, and run `dl4j-dataset java export` again";
-    private static final String UNFITTED = "it is not fitted. Use the recipe that `convert` saves, or that `fit` returns";
+    private static final String UNFITTED =
+            "it is not fitted. Use the recipe that `convert` saves, or that `fit` returns";
 
     /** One input or output. */
     private static final class Block {
@@ -459,7 +472,8 @@ public final class Recipe {
             require(!entries.isEmpty(), "an input or output has no columns");
             for (Object entry : entries) {
                 Encoder encoder = encoderOf(new Settings(entry), plan, isLabel);
-                List<String> own = encoder.channels(encoder.column.key instanceof String ? (String) encoder.column.key : "x" + encoder.column.key);
+                Object key = encoder.column.key;
+                List<String> own = encoder.channels(key instanceof String ? (String) key : "x" + key);
                 encoder.start = channels.size();
                 encoder.width = own.size();
                 channels.addAll(own);
@@ -530,8 +544,9 @@ public final class Recipe {
                 double gap = Math.scalb(1.0, Math.max(Math.getExponent(value), -14) - 10);
                 near = Math.rint(value / gap) * gap;
             }
-            if (!Double.isNaN(value) && !(lowest <= near && near <= highest && (!isWhole() || near == Math.rint(near)))) {
-                throw new IllegalArgumentException(value + " does not fit " + this);
+            if (!Double.isNaN(value)
+                    && !(lowest <= near && near <= highest && (!isWhole() || near == Math.rint(near)))) {
+                throw refusal(value + " does not fit " + this);
             }
             return near;
         }
@@ -547,7 +562,8 @@ public final class Recipe {
             INDArray doubles = Nd4j.create(values, shape, 'c');
             try { // by reflection, so that the file compiles on 0.9.1
                 Class<?> types = Class.forName("org.nd4j.linalg.api.buffer.DataType");
-                return (INDArray) INDArray.class.getMethod("castTo", types).invoke(doubles, types.getField(inNd4j).get(null));
+                return (INDArray) INDArray.class.getMethod("castTo", types)
+                        .invoke(doubles, types.getField(inNd4j).get(null));
             } catch (ClassNotFoundException oneTypeForAllArrays) {
                 return doubles;
             } catch (ReflectiveOperationException problem) {
@@ -565,13 +581,14 @@ public final class Recipe {
         }
 
         void add(Object object) {
-            Map<?, ?> given = object == null ? Collections.emptyMap() : as(Map.class, object, "an object of the recipe");
+            Map<?, ?> given = object == null
+                    ? Collections.emptyMap() : as(Map.class, object, "an object of the recipe");
             given.forEach(left::putIfAbsent);
         }
 
         static <T> T as(Class<T> kind, Object value, String name) {
             if (!kind.isInstance(value)) {
-                throw new IllegalArgumentException(name + " cannot be " + quoted(value));
+                throw refusal(name + " cannot be " + quoted(value));
             }
             return kind.cast(value);
         }
@@ -617,7 +634,8 @@ public final class Recipe {
 
         String choice(String name, String otherwise, String... others) {
             String value = take(name, String.class, otherwise);
-            require(value.equals(otherwise) || Arrays.asList(others).contains(value), name + " cannot be " + quoted(value));
+            require(value.equals(otherwise) || Arrays.asList(others).contains(value),
+                    name + " cannot be " + quoted(value));
             return value;
         }
 
@@ -666,7 +684,8 @@ public final class Recipe {
         void finish(String... ignored) {
             left.keySet().removeAll(Arrays.asList(ignored));
             if (!left.isEmpty()) {
-                throw new IllegalArgumentException("this Recipe.java does not know the setting " + quoted(left.keySet().iterator().next()) + UPGRADE);
+                throw refusal("this Recipe.java does not know the setting "
+                        + quoted(left.keySet().iterator().next()) + UPGRADE);
             }
         }
     }
@@ -685,7 +704,7 @@ public final class Recipe {
                 case "Classes": return new Classes(column, settings);
                 case "Tags": return new Tags(column, settings);
                 case "Time": return new Time(column, settings);
-                default: throw new IllegalArgumentException("this Recipe.java has no encoder " + quoted(kind));
+                default: throw refusal("this Recipe.java has no encoder " + quoted(kind));
             }
         } catch (IllegalArgumentException problem) {
             throw new IllegalArgumentException(column + ": " + problem.getMessage(), problem);
@@ -696,6 +715,7 @@ public final class Recipe {
         final Column column;
         int start; // of its channels, among those of its input or output
         int width;
+        String gapWarning; // if it fills a gap without having been told to
 
         Encoder(Column column) {
             this.column = column;
@@ -745,7 +765,8 @@ public final class Recipe {
             Object fill = settings.take("fill");
             isCarried = "previous".equals(fill);
             if (fill == null || fill instanceof String) {
-                require(Arrays.asList(null, "mean", "median", "mode", "previous").contains(fill), "fill cannot be " + quoted(fill));
+                require(Arrays.asList(null, "mean", "median", "mode", "previous").contains(fill),
+                        "fill cannot be " + quoted(fill));
                 fillers = fill == null ? null : settings.numbers("fill_value", count);
             } else {
                 fillers = new double[count];
@@ -772,13 +793,14 @@ public final class Recipe {
 
         @Override
         boolean encode(Object cell, double[] out, double[] before, Notes notes) {
-            List<?> entries = cell instanceof List ? (List<?>) cell : Collections.nCopies(cell == null ? count : 1, cell);
-            if (entries.size() != count) {
-                throw new IllegalArgumentException("it has " + entries.size() + " values, and the recipe needs " + count);
+            List<?> entries = cell instanceof String || !(cell instanceof List) ? null : (List<?>) cell;
+            int found = cell == null ? count : entries == null ? 1 : entries.size();
+            if (found != count) {
+                throw refusal("it has " + found + " values, and the recipe needs " + count);
             }
             boolean isWhole = true;
             for (int entry = 0; entry < count; entry++) {
-                double value = column.number(entries.get(entry));
+                double value = column.number(entries == null ? cell : entries.get(entry));
                 boolean isGap = Double.isNaN(value);
                 value = isGap && fillers != null ? fillers[entry] : value;
                 value = center == null ? value : (value - center[entry]) / spread[entry];
@@ -808,7 +830,6 @@ public final class Recipe {
         private final int skipped;
         private final boolean refusesUnseen;
         private final boolean fills;
-        private final boolean warnsOfGaps;
         private final int filler;
 
         Category(Column column, Settings settings, String policy) {
@@ -824,17 +845,20 @@ public final class Recipe {
             refusesUnseen = settings.choice("unseen", "warn", "error").equals("error");
             String fill = settings.text("fill");
             fills = fill != null || policy.isEmpty() || policy.equals("keep");
-            warnsOfGaps = fill == null && policy.isEmpty();
+            if (fill == null && policy.isEmpty()) {
+                gapWarning = "a missing category became " + (isIndex ? "the index 0" : "zeros");
+            }
             String name = "mode".equals(fill) ? settings.text("fill_value") : "zeros".equals(fill) ? null : fill;
             require(name != null || !"mode".equals(fill), UNFITTED);
-            filler = name == null || name.isEmpty() ? Vocabulary.MISSING : vocabulary.position(name);
+            filler = name == null || name.isEmpty() ? Vocabulary.GAP : vocabulary.position(name);
             require(filler != Vocabulary.UNSEEN, "the fill " + quoted(name) + " is not among the categories");
             settings.finish("max_categories", "min_count", "fill_value");
         }
 
         @Override
         List<String> channels(String name) {
-            return isIndex ? Collections.singletonList(name) : prefixed(name + "=", names.subList(skipped, names.size()));
+            return isIndex
+                    ? Collections.singletonList(name) : prefixed(name + "=", names.subList(skipped, names.size()));
         }
 
         @Override
@@ -843,21 +867,20 @@ public final class Recipe {
             int found = vocabulary.position(name);
             if (found == Vocabulary.UNSEEN) {
                 if (refusesUnseen) {
-                    throw vocabulary.refusal(name, "categories");
+                    throw vocabulary.lacking(name, "categories");
                 }
-                notes.add(column, "a category that training lacked became " + (isIndex ? "the index 0" : "zeros"), name);
-            } else if (found == Vocabulary.MISSING && !fills) {
+                notes.add(column, "a category that training lacked became " + (isIndex ? "the index 0" : "zeros"),
+                        name);
+            } else if (found == Vocabulary.GAP && !fills) {
                 return leaveGap(out);
-            } else if (found == Vocabulary.MISSING && warnsOfGaps) {
-                notes.add(column, "a missing category became " + (isIndex ? "the index 0" : "zeros"), null);
             }
-            int position = Math.min(found == Vocabulary.MISSING ? filler : found, names.size() - 1);
+            int position = Math.min(found == Vocabulary.GAP ? filler : found, names.size() - 1);
             if (isIndex) {
                 out[start] = Math.max(position + 1, 0);
             } else if (position >= skipped) {
                 out[start + position - skipped] = 1;
             }
-            return found != Vocabulary.MISSING;
+            return found != Vocabulary.GAP;
         }
 
         @Override
@@ -911,9 +934,9 @@ public final class Recipe {
             int alias = aliases == null ? Vocabulary.UNSEEN : aliases.position(name);
             int position = vocabulary.position(alias < 0 ? name : meanings.get(alias));
             if (position == Vocabulary.UNSEEN) {
-                throw vocabulary.refusal(name, "classes");
+                throw vocabulary.lacking(name, "classes");
             }
-            if (position == Vocabulary.MISSING) {
+            if (position == Vocabulary.GAP) {
                 return leaveGap(out);
             }
             out[isIndex ? start : start + position] = isIndex ? position : 1;
@@ -969,9 +992,9 @@ public final class Recipe {
             }
             for (String given : tags) {
                 String tag = given == null ? "" : stripped(given);
-                int position = tag.isEmpty() ? Vocabulary.MISSING : vocabulary.position(tag);
+                int position = tag.isEmpty() ? Vocabulary.GAP : vocabulary.position(tag);
                 if (position == Vocabulary.UNSEEN && (refusesUnseen || tag.contains("\0"))) {
-                    throw vocabulary.refusal(tag, "tags");
+                    throw vocabulary.lacking(tag, "tags");
                 } else if (position == Vocabulary.UNSEEN) {
                     notes.add(column, "a tag that training lacked was left out", tag);
                 } else if (0 <= position && position < width) {
@@ -984,7 +1007,8 @@ public final class Recipe {
         @Override
         Object decode(double[] values) {
             Map<String, Double> all = likeliest(names, values).probabilities;
-            return names.stream().filter(name -> all.get(name) >= 0.5).map(name -> new Prediction(name, all)).collect(Collectors.toList());
+            return names.stream().filter(name -> all.get(name) >= 0.5).map(name -> new Prediction(name, all))
+                    .collect(Collectors.toList());
         }
 
         @Override
@@ -1018,7 +1042,10 @@ public final class Recipe {
         Time(Column column, Settings settings) {
             super(column);
             boolean isCyclic = settings.flag("cyclic");
-            for (String name : settings.has("parts") ? settings.names("parts") : Arrays.asList("year", "month", "day", "weekday")) {
+            List<String> usual = Arrays.asList("year", "month", "day", "weekday");
+            for (String name : settings.has("parts") ? settings.names("parts") : usual) {
+                require(Arrays.stream(Part.values()).anyMatch(one -> one.name().equals(name)),
+                        "this Recipe.java does not know the part " + quoted(name) + UPGRADE);
                 Part part = Part.valueOf(name);
                 parts.add(part);
                 if (!isCyclic || part.period == 0) {
@@ -1041,7 +1068,8 @@ public final class Recipe {
         List<String> channels(String name) {
             List<String> names = new ArrayList<>();
             for (Part part : parts) {
-                names.addAll(prefixed(name + "." + part, straight.contains(part) ? Arrays.asList("") : Arrays.asList(".sin", ".cos")));
+                names.addAll(prefixed(name + "." + part,
+                        straight.contains(part) ? Arrays.asList("") : Arrays.asList(".sin", ".cos")));
             }
             return names;
         }
@@ -1125,7 +1153,8 @@ public final class Recipe {
     // ---- Cells. Text is read as a cell of the training file would be.
 
     private static final Set<String> MISSING = new HashSet<>(Arrays.asList(
-            "", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None", "\\N"));
+            "", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan",
+            "NULL", "null", "None", "\\N"));
     private static final String SPACES = " \t\n\013\f\r\034\035\036\037\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004"
             + "\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
 
@@ -1151,7 +1180,8 @@ public final class Recipe {
             decimal = settings.choice("decimal", "", ".", ",");
             dateFormat = settings.text("date_format");
             na = settings.names("na");
-            settings.map("day_first").forEach((name, is) -> dayFirst.put(folded((String) name), Settings.as(Boolean.class, is, "day_first")));
+            settings.map("day_first").forEach((name, is) ->
+                    dayFirst.put(folded((String) name), Settings.as(Boolean.class, is, "day_first")));
             settings.finish("header", "encoding");
         }
 
@@ -1165,29 +1195,33 @@ public final class Recipe {
     }
 
     private static final class Column {
-        private static final Pattern FORMULA = Pattern.compile("(?s)(?![-+]\\d+(\\.\\d+)?([eE][-+]?\\d+)?\\z)[-=+@\uff1d\uff0b\uff0d\uff20].*");
+        private static final Pattern FORMULA =
+                Pattern.compile("(?s)(?![-+]\\d+(\\.\\d+)?([eE][-+]?\\d+)?\\z)[-=+@\uff1d\uff0b\uff0d\uff20].*");
 
         final Object key; // a name, or a position
         final String folded;
         final Integer position; // in the training table, or null
         final Source source;
         private final Set<String> na;
-        private final Set<Double> pointCodes; // the numbers among those words, for each decimal mark
-        private final Set<Double> commaCodes;
+        private final Mark ofText;
+        private final double[] pointCodes; // the numbers among those words, for each decimal mark
+        private final double[] commaCodes;
 
         Column(Object key, Source source, List<String> ownNa) {
             this.key = key;
             this.source = source;
             folded = folded(key.toString());
-            position = key instanceof Integer ? (Integer) key : source.positions.getOrDefault(key, source.positions.get(folded));
+            position = key instanceof Integer
+                    ? (Integer) key : source.positions.getOrDefault(key, source.positions.get(folded));
             na = new HashSet<>(source.na);
             na.addAll(ownNa);
+            ofText = source.decimal.equals(",") ? Mark.COMMA : Mark.POINT;
             pointCodes = codes(Mark.POINT);
             commaCodes = codes(Mark.COMMA);
         }
 
-        private Set<Double> codes(Mark mark) {
-            return na.stream().map(mark::read).filter(Objects::nonNull).map(code -> code + 0.0).collect(Collectors.toSet());
+        private double[] codes(Mark mark) {
+            return na.stream().map(mark::read).filter(Objects::nonNull).mapToDouble(code -> code).toArray();
         }
 
         /** For a number or a time: the cell's text, or null if that is a missing value. */
@@ -1200,16 +1234,19 @@ public final class Recipe {
         double number(Object given) {
             Object cell = unwrapped(given);
             double value;
-            Mark mark = source.decimal.equals(",") && (cell instanceof String || !source.isCsv) ? Mark.COMMA : Mark.POINT;
+            Mark mark = cell instanceof String || !source.isCsv ? ofText : Mark.POINT;
             if (cell instanceof String) {
-                String text = word((String) cell);
-                if (text == null) {
-                    return Double.NaN;
+                value = mark.readUsual((String) cell);
+                if (Double.isNaN(value)) {
+                    String text = word((String) cell);
+                    if (text == null) {
+                        return Double.NaN;
+                    }
+                    if (mark == Mark.COMMA && source.isCsv && mark.read(text) == null) {
+                        mark = Mark.POINT; // as 1.5 shows by itself
+                    }
+                    value = parsed(text, mark);
                 }
-                if (mark == Mark.COMMA && source.isCsv && mark.read(text) == null) {
-                    mark = Mark.POINT; // as 1.5 shows by itself
-                }
-                value = parsed(text, mark);
             } else if (cell instanceof Number) {
                 value = ((Number) cell).doubleValue();
             } else if (cell instanceof Boolean) {
@@ -1217,7 +1254,7 @@ public final class Recipe {
             } else if (cell == null) {
                 return Double.NaN;
             } else {
-                throw new IllegalArgumentException(described(cell) + " is not a number");
+                throw refusal(described(cell) + " is not a number");
             }
             for (double code : mark == Mark.COMMA ? commaCodes : pointCodes) {
                 if (value == (cell instanceof Float ? (float) code : code)) {
@@ -1234,13 +1271,13 @@ public final class Recipe {
                 return text.length() == "true".length() ? 1 : 0;
             }
             if (value == null) {
-                throw new IllegalArgumentException(quoted(text) + " is not a number with the decimal mark '" + mark.sign + "'");
+                throw refusal(quoted(text) + " is not a number with the decimal mark '" + mark.sign + "'");
             }
             // 1,234 needs a known mark. After decimal commas, a service's 1.234 is unlikely to mean the file's 1234.
             Mark other = mark == Mark.COMMA ? Mark.POINT : Mark.COMMA;
             boolean isSure = source.decimal.equals(".") || (mark == Mark.COMMA && !source.isCsv);
             if (!isSure && Mark.plain(text).indexOf(other.sign) >= 0 && other.read(text) != null) {
-                throw new IllegalArgumentException(quoted(text) + " may hold a decimal mark or a thousands mark. Pass it as a Java number");
+                throw refusal(quoted(text) + " may hold a decimal mark or a thousands mark. Pass it as a Java number");
             }
             return value;
         }
@@ -1248,12 +1285,13 @@ public final class Recipe {
         /** The cell as a name, or null if it is missing. */
         String name(Object given) {
             Object cell = unwrapped(given);
-            String text = cell instanceof String ? (source.isCsv ? inCsv((String) cell) : (String) cell) : spelled(cell);
+            String text = cell instanceof String && source.isCsv ? inCsv((String) cell) : spelled(cell);
             if (text == null || na.contains(text)) {
                 return null;
             }
-            if (!source.isCsv && !na.isEmpty() && na.contains(tidied(text))) { // JSON Lines is trimmed, and Parquet is not
-                throw new IllegalArgumentException(quoted(text) + " may or may not mark a missing value. Remove its spaces");
+            // Python trims the text of JSON Lines but not that of Parquet, and the recipe does not say which it was.
+            if (!source.isCsv && !na.isEmpty() && na.contains(tidied(text))) {
+                throw refusal(quoted(text) + " may or may not mark a missing value. Remove its spaces");
             }
             return text;
         }
@@ -1271,24 +1309,25 @@ public final class Recipe {
         }
 
         private static String spelled(Object cell) {
+            if (cell == null || isNaN(cell)) {
+                return null;
+            }
+            String text = cell.toString();
             if (cell instanceof Double || cell instanceof Float) {
                 double value = ((Number) cell).doubleValue();
-                if (Double.isNaN(value)) {
-                    return null;
-                }
-                if (Math.abs(value) < (cell instanceof Float ? 1e7 : 1e10) && value == Math.rint(value) && !cell.toString().equals("-0.0")) {
+                int digits = cell instanceof Float ? 6 : 15; // with more, Java and Python may spell it differently
+                if (value == Math.rint(value) && Math.abs(value) < Math.pow(10, digits) && !text.equals("-0.0")) {
                     return Long.toString((long) value);
                 }
-                if (cell.toString().matches(cell instanceof Float ? "-?[\\d.]{3,7}(?<!\\.0)" : "-?[\\d.]{3,16}(?<!\\.0)")) {
-                    return cell.toString(); // with more digits or an exponent, Java and Python spell it differently
+                if (text.matches("-?[\\d.]{3," + (digits + 1) + "}(?<!\\.0)")) {
+                    return text;
                 }
-            } else if (cell == null) {
-                return null;
-            } else if (cell instanceof Integer || cell instanceof Long || cell instanceof Short || cell instanceof Byte
-                    || cell instanceof BigInteger || cell instanceof BigDecimal || cell instanceof Boolean || cell instanceof LocalDate) {
-                return cell.toString();
+            } else if (cell instanceof String || cell instanceof Boolean || cell instanceof LocalDate
+                    || cell instanceof Integer || cell instanceof Long || cell instanceof Short || cell instanceof Byte
+                    || cell instanceof BigInteger || cell instanceof BigDecimal) {
+                return text;
             }
-            throw new IllegalArgumentException(described(cell) + " is not one name. Pass it as text");
+            throw refusal(described(cell) + " is not one name. Pass it as text");
         }
 
         @Override
@@ -1301,7 +1340,8 @@ public final class Recipe {
     private enum Mark {
         POINT('.', ", '"), COMMA(',', ". '");
 
-        private static final String ODD = "\uff10\uff11\uff12\uff13\uff14\uff15\uff16\uff17\uff18\uff19\uff0e\uff0c\uff0b\uff0d\u2212\u2013\u00a0\u202f\u2009\u2019";
+        private static final String ODD = "\uff10\uff11\uff12\uff13\uff14\uff15\uff16\uff17\uff18\uff19"
+                + "\uff0e\uff0c\uff0b\uff0d\u2212\u2013\u00a0\u202f\u2009\u2019";
         private static final String USUAL = "0123456789.,+---   '";
 
         final char sign;
@@ -1310,7 +1350,8 @@ public final class Recipe {
         Mark(char sign, String groups) {
             this.sign = sign;
             String whole = "(?:\\d+|[1-9]\\d{0,2}([" + groups + "])\\d{3}(?:\\1\\d{3})*+)";
-            pattern = Pattern.compile("(?i)[-+]?(?:(?:" + whole + "(?:[" + sign + "]\\d*)?|[" + sign + "]\\d+)(?:e[-+]?\\d+)?|(inf|infinity))");
+            pattern = Pattern.compile("(?i)[-+]?(?:(?:" + whole + "(?:[" + sign + "]\\d*)?|[" + sign
+                    + "]\\d+)(?:e[-+]?\\d+)?|(inf|infinity))");
         }
 
         static String plain(String text) {
@@ -1322,6 +1363,28 @@ public final class Recipe {
 
         static boolean isNumber(String text) {
             return POINT.read(stripped(text)) != null || COMMA.read(stripped(text)) != null;
+        }
+
+        /** A shortcut for up to 15 digits and this mark, where one division gives the nearest double. Else NaN. */
+        double readUsual(String text) {
+            int first = text.startsWith("-") ? 1 : 0;
+            if (text.length() > 15 || text.length() == first) {
+                return Double.NaN;
+            }
+            long digits = 0;
+            long divisor = 0;
+            for (int at = first; at < text.length(); at++) {
+                char next = text.charAt(at);
+                if ('0' <= next && next <= '9') {
+                    digits = 10 * digits + next - '0';
+                    divisor *= 10;
+                } else if (next == sign && divisor == 0 && at > first) {
+                    divisor = 1;
+                } else {
+                    return Double.NaN;
+                }
+            }
+            return (first == 0 ? 1.0 : -1.0) * digits / Math.max(divisor, 1);
         }
 
         /** Null if it is no number. */
@@ -1340,9 +1403,10 @@ public final class Recipe {
 
     /** Names in their order, and the other spellings that mean them: 1.0 is 1, and TRUE is true. */
     private static final class Vocabulary {
-        static final int MISSING = -1;
+        static final int GAP = -1;
         static final int UNSEEN = -2;
-        private static final Pattern WITH_POINT = Pattern.compile("[-+]?(0|[1-9]\\d*)(\\.\\d+([eE][-+]?\\d{1,2})?|,0{1,2}|[eE][-+]\\d{1,2})");
+        private static final Pattern WITH_POINT =
+                Pattern.compile("[-+]?(0|[1-9]\\d*)(\\.\\d+([eE][-+]?\\d{1,2})?|,0{1,2}|[eE][-+]\\d{1,2})");
 
         private final List<String> names;
         private final Map<String, Integer> exact = new HashMap<>();
@@ -1361,17 +1425,19 @@ public final class Recipe {
         }
 
         static boolean areWords(Collection<String> names) {
-            List<String> present = names.stream().filter(name -> name != null && !Recipe.MISSING.contains(name)).collect(Collectors.toList());
-            return present.isEmpty() || !(present.stream().allMatch(Mark::isNumber) || present.stream().allMatch(Recipe::isBoolean));
+            List<String> present = names.stream().filter(name -> name != null && !MISSING.contains(name))
+                    .collect(Collectors.toList());
+            return present.isEmpty()
+                    || !(present.stream().allMatch(Mark::isNumber) || present.stream().allMatch(Recipe::isBoolean));
         }
 
         int position(String name) {
-            Integer found = name == null ? Integer.valueOf(MISSING) : exact.get(name);
+            Integer found = name == null ? Integer.valueOf(GAP) : exact.get(name);
             if (found != null) {
                 return found;
             }
             String text = plain(name);
-            return plain.getOrDefault(text, text.isEmpty() || (!isOfWords && Recipe.MISSING.contains(text)) ? MISSING : UNSEEN);
+            return plain.getOrDefault(text, text.isEmpty() || (!isOfWords && MISSING.contains(text)) ? GAP : UNSEEN);
         }
 
         static String plain(String name) {
@@ -1382,16 +1448,18 @@ public final class Recipe {
             if (WITH_POINT.matcher(text).matches()) {
                 require(text.length() <= 1000, "the number has too many digits to be a name");
                 BigDecimal value = new BigDecimal(text.replace(',', '.'));
-                if (value.stripTrailingZeros().scale() <= 0 && value.abs().compareTo(BigDecimal.valueOf(1L << 53)) <= 0) {
+                if (value.stripTrailingZeros().scale() <= 0
+                        && value.abs().compareTo(BigDecimal.valueOf(1L << 53)) <= 0) {
                     return value.toBigInteger().toString();
                 }
             }
             return isBoolean(text) ? text.toLowerCase(Locale.ROOT) : text;
         }
 
-        IllegalArgumentException refusal(String name, String what) {
+        IllegalArgumentException lacking(String name, String what) {
             String some = names.stream().limit(10).map(Recipe::quoted).collect(Collectors.joining(", "));
-            return new IllegalArgumentException(quoted(name) + " is not among the " + what + " (" + some + (names.size() > 10 ? ", ...)" : ")"));
+            return refusal(quoted(name) + " is not among the " + what + " (" + some
+                    + (names.size() > 10 ? ", ...)" : ")"));
         }
     }
 
@@ -1413,31 +1481,33 @@ public final class Recipe {
     private static final class Clock {
         private static final List<String> MONTHS = Arrays.asList(
                 "january february march april may june july august september october november december".split(" "));
-        private static final List<String> DAYS = Arrays.asList("monday tuesday wednesday thursday friday saturday sunday".split(" "));
-        private static final String CLOCK = "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?"
+        private static final String CLOCK =
+                "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?"
                 + " ?(?<half>[ap]m)? ?(?<zone>z|utc|gmt|[-+]\\d\\d(?::?\\d\\d)?)?";
         private static final String THEN = "(?:(?:t|,? +)" + CLOCK + ")?";
-        private static final List<Form> FORMS = Arrays.asList(
-                new Form("(?<year>\\d{4})(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)" + THEN),
-                new Form("(?<first>\\d\\d?)(?<mark>[-/.])(?<next>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + THEN),
-                new Form("(?:[a-z]{3,9},? )?(?<day>\\d\\d?)\\.?[- /]?(?<month>[a-z]{3,9})\\.?,?[- /]?(?<year>\\d{4}|\\d\\d)" + THEN),
-                new Form("(?:[a-z]{3,9},? )?(?<month>[a-z]{3,9})\\.? (?<day>\\d\\d?)(?:st|nd|rd|th)?,? (?<year>\\d{4})" + THEN),
-                new Form("(?<year>\\d{4})[-/](?<month>\\d\\d)" + THEN),
-                new Form("(?<month>[a-z]{3,9})[- ](?<year>\\d{4})" + THEN),
-                new Form(CLOCK));
+        private static final List<Spelling> SPELLINGS = Arrays.asList(
+                new Spelling("(?<year>\\d{4})(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)" + THEN),
+                new Spelling("(?<first>\\d\\d?)(?<mark>[-/.])(?<next>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + THEN),
+                new Spelling("(?:[a-z]{3,9},? )?(?<day>\\d\\d?)\\.?[- /]?(?<month>[a-z]{3,9})"
+                        + "\\.?,?[- /]?(?<year>\\d{4}|\\d\\d)" + THEN),
+                new Spelling("(?:[a-z]{3,9},? )?(?<month>[a-z]{3,9})\\.? (?<day>\\d\\d?)(?:st|nd|rd|th)?"
+                        + ",? (?<year>\\d{4})" + THEN),
+                new Spelling("(?<year>\\d{4})[-/](?<month>\\d\\d)" + THEN),
+                new Spelling("(?<month>[a-z]{3,9})[- ](?<year>\\d{4})" + THEN),
+                new Spelling(CLOCK));
 
-        private static final class Form {
+        private static final class Spelling {
             final Pattern pattern;
             final List<String> names = new ArrayList<>();
 
-            Form(String regex) {
+            Spelling(String regex) {
                 pattern = Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
                 for (Matcher group = Pattern.compile("\\(\\?<(\\w+)>").matcher(regex); group.find(); ) {
                     names.add(group.group(1));
                 }
             }
 
-            /** Null if it does not fit. For a format, strptime takes the first match and does not look for a longer one. */
+            /** Null if it does not fit. Like strptime, a format takes its first match, and no longer one. */
             Map<String, String> fields(String text, boolean isFormat) {
                 Matcher found = pattern.matcher(text);
                 if (!(isFormat ? found.lookingAt() && found.end() == text.length() : found.matches())) {
@@ -1451,7 +1521,7 @@ public final class Recipe {
 
         final Column column;
         private final String dateFormat;
-        private final Form format;
+        private final Spelling format;
         private final boolean insistsOnFormat; // a column's own, unlike that of the whole training file
         private final Boolean dayFirst;
 
@@ -1459,18 +1529,19 @@ public final class Recipe {
             this.column = column;
             insistsOnFormat = own != null && !own.isEmpty();
             dateFormat = insistsOnFormat ? own : column.source.dateFormat;
-            format = dateFormat == null || dateFormat.isEmpty() ? null : formOf(dateFormat);
+            format = dateFormat == null || dateFormat.isEmpty() ? null : spellingOf(dateFormat);
             dayFirst = column.source.dayFirst.get(column.folded);
         }
 
-        private static Form formOf(String dateFormat) {
+        private static Spelling spellingOf(String dateFormat) {
             StringBuilder regex = new StringBuilder();
             for (Matcher piece = Pattern.compile("(?s)%.?|\\s+|.").matcher(dateFormat); piece.find(); ) {
                 String text = piece.group();
-                regex.append(text.startsWith("%") ? regexOf(text) : text.matches("\\s+") ? "\\s+" : Pattern.quote(text));
+                String literal = text.matches("\\s+") ? "\\s+" : Pattern.quote(text);
+                regex.append(text.startsWith("%") ? regexOf(text) : literal);
             }
             require(!dateFormat.contains("%H") || !dateFormat.contains("%I"), "the date format has two hours");
-            return new Form(regex.toString());
+            return new Spelling(regex.toString());
         }
 
         private static String regexOf(String code) {
@@ -1478,11 +1549,11 @@ public final class Recipe {
                 case "%Y": return "(?<year>\\d{4})";
                 case "%y": return "(?<year>\\d\\d)";
                 case "%m": return "(?<month>1[0-2]|0[1-9]|[1-9])";
-                case "%b": return "(?<month>" + MONTHS.stream().map(name -> name.substring(0, 3)).collect(Collectors.joining("|")) + ")";
+                case "%b": return "(?<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)";
                 case "%B": return "(?<month>" + String.join("|", MONTHS) + ")";
                 case "%d": return "(?<day>3[01]|[12]\\d|0[1-9]|[1-9]| [1-9])";
-                case "%a": return "(?:" + DAYS.stream().map(name -> name.substring(0, 3)).collect(Collectors.joining("|")) + ")";
-                case "%A": return "(?:" + String.join("|", DAYS) + ")";
+                case "%a": return "(?:mon|tue|wed|thu|fri|sat|sun)";
+                case "%A": return "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
                 case "%H": return "(?<hour>2[0-3]|[01]\\d|\\d)";
                 case "%I": return "(?<twelve>1[0-2]|0[1-9]|[1-9])";
                 case "%p": return "(?<ofTwelve>am|pm)";
@@ -1491,7 +1562,7 @@ public final class Recipe {
                 case "%f": return "(?<fraction>\\d{1,6})";
                 case "%z": return "(?<zone>[-+]\\d\\d:?[0-5]\\d(?!:?[0-5]\\d)|(?-i:Z))";
                 case "%%": return "%";
-                default: throw new IllegalArgumentException("this Recipe.java does not know the date format's code " + quoted(code));
+                default: throw refusal("this Recipe.java does not know the date format's code " + quoted(code));
             }
         }
 
@@ -1502,7 +1573,8 @@ public final class Recipe {
         /** Whether the column's times may be plain numbers, and this cell is one. */
         boolean isNumber(Object cell) {
             String text = cell instanceof String ? column.word((String) cell) : null;
-            return cell instanceof Number || (text != null && Mark.isNumber(text) && (format == null || format.fields(text, true) == null));
+            return cell instanceof Number
+                    || (text != null && Mark.isNumber(text) && (format == null || format.fields(text, true) == null));
         }
 
         /** Null if it is missing. */
@@ -1515,11 +1587,11 @@ public final class Recipe {
                 }
                 Map<String, String> fields = format == null ? null : format.fields(text, true);
                 if (fields == null && (insistsOnFormat || (format != null && !isAscii(text)))) {
-                    throw new IllegalArgumentException(quoted(text) + " does not fit the date format " + quoted(dateFormat));
+                    throw refusal(quoted(text) + " does not fit the date format " + quoted(dateFormat));
                 }
                 return fields == null ? detected(text, dayFirst) : momentOf(text, fields, "1900");
             }
-            if (cell == null || ((cell instanceof Double || cell instanceof Float) && Double.isNaN(((Number) cell).doubleValue()))) {
+            if (cell == null || isNaN(cell)) {
                 return null;
             } else if (cell instanceof LocalDateTime) {
                 return new Moment((LocalDateTime) cell, null);
@@ -1528,27 +1600,27 @@ public final class Recipe {
             } else if (cell instanceof LocalTime) {
                 return new Moment(((LocalTime) cell).atDate(LocalDate.ofEpochDay(0)), null);
             } else if (cell instanceof Instant || cell instanceof OffsetDateTime || cell instanceof ZonedDateTime) {
-                Instant instant = Instant.from((java.time.temporal.Temporal) cell);
+                Instant instant = Instant.from((Temporal) cell);
                 return new Moment(LocalDateTime.ofInstant(instant, ZoneOffset.UTC), ZoneOffset.UTC);
             } else if (cell.getClass() == Date.class) { // those of java.sql depend on the machine's zone
                 return read(((Date) cell).toInstant());
             }
-            throw new IllegalArgumentException(described(cell) + " is not a time. Pass text, or a class of java.time");
+            throw refusal(described(cell) + " is not a time. Pass text, or a class of java.time");
         }
 
         private static Moment detected(String text, Boolean dayFirst) {
             Map<String, String> fields = null;
-            for (int at = 0; fields == null && at < FORMS.size(); at++) {
-                fields = FORMS.get(at).fields(text.replace('\u202f', ' '), false);
+            for (int at = 0; fields == null && at < SPELLINGS.size(); at++) {
+                fields = SPELLINGS.get(at).fields(text.replace('\u202f', ' '), false);
             }
             if (fields == null) {
-                throw new IllegalArgumentException(quoted(text) + " is not a time that can be recognized. Write it as 2024-01-31T12:00");
+                throw refusal(quoted(text) + " is not a time that can be recognized. Write it as 2024-01-31T12:00");
             }
             if (fields.containsKey("first")) {
                 boolean showsDayFirst = Integer.parseInt(fields.get("year")) > 31 && fields.get("mark").equals(".")
                         && Integer.parseInt(fields.get("next")) <= 12;
                 if (dayFirst == null || (showsDayFirst && !dayFirst)) {
-                    throw new IllegalArgumentException("training does not settle the order of day and month in " + quoted(text)
+                    throw refusal("training does not settle the order of day and month in " + quoted(text)
                             + ". Write it as 2024-01-31");
                 }
                 fields.put("day", fields.get(dayFirst ? "first" : "next"));
@@ -1569,9 +1641,10 @@ public final class Recipe {
             try {
                 LocalDateTime time = LocalDateTime.of(year, monthOf(fields.getOrDefault("month", "1")),
                         Integer.parseInt(fields.getOrDefault("day", "1").trim()), hour,
-                        Integer.parseInt(fields.getOrDefault("minute", "0")), Integer.parseInt(fields.getOrDefault("second", "0")),
+                        Integer.parseInt(fields.getOrDefault("minute", "0")),
+                        Integer.parseInt(fields.getOrDefault("second", "0")),
                         Integer.parseInt((fields.getOrDefault("fraction", "") + "000000000").substring(0, 9)));
-                return new Moment(time, zone == null ? null : Character.isLetter(zone.charAt(0)) ? ZoneOffset.UTC : ZoneOffset.of(zone));
+                return new Moment(time, zone == null ? null : ZoneOffset.of(zone.matches("[-+].*") ? zone : "Z"));
             } catch (DateTimeException problem) {
                 String order = fields.containsKey("first") ? ", with day and month in the training order" : "";
                 throw new IllegalArgumentException(quoted(text) + " is no date or time that exists" + order, problem);
@@ -1583,15 +1656,27 @@ public final class Recipe {
             if (Character.isDigit(name.charAt(0))) {
                 return Integer.parseInt(name);
             }
-            return 1 + MONTHS.indexOf(MONTHS.stream().filter(month -> name.length() > 4 ? month.equals(name) : month.startsWith(name))
+            return 1 + MONTHS.indexOf(MONTHS.stream()
+                    .filter(month -> name.length() > 4 ? month.equals(name) : month.startsWith(name))
                     .findFirst().orElse(""));
         }
     }
 
     /** DataVec's Writables give their values, other text becomes a String, and an array or a set a List. */
     private static Object unwrapped(Object cell) {
-        if (cell == null || cell instanceof String || cell instanceof Number || cell instanceof List) {
+        if (cell == null || cell instanceof String || cell instanceof Number) {
             return cell;
+        }
+        switch (cell.getClass().getName()) { // by name, so that DataVec need not be there
+            case "org.datavec.api.writable.Text": return cell.toString();
+            case "org.datavec.api.writable.NullWritable": return null;
+            case "org.datavec.api.writable.BooleanWritable": return Boolean.valueOf(cell.toString());
+            case "org.datavec.api.writable.DoubleWritable": return Double.valueOf(cell.toString());
+            case "org.datavec.api.writable.FloatWritable": return Float.valueOf(cell.toString());
+            case "org.datavec.api.writable.ByteWritable":
+            case "org.datavec.api.writable.IntWritable":
+            case "org.datavec.api.writable.LongWritable": return Long.valueOf(cell.toString());
+            default: break;
         }
         if (cell instanceof CharSequence || cell instanceof Character || cell instanceof UUID) {
             return cell.toString();
@@ -1607,17 +1692,11 @@ public final class Recipe {
             Arrays.setAll(entries, at -> Array.get(cell, at));
             return Arrays.asList(entries);
         }
-        switch (cell.getClass().getName()) { // by name, so that DataVec need not be there
-            case "org.datavec.api.writable.Text": return cell.toString();
-            case "org.datavec.api.writable.NullWritable": return null;
-            case "org.datavec.api.writable.BooleanWritable": return Boolean.valueOf(cell.toString());
-            case "org.datavec.api.writable.DoubleWritable": return Double.valueOf(cell.toString());
-            case "org.datavec.api.writable.FloatWritable": return Float.valueOf(cell.toString());
-            case "org.datavec.api.writable.ByteWritable":
-            case "org.datavec.api.writable.IntWritable":
-            case "org.datavec.api.writable.LongWritable": return Long.valueOf(cell.toString());
-            default: return cell;
-        }
+        return cell;
+    }
+
+    private static boolean isNaN(Object cell) {
+        return cell instanceof Number && Double.isNaN(((Number) cell).doubleValue());
     }
 
     private static boolean isAscii(String text) {
@@ -1633,27 +1712,33 @@ public final class Recipe {
         return isAscii(text) && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"));
     }
 
+    private static boolean isSpace(char sign) {
+        return (sign <= ' ' || sign > '~') && SPACES.indexOf(sign) >= 0;
+    }
+
     private static String stripped(String text) {
         int start = 0;
         int end = text.length();
-        while (start < end && SPACES.indexOf(text.charAt(start)) >= 0) {
+        while (start < end && isSpace(text.charAt(start))) {
             start++;
         }
-        while (start < end && SPACES.indexOf(text.charAt(end - 1)) >= 0) {
+        while (start < end && isSpace(text.charAt(end - 1))) {
             end--;
         }
         return text.substring(start, end);
     }
 
     private static String tidied(String text) {
-        return isAscii(text) ? stripped(text) : Normalizer.normalize(stripped(text.replace("\ufeff", "")), Normalizer.Form.NFC);
+        return isAscii(text)
+                ? stripped(text) : Normalizer.normalize(stripped(text.replace("\ufeff", "")), Normalizer.Form.NFC);
     }
 
     private static final Pattern BLANKS = Pattern.compile("[" + SPACES + "]+");
 
     /** Names of columns are the same if they differ only in letter case and spaces. */
     private static String folded(String name) {
-        String text = (isAscii(name) ? name : Normalizer.normalize(name, Normalizer.Form.NFKC)).toLowerCase(Locale.ROOT);
+        String text = (isAscii(name) ? name : Normalizer.normalize(name, Normalizer.Form.NFKC))
+                .toLowerCase(Locale.ROOT);
         text = stripped(text.startsWith("#") ? text.replaceFirst("#+", "") : text);
         return BLANKS.matcher(text).replaceAll(" ");
     }
@@ -1739,6 +1824,9 @@ public final class Recipe {
 
     /** One call: it finds the columns, encodes the cells, settles the gaps, and lays the examples out. */
     private static final class Job {
+        private static final String ABSENT = "the row has no such column. For a missing value, pass null";
+        private static final String DROPPED = "a value is missing, so the recipe dropped the ";
+
         final List<Track> inputs = new ArrayList<>();
         final List<Track> outputs = new ArrayList<>();
         private final List<Track> tracks = new ArrayList<>();
@@ -1777,12 +1865,13 @@ public final class Recipe {
                     layOut(mode == Mode.ALL && plan.labelsAreFeatures);
                 }
             } catch (IllegalArgumentException problem) {
-                throw new IllegalArgumentException("rows[" + notes.row + "]" + (column == null ? "" : ", " + column) + ": " + problem.getMessage(), problem);
+                throw new IllegalArgumentException("rows[" + notes.row + "]" + (column == null ? "" : ", " + column)
+                        + ": " + problem.getMessage(), problem);
             }
             if (examples.isEmpty()) {
                 List<String> reasons = new ArrayList<>();
                 notes.tell(reasons::add);
-                throw new IllegalArgumentException("no example is left. " + String.join("; ", reasons));
+                throw refusal("no example is left. " + String.join("; ", reasons));
             }
             notes.tell(warnings);
         }
@@ -1794,7 +1883,8 @@ public final class Recipe {
 
         /** The id or the metadata of each example, or null. */
         List<String> names() {
-            return examples.get(0).name == null ? null : examples.stream().map(example -> example.name).collect(Collectors.toList());
+            return examples.get(0).name == null
+                    ? null : examples.stream().map(example -> example.name).collect(Collectors.toList());
         }
 
         // Columns
@@ -1804,10 +1894,11 @@ public final class Recipe {
                 at(row, null);
                 rows[row] = unwrapped(rows[row]);
                 require(rows[0] instanceof Map ? rows[row] instanceof Map : rows[row] instanceof List,
-                        "every row must be a Map by column name, or every row a List in the order of the training file");
+                        "every row must be a Map by column name, or every row a List in the training file's order");
             }
             plan.inputs.forEach(block -> inputs.add(track(block)));
-            if (withLabels && (plan.ownLabels.isEmpty() || plan.ownLabels.stream().anyMatch(label -> cells(label, false) != null))) {
+            if (withLabels && (plan.ownLabels.isEmpty()
+                    || plan.ownLabels.stream().anyMatch(label -> cells(label, false) != null))) {
                 plan.outputs.forEach(block -> outputs.add(track(block)));
             }
         }
@@ -1822,12 +1913,14 @@ public final class Recipe {
         private Object[] needed(Column wanted, boolean inEveryRow) {
             Object[] cells = cells(wanted, inEveryRow);
             at(0, wanted);
-            require(cells != null, rows[0] instanceof List ? "the training file's order has no place for it, so pass rows as maps"
-                    : wanted.key instanceof String ? ABSENT : "it had no name of its own in training, so pass rows as lists");
+            if (rows[0] instanceof List) {
+                require(cells != null, "the training file's order has no place for it, so pass rows as maps");
+            } else {
+                require(wanted.key instanceof String, "it had no name of its own in training, so pass rows as lists");
+                require(cells != null, ABSENT);
+            }
             return cells;
         }
-
-        private static final String ABSENT = "the row has no such column. For a missing value, pass null";
 
         /** Null if no row has the column. */
         private Object[] cells(Column wanted, boolean inEveryRow) {
@@ -1840,7 +1933,8 @@ public final class Recipe {
                     cells[row] = unwrapped(((Map<?, ?>) rows[row]).get(key));
                     require(cells[row] != null || !inEveryRow || ((Map<?, ?>) rows[row]).containsKey(key), ABSENT);
                 } else {
-                    require(((List<?>) rows[row]).size() == ((List<?>) rows[0]).size(), "the row is not as long as the first");
+                    require(((List<?>) rows[row]).size() == ((List<?>) rows[0]).size(),
+                            "the row is not as long as the first");
                     cells[row] = unwrapped(((List<?>) rows[row]).get((Integer) key));
                 }
             }
@@ -1857,7 +1951,8 @@ public final class Recipe {
                 keys = all.stream().collect(Collectors.groupingBy(key -> folded(String.valueOf(key))));
             }
             List<Object> found = keys.getOrDefault(wanted.folded, Collections.singletonList(null));
-            require(found.size() == 1 || found.contains(wanted.key), "several keys differ from its name only in letter case or spaces");
+            require(found.size() == 1 || found.contains(wanted.key),
+                    "several keys differ from its name only in letter case or spaces");
             return found.size() == 1 ? found.get(0) : wanted.key;
         }
 
@@ -1867,7 +1962,7 @@ public final class Recipe {
             Set<Integer> labels = plan.labelPositions;
             if (size != all && size != all - labels.size()) {
                 column = null;
-                throw new IllegalArgumentException("the row has " + size + " cells, and the training file had " + all
+                throw refusal("the row has " + size + " cells, and the training file had " + all
                         + (labels.isEmpty() ? "" : ", or " + (all - labels.size()) + " without the labels"));
             }
             Integer position = wanted.position;
@@ -1928,16 +2023,20 @@ public final class Recipe {
         /** The steps in each cell, by encoder and row. A column without any has null, and so has such a track. */
         private List<?>[][] listsIn(Track track) {
             Block block = track.block;
-            boolean hasNames = block.encoders.stream().anyMatch(one -> one instanceof Category || one instanceof Classes);
-            boolean areChannels = block.isLabel ? !hasNames && !block.per.equals("step") && !block.per.equals("last") : block.isFlat;
+            boolean hasNames = block.encoders.stream()
+                    .anyMatch(one -> one instanceof Category || one instanceof Classes);
+            boolean areChannels = block.isLabel
+                    ? !hasNames && !block.per.equals("step") && !block.per.equals("last") : block.isFlat;
+            boolean hadNoLists = plan.listsAreSteps && block.isLabel && block.per.isEmpty() && !block.isFlat;
             List<?>[][] lists = null;
             for (int index = 0; index < track.cells.length; index++) {
                 Encoder encoder = block.encoders.get(index);
                 for (int row = 0; row < rows.length; row++) {
                     at(row, encoder.column);
                     Object cell = track.cells[index][row];
-                    require(!plan.listsAreSteps || !block.isLabel || !block.per.isEmpty() || block.isFlat || !(cell instanceof List)
-                            || encoder instanceof Tags, "it is a list, and training had one label for each sequence");
+                    if (hadNoLists && cell instanceof List && !(encoder instanceof Tags)) {
+                        throw refusal("it is a list, and training had one label for each sequence");
+                    }
                     List<?> steps = encoder.steps(cell, plan.listsAreSteps && !areChannels);
                     if (steps != null) {
                         lists = lists == null ? new List<?>[track.cells.length][] : lists;
@@ -1959,14 +2058,16 @@ public final class Recipe {
                 for (int index = 0; own != null && index < own.length; index++) {
                     if (own[index] != null) {
                         at(row, track.block.encoders.get(index).column);
-                        require(own[index][row] != null || track.cells[index][row] == null, "other rows have a list of steps here");
+                        require(own[index][row] != null || track.cells[index][row] == null,
+                                "other rows have a list of steps here");
                         int size = own[index][row] == null ? 0 : own[index][row].size();
                         if (size == 0) {
                             require(plan.missing.equals("drop"), "there are no steps");
                             notes.add(null, "dropped a row with no steps", null);
                             return null;
                         }
-                        require(length == 0 || length == size, "the list has " + size + " steps, and another has " + length);
+                        require(length == 0 || length == size,
+                                "the list has " + size + " steps, and another has " + length);
                         length = size;
                     }
                 }
@@ -1981,7 +2082,8 @@ public final class Recipe {
             for (int index = 0; index < track.cells.length; index++) {
                 Encoder encoder = track.block.encoders.get(index);
                 at(row, encoder.column);
-                Object cell = lists == null || lists[index] == null ? track.cells[index][row] : unwrapped(lists[index][row].get(steps.size()));
+                Object cell = lists == null || lists[index] == null
+                        ? track.cells[index][row] : unwrapped(lists[index][row].get(steps.size()));
                 step.given[index] = encoder.encode(cell, step.values, before, notes);
                 for (int at = encoder.start; at < encoder.start + encoder.width && !plan.inFloat64; at++) {
                     step.values[at] = plan.type.narrowed(step.values[at]);
@@ -2000,7 +2102,8 @@ public final class Recipe {
                 List<Integer> own = lacksId ? null : series.computeIfAbsent(ids[row], id -> new ArrayList<>());
                 if (lacksId || times[row] == null) {
                     at(row, lacksId ? plan.id : plan.time);
-                    require(plan.missing.equals("drop") && plan.window == 0, "the value is missing, and every step needs it");
+                    require(plan.missing.equals("drop") && plan.window == 0,
+                            "the value is missing, and every step needs it");
                     notes.add(null, DROPPED + "row", null);
                 } else {
                     own.add(row);
@@ -2023,8 +2126,6 @@ public final class Recipe {
             });
         }
 
-        private static final String DROPPED = "a value is missing, so the recipe dropped the ";
-
         /** Among ids that are all numbers, 1.0 is 1 and NA is missing. */
         private String[] ids() {
             String[] ids = new String[rows.length];
@@ -2034,7 +2135,8 @@ public final class Recipe {
                 ids[row] = plan.id.name(cells[row]);
             }
             if (!Vocabulary.areWords(new HashSet<>(Arrays.asList(ids)))) {
-                Arrays.setAll(ids, row -> ids[row] == null || MISSING.contains(ids[row]) ? null : Vocabulary.respelled(ids[row]));
+                Arrays.setAll(ids,
+                        row -> ids[row] == null || MISSING.contains(ids[row]) ? null : Vocabulary.respelled(ids[row]));
             }
             return ids;
         }
@@ -2055,7 +2157,8 @@ public final class Recipe {
                     double number = plan.time.number(cell);
                     String text = cell.toString().trim();
                     if (!Double.isNaN(number)) { // a count of nanoseconds has more digits than a double keeps
-                        times[row] = Math.abs(number) > 1e15 && text.matches("\\d+") ? new BigDecimal(text) : new BigDecimal(number);
+                        times[row] = Math.abs(number) > 1e15 && text.matches("\\d+")
+                                ? new BigDecimal(text) : new BigDecimal(number);
                         kinds.add("numbers");
                     }
                 } else {
@@ -2066,7 +2169,7 @@ public final class Recipe {
                     }
                 }
                 if (kinds.size() > 1) {
-                    throw new IllegalArgumentException("the column has both " + String.join(" and ", kinds));
+                    throw refusal("the column has both " + String.join(" and ", kinds));
                 }
             }
             return times;
@@ -2080,7 +2183,8 @@ public final class Recipe {
                 for (Step step : track.of(example)) {
                     for (int index = 0; index < step.given.length; index++) {
                         Encoder encoder = track.block.encoders.get(index);
-                        if (step.given[index] || (encoder instanceof Numeric && gapsOf(encoder, step) < encoder.width)) {
+                        if (step.given[index]
+                                || (encoder instanceof Numeric && gapsOf(encoder, step) < encoder.width)) {
                             return false;
                         }
                     }
@@ -2090,28 +2194,36 @@ public final class Recipe {
         }
 
         private static long gapsOf(Encoder encoder, Step step) {
-            return Arrays.stream(step.values, encoder.start, encoder.start + encoder.width).filter(Double::isNaN).count();
+            return Arrays.stream(step.values, encoder.start, encoder.start + encoder.width).filter(Double::isNaN)
+                    .count();
         }
 
-        /** Gives a sequence its one row where it has no steps, and refuses the gaps that the recipe has no answer to. */
+        /** Gives a sequence its one row where it has no steps, and refuses the gaps that may not stay. */
         private void settle(Track track) {
-            String policy = track.block.policy;
             for (Example example : examples) {
                 if (plan.window == 0 && track.form != Form.STEPS && track.of(example).size() > 1) {
                     example.steps.set(track.index, Collections.singletonList(oneOf(track.block, track.of(example))));
                 }
                 for (Step step : track.of(example)) {
                     for (int index = 0; index < step.given.length; index++) {
-                        Encoder encoder = track.block.encoders.get(index);
-                        if (!step.given[index] && gapsOf(encoder, step) > 0) {
-                            at(step.row, encoder.column);
-                            require(policy.equals("drop") || policy.equals("mask") || (policy.equals("keep") && encoder instanceof Numeric),
-                                    track.block.isLabel ? "the label is missing. To ignore labels, use recipe.withoutLabels()"
-                                    : "the value is missing, and the recipe has no fill for it");
+                        if (!step.given[index]) {
+                            settleGap(track.block, track.block.encoders.get(index), step);
                         }
                     }
                 }
             }
+        }
+
+        private void settleGap(Block block, Encoder encoder, Step step) {
+            at(step.row, encoder.column);
+            if (encoder.gapWarning != null) {
+                notes.add(column, encoder.gapWarning, null);
+            }
+            boolean mayStay = block.policy.equals("drop") || block.policy.equals("mask")
+                    || (block.policy.equals("keep") && encoder instanceof Numeric);
+            require(mayStay || gapsOf(encoder, step) == 0, block.isLabel
+                    ? "the label is missing. To ignore labels, use recipe.withoutLabels()"
+                    : "the value is missing, and the recipe has no fill for it");
         }
 
         /** The last value that a sequence gives. Rows may leave it out, but must agree unless the last is asked for. */
@@ -2136,7 +2248,7 @@ public final class Recipe {
                     for (int at = encoder.start; at < encoder.start + encoder.width; at++) {
                         if (step.values[at] != last.values[at]) {
                             at(step.row, encoder.column);
-                            throw new IllegalArgumentException("a sequence has one value here, and rows[" + last.row + "] gives it another");
+                            throw refusal("a sequence has one value here, and rows[" + last.row + "] gives it another");
                         }
                     }
                 }
@@ -2152,16 +2264,20 @@ public final class Recipe {
                 int last = all.size() - plan.window - horizon;
                 if (last < 0) {
                     at(series.row, null);
-                    notes.add(null, "left out a series with fewer than the " + (plan.window + horizon) + " rows of a window"
-                            + (horizon > 0 ? " and its future. To forecast, use recipe.latestWindow()" : ""), series.name);
+                    notes.add(null,
+                            "left out a series with fewer than the " + (plan.window + horizon) + " rows of a window"
+                            + (horizon > 0 ? " and its future. To forecast, use recipe.latestWindow()" : ""),
+                            series.name);
                 }
                 for (int first = onlyLatest ? Math.max(last, 0) : 0; first <= last; first += plan.stride) {
                     Example window = new Example(series.name, all.get(first).row);
                     for (Track track : tracks) {
                         List<Step> steps = new ArrayList<>();
-                        for (int at = track.form == Form.STEPS ? first : first + plan.window - 1; at < first + plan.window; at++) {
+                        for (int at = track.form == Form.STEPS ? first : first + plan.window - 1;
+                                at < first + plan.window; at++) {
                             boolean isAhead = track.block.isLabel && horizon > 0;
-                            steps.add(isAhead ? joined(track.of(series).subList(at + 1, at + 1 + horizon)) : track.of(series).get(at));
+                            steps.add(isAhead ? joined(track.of(series).subList(at + 1, at + 1 + horizon))
+                                    : track.of(series).get(at));
                         }
                         window.steps.add(steps);
                     }
@@ -2172,12 +2288,14 @@ public final class Recipe {
         }
 
         private static Step joined(List<Step> steps) {
-            return new Step(steps.get(0).row, steps.stream().flatMapToDouble(step -> Arrays.stream(step.values)).toArray(), null);
+            return new Step(steps.get(0).row,
+                    steps.stream().flatMapToDouble(step -> Arrays.stream(step.values)).toArray(), null);
         }
 
         /** A long table drops the row that lacks a value, and not its sequence. */
         private void dropSteps(Example example) {
-            List<Track> stepped = tracks.stream().filter(track -> track.form == Form.STEPS).collect(Collectors.toList());
+            List<Track> stepped = tracks.stream().filter(track -> track.form == Form.STEPS)
+                    .collect(Collectors.toList());
             Set<Integer> faulty = new HashSet<>();
             for (Track track : stepped) {
                 for (Step step : track.of(example)) {
@@ -2195,11 +2313,12 @@ public final class Recipe {
                 if (track.of(example).isEmpty()) {
                     return true;
                 }
-                for (Step step : track.block.policy.equals("drop") ? track.of(example) : Collections.<Step>emptyList()) {
-                    if (step.gaps() > 0) {
-                        Encoder lacking = track.block.encoders.stream().filter(one -> gapsOf(one, step) > 0).findFirst().orElse(null);
-                        at(step.row, null);
-                        notes.add(lacking == null ? null : lacking.column, DROPPED + (plan.window > 0 ? "window" : anchor() == null ? "row" : "sequence"), example.name);
+                for (Step step : track.of(example)) {
+                    if (track.block.policy.equals("drop") && step.gaps() > 0) {
+                        at(step.row, track.block.encoders.stream().filter(one -> gapsOf(one, step) > 0)
+                                .findFirst().map(lacking -> lacking.column).orElse(null));
+                        String what = plan.window > 0 ? "window" : anchor() == null ? "row" : "sequence";
+                        notes.add(column, DROPPED + what, example.name);
                         return true;
                     }
                 }
@@ -2219,14 +2338,14 @@ public final class Recipe {
                         hidden[at] = true;
                         hiding.add(input);
                         at(examples.get(at).row, null);
-                        notes.add(null, "a missing feature became 0, and a dense layer takes no mask to show that", null);
+                        notes.add(null, "a missing feature became 0, and a dense layer takes no mask to show that",
+                                null);
                     }
                 }
             }
-            for (Track track : tracks) {
-                Track partner = track.block.isLabel ? anchor() : inputs.size() == 1 && outputs.size() == 1 ? outputs.get(0) : null;
-                layOut(track, partner == null || partner.form == Form.FLAT ? track : partner, track.block.isLabel ? hidden : null);
-            }
+            boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Form.FLAT;
+            inputs.forEach(input -> layOut(input, isPair ? outputs.get(0) : input, null));
+            outputs.forEach(output -> layOut(output, output.form == Form.FLAT ? output : anchor(), hidden));
             for (Track input : labelsAreFeatures ? inputs : Collections.<Track>emptyList()) {
                 Track output = new Track(plan.outputs.get(input.index), input.index, null);
                 output.array = input.array;
@@ -2247,7 +2366,7 @@ public final class Recipe {
             int count = examples.size();
             int width = track.of(examples.get(0)).get(0).values.length;
             int length = 1;
-            for (Example example : isFlat ? Collections.<Example>emptyList() : examples) {
+            for (Example example : examples) {
                 length = Math.max(length, Math.max(track.of(example).size(), partner.of(example).size()));
             }
             require((long) count * width * length < Integer.MAX_VALUE, "the examples are too many for one array");
@@ -2258,7 +2377,8 @@ public final class Recipe {
             boolean differsByOutput = false;
             for (int example = 0; example < count; example++) {
                 List<Step> steps = track.of(examples.get(example));
-                int time = isFlat || plan.alignLabels.equals("start") ? 0 : Math.max(0, partner.of(examples.get(example)).size() - steps.size());
+                int time = isFlat || plan.alignLabels.equals("start")
+                        ? 0 : Math.max(0, partner.of(examples.get(example)).size() - steps.size());
                 for (Step step : steps) {
                     at(step.row, null);
                     int gaps = block.policy.equals("mask") ? step.gaps() : 0;
@@ -2266,13 +2386,15 @@ public final class Recipe {
                     shown[example * length + time] = isHidden || (gaps > 0 && (block.isLabel || !isFlat)) ? 0 : 1;
                     differsByOutput |= block.isLabel && !isHidden && 0 < gaps && gaps < width;
                     for (int channel = 0; channel < width; channel++) {
-                        int at = plan.channelsLast ? (example * length + time) * width + channel : (example * width + channel) * length + time;
+                        int at = plan.channelsLast ? (example * length + time) * width + channel
+                                : (example * width + channel) * length + time;
                         boolean isGap = gaps > 0 && Double.isNaN(step.values[channel]);
                         boolean isMasked = isHidden || isGap || (gaps > 0 && !block.isLabel && !isFlat);
                         double value = isGap ? 0 : step.values[channel];
                         if (block.center != null) { // which leaves 0 in masked steps, and for the gaps of features
                             boolean staysZero = isMasked && !(isFlat && block.isLabel);
-                            value = staysZero ? 0 : block.scaled(value, channel, plan.inFloat64 || type == Type.float64);
+                            value = staysZero
+                                    ? 0 : block.scaled(value, channel, plan.inFloat64 || type == Type.float64);
                         }
                         values[at] = type.narrowed(value);
                         if (shownEach != null && !isMasked) {
@@ -2282,7 +2404,8 @@ public final class Recipe {
                     time++;
                 }
             }
-            int[] shape = isFlat ? new int[] {count, width} : plan.channelsLast ? new int[] {count, length, width} : new int[] {count, width, length};
+            int[] ofSteps = plan.channelsLast ? new int[] {count, length, width} : new int[] {count, width, length};
+            int[] shape = isFlat ? new int[] {count, width} : ofSteps;
             track.array = type.array(values, shape);
             if (differsByOutput) {
                 track.mask = plan.type.array(shownEach, shape);
@@ -2303,7 +2426,8 @@ public final class Recipe {
 
         Grid(INDArray array, boolean channelsLast) {
             int rank = array.rank();
-            require(1 <= rank && rank <= 3, "an output or a mask has the shape " + Arrays.toString(array.shape()) + ", and must be of rank 2 or 3");
+            require(1 <= rank && rank <= 3, "an output or a mask has the shape " + Arrays.toString(array.shape())
+                    + ", and must be of rank 2 or 3");
             this.channelsLast = channelsLast;
             hasSteps = rank == 3;
             examples = rank == 1 ? 1 : Math.toIntExact(array.size(0));
@@ -2314,19 +2438,23 @@ public final class Recipe {
 
         double[] at(int example, int step) {
             double[] found = new double[channels];
-            Arrays.setAll(found, channel -> values[example * channels * steps + (channelsLast ? step * channels + channel : channel * steps + step)]);
+            Arrays.setAll(found, channel -> values[example * channels * steps
+                    + (channelsLast ? step * channels + channel : channel * steps + step)]);
             return found;
         }
 
-        boolean[][] realSteps(INDArray mask, boolean channelsLast) {
+        boolean[][] realSteps(INDArray mask) {
             Grid flags = mask == null || !hasSteps ? null : new Grid(mask, channelsLast);
-            if (flags != null && (flags.examples != examples || (flags.hasSteps ? flags.steps : flags.channels) != steps)) {
-                throw new IllegalArgumentException("the mask has the shape " + Arrays.toString(mask.shape()) + ", for " + examples + " examples of " + steps + " steps");
+            if (flags != null
+                    && (flags.examples != examples || (flags.hasSteps ? flags.steps : flags.channels) != steps)) {
+                throw refusal("the mask has the shape " + Arrays.toString(mask.shape()) + ", for "
+                        + examples + " examples of " + steps + " steps");
             }
             boolean[][] real = new boolean[examples][steps];
             for (int example = 0; example < examples; example++) {
                 for (int step = 0; step < steps; step++) {
-                    real[example][step] = flags == null || (flags.hasSteps ? Arrays.stream(flags.at(example, step)).anyMatch(flag -> flag != 0)
+                    real[example][step] = flags == null
+                            || (flags.hasSteps ? Arrays.stream(flags.at(example, step)).anyMatch(flag -> flag != 0)
                             : flags.values[example * steps + step] != 0);
                 }
             }
@@ -2336,16 +2464,21 @@ public final class Recipe {
 
     // ---- Messages
 
+    private static IllegalArgumentException refusal(String problem) {
+        return new IllegalArgumentException(problem);
+    }
+
     private static void require(boolean condition, String problem) {
         if (!condition) {
-            throw new IllegalArgumentException(problem);
+            throw refusal(problem);
         }
     }
 
     /** Short, and unable to forge a line of a log. */
     private static String quoted(Object value) {
         String text = String.valueOf(value);
-        return "'" + (text.length() > 60 ? text.substring(0, 57) + "..." : text).replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?") + "'";
+        return "'" + (text.length() > 60 ? text.substring(0, 57) + "..." : text)
+                .replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?") + "'";
     }
 
     private static String described(Object cell) {

@@ -48,8 +48,9 @@ public final class TrainAndServe {
         Map<String, Object> row = new TreeMap<>(
                 Map.of("plan", "basic", "country", "Germany", "fee", "", "calls", 6, "joined", "03/02/2024"));
         DataSet data = recipe.toDataSet(List.of(row));
-        Recipe.Prediction left = (Recipe.Prediction) recipe.decode(network.output(data.getFeatures())).get(0).get("left");
+        Recipe.Prediction left = (Recipe.Prediction) recipe.decode(network.output(data.getFeatures())).get(0)
+                .get("left");
         System.out.println("A new customer: " + row);
-        System.out.printf(Locale.ROOT, "Prediction: left = %s, with probability %.2f%n", left, left.probability());
+        System.out.printf(Locale.ROOT, "Prediction: left = %s, with probability %.2f%n", left, left.getProbability());
     }
 }

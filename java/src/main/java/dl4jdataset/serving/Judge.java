@@ -82,7 +82,8 @@ public final class Judge {
         }
         Recipe loaded = recipe(request).onWarning(warnings::add);
         Object mode = request.get("mode");
-        Recipe recipe = "latest".equals(mode) ? loaded.latestWindow() : "no labels".equals(mode) ? loaded.withoutLabels() : loaded;
+        Recipe recipe = "latest".equals(mode) ? loaded.latestWindow() : "no labels".equals(mode)
+                ? loaded.withoutLabels() : loaded;
         answer.put("feature_names", recipe.featureNames());
         answer.put("classes", recipe.classes());
         boolean multi = Boolean.TRUE.equals(request.get("multi"));
@@ -155,13 +156,16 @@ public final class Judge {
         }
     }
 
-    private static void model(String action, File zip, Map<?, ?> request, Map<String, Object> answer) throws IOException {
+    private static void model(String action, File zip, Map<?, ?> request, Map<String,
+            Object> answer) throws IOException {
         boolean isGraph = Boolean.TRUE.equals(request.get("graph"));
         int inputs = (Integer) request.get("inputs");
-        OutputLayer layer = new OutputLayer.Builder(LossFunction.MCXENT).activation(Activation.SOFTMAX).nIn(inputs).nOut(2).build();
+        OutputLayer layer = new OutputLayer.Builder(LossFunction.MCXENT).activation(Activation.SOFTMAX).nIn(inputs)
+                .nOut(2).build();
         NeuralNetConfiguration.Builder start = new NeuralNetConfiguration.Builder().seed(1);
         if (action.equals("save") && isGraph) {
-            ComputationGraph graph = new ComputationGraph(start.graphBuilder().addInputs("in").addLayer("out", layer, "in").setOutputs("out").build());
+            ComputationGraph graph = new ComputationGraph(start.graphBuilder().addInputs("in")
+                    .addLayer("out", layer, "in").setOutputs("out").build());
             graph.init();
             ModelSerializer.writeModel(graph, zip, true);
         } else if (action.equals("save")) {
@@ -178,8 +182,10 @@ public final class Judge {
         } else {
             try (InputStream stream = new FileInputStream(zip)) {
                 answer.put("weights", plain(isGraph
-                        ? new INDArray[] {ModelSerializer.restoreComputationGraph(zip).params(), ModelSerializer.restoreComputationGraph(stream).params()}
-                        : new INDArray[] {ModelSerializer.restoreMultiLayerNetwork(zip).params(), ModelSerializer.restoreMultiLayerNetwork(stream).params()}));
+                        ? new INDArray[] {ModelSerializer.restoreComputationGraph(zip).params(),
+                        ModelSerializer.restoreComputationGraph(stream).params()}
+                        : new INDArray[] {ModelSerializer.restoreMultiLayerNetwork(zip).params(),
+                        ModelSerializer.restoreMultiLayerNetwork(stream).params()}));
             }
         }
     }
@@ -234,7 +240,8 @@ public final class Judge {
         }
         Map<?, ?> parts = (Map<?, ?>) given;
         int[] shape = ((List<?>) parts.get("shape")).stream().mapToInt(size -> (Integer) size).toArray();
-        double[] values = ((List<?>) parts.get("values")).stream().mapToDouble(value -> ((Number) value).doubleValue()).toArray();
+        double[] values = ((List<?>) parts.get("values")).stream().mapToDouble(value -> ((Number) value).doubleValue())
+                .toArray();
         return Nd4j.create(values, shape, 'c').dup('f'); // as DL4J's outputs mostly are
     }
 
@@ -246,11 +253,14 @@ public final class Judge {
         }
         if (value instanceof Recipe.Prediction) {
             Recipe.Prediction one = (Recipe.Prediction) value;
-            return Map.of("name", one.name(), "probability", one.probability(), "probabilities", one.probabilities());
+            return Map.of("name", one.getName(), "probability", one.getProbability(),
+                    "probabilities", one.getProbabilities());
         }
         if (value instanceof Map) {
-            return ((Map<?, ?>) value).entrySet().stream().collect(LinkedHashMap::new, (all, one) -> all.put(one.getKey(), plain(one.getValue())), Map::putAll);
+            return ((Map<?, ?>) value).entrySet().stream().collect(LinkedHashMap::new,
+                    (all, one) -> all.put(one.getKey(), plain(one.getValue())), Map::putAll);
         }
-        return value instanceof Object[] ? plain(Arrays.asList((Object[]) value)) : value instanceof List ? each(value, Judge::plain) : value;
+        return value instanceof Object[] ? plain(Arrays.asList((Object[]) value)) : value instanceof List
+                ? each(value, Judge::plain) : value;
     }
 }
