@@ -96,8 +96,8 @@ def _sizes(written: Written, imports: set[str]) -> list[str]:
         if name == "numInputs" and not example.multi and shapes and len(shapes[0]) == 4:
             lines.append(f"int height = {shapes[0][2]}, width = {shapes[0][3]};")
     if written.classes and len(written.classes) > _MOST_CLASSES:
-        source = "recipe.classes()" if example.multi else "the getLabelNamesList() of any batch"
-        lines.append(f"// For the names of the {len(written.classes):,} classes, call {source}.")
+        source = "recipe.classes() gives" if written.recipe_path else "`dl4j-dataset inspect --json` lists"
+        lines.append(f"// {source} the names of the {len(written.classes):,} classes.")
     elif written.classes:
         imports |= {"java.util.Arrays", "java.util.List"}
         lines.append(f"List<String> classes = Arrays.asList({', '.join(map(json.dumps, written.classes))});")

@@ -1,6 +1,8 @@
 """For each finding, proofs on the real DL4J: faulty data does what the finding says, and mended data does not."""
 
+import warnings
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
@@ -530,6 +532,20 @@ def every_example_of_it_is_wrong(trial):
     trial.passes(train, test=test)
 
 
+@proves("unseen-class")
+def the_parts_of_one_output_are_compared(trial):
+    def converted(**options):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", dl.DataWarning)  # convert sees it too
+            dl.convert(blobs(40), out := trial.jvm.new_path(), batch_size=30, split=30, **options)
+        return out, trial.jvm.ask("fit-folder", "dense", out / "train", 30, out / "test").accuracy
+
+    (faulty, in_order), (mended, stratified) = converted(), converted(stratify=True)
+    assert in_order == 0 and stratified > 0.9
+    trial.finds("warning", faulty)
+    trial.passes(mended)
+
+
 @proves("test-leak")
 def flatters_the_network(trial):
     noise = dl.DataSet(np.random.default_rng(0).normal(0, 3, (52, 3)).astype("float32"), one_hot(52, 4))
@@ -688,6 +704,28 @@ def the_zip_does_not_scale(trial):
         assert trial.jvm.ask("evaluate", model, trial.jvm.folder([scaled])).accuracy > 0.9
         trial.finds("warning", test, name)
         trial.passes(scaled, name)
+
+
+@proves("other-recipe")
+def the_categories_move_to_other_channels(trial):
+    def converted(towns, **options):
+        table = {
+            "town": towns * 10,
+            "y": [{"Arl": "a", "Bex": "b", "Cor": "c", "Dun": "d"}[town] for town in towns] * 10,
+        }
+        return dl.convert(table, trial.jvm.new_path(), batch_size=30, **options)
+
+    own = {"label": "y", "classes": list("abcd"), "auto": True}
+    training, model = converted(["Arl", "Bex", "Cor"], **own), trial.jvm.new_path().with_suffix(".zip")
+    outcome = trial.jvm.ask("train-with-recipe", model, "dense", training.parts["data"].place, training.recipe_path)
+    assert not outcome.error, outcome.error
+    faulty = Path(converted(["Bex", "Cor", "Dun"], **own).parts["data"].place)
+    mended = Path(converted(["Bex", "Cor"], recipe=model).parts["data"].place)
+    assert trial.jvm.ask("evaluate", model, faulty).accuracy == 0
+    assert trial.jvm.ask("evaluate", model, mended).accuracy == 1
+    trial.finds("warning", faulty, model.stem)
+    trial.passes(mended, model.stem)
+    trial.passes(Path(training.parts["data"].place), model.stem)
 
 
 @proves("rnn-format-unset")

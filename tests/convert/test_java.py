@@ -1,15 +1,21 @@
 """Real DataVec and DL4J judge what convert writes."""
 
+import json
 import os
+import re
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset import sequences
+from dl4j_dataset._cli import main
+from dl4j_dataset.encoders import Classes, Number
 from tests.formats.cases import CASES
 from tests.formats.converting import command, saved
 
@@ -102,37 +108,135 @@ def test_a_real_network_learns_from_the_batches(source):
     assert float(real_dl4j.run("example.TrainClassifier", "out/train", "out/test").split()[-1]) > 0.9
 
 
+# What the printed lines take for granted: a network and raw rows. `say` prints what the test expects.
+PROGRAM = """
+import java.util.*;
+import org.deeplearning4j.nn.conf.*;
+import org.deeplearning4j.nn.conf.graph.rnn.LastTimeStepVertex;
+import org.deeplearning4j.nn.conf.inputs.InputType;
+import org.deeplearning4j.nn.conf.layers.*;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.nd4j.linalg.activations.Activation;
+import org.nd4j.linalg.dataset.*;
+import org.nd4j.linalg.lossfunctions.LossFunctions.LossFunction;
+
+class Load {
+    static List<Map<String, Object>> rows = new ArrayList<>();
+
+    public static void main(String[] args) throws Exception {
+        for (int row = 0; row < 7; row++) {
+            rows.add(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30));
+        }
+        BLOCKS
+    }
+
+    static void say(Object... what) {
+        System.out.println("said " + Arrays.deepToString(what));
+    }
+
+    static NeuralNetConfiguration.Builder start() {
+        return new NeuralNetConfiguration.Builder().seed(1).activation(Activation.TANH);
+    }
+
+    static MultiLayerNetwork layers(boolean hasSteps, int inputs, int outputs) {
+        MultiLayerNetwork network = new MultiLayerNetwork((hasSteps
+                ? start().list(new GravesLSTM.Builder().nOut(3).build(),
+                        new RnnOutputLayer.Builder(LossFunction.MSE).activation(Activation.TANH).nOut(outputs).build())
+                : start().list(new OutputLayer.Builder(LossFunction.MSE).nOut(outputs).build()))
+                .setInputType(hasSteps ? InputType.recurrent(inputs) : InputType.feedForward(inputs)).build());
+        network.init();
+        return network;
+    }
+
+    static ComputationGraph graph(boolean hasSteps, int[] inputs, int[] outputs) {
+        ComputationGraphConfiguration.GraphBuilder graph = start().graphBuilder().addInputs("first", "second");
+        if (hasSteps) {
+            graph.addLayer("lstm", new GravesLSTM.Builder().nOut(3).build(), "second")
+                    .addVertex("last", new LastTimeStepVertex("second"), "lstm");
+        }
+        ComputationGraph network = new ComputationGraph(graph
+                .addLayer("out", new OutputLayer.Builder(LossFunction.MSE).nOut(outputs[0]).build(),
+                        "first", hasSteps ? "last" : "second")
+                .setInputTypes(InputType.feedForward(inputs[0]),
+                        hasSteps ? InputType.recurrent(inputs[1]) : InputType.feedForward(inputs[1]))
+                .setOutputs("out").build());
+        network.init();
+        return network;
+    }
+}
+"""
+
+
 @pytest.mark.parametrize("release", ["0.9.1", "1.0.0-beta7", real_dl4j.LATEST])
-def test_the_printed_lines_compile_and_load_the_result(release):
+def test_every_form_of_the_printed_lines_compiles_and_runs(release):
     CASES["classes"].save("rows.bin", release)
     CASES["many to one"].save("steps.bin")
     dl.MultiDataSet([np.ones((7, 2), "float32")] * 2, [CASES["classes"].labels]).save("several.bin")
+    dl.DataSet(np.ones((2, 3, 4, 5), "float32")).save("images.bin")
+    dl.DataSet.from_classes(np.ones((101, 1)), [f"c{number}" for number in range(101)]).save("many.bin")
+    with zipfile.ZipFile("model.zip", "w") as archive:
+        archive.writestr("normalizer.bin", dl.normalizers.Standardize().fit(CASES["classes"]).to_bytes(release))
+    odd = '"); */ \\u0022 猫'
+    classes = ["plain"] * 4 + [odd]
+    table = [{"who": row // 4, "v": row % 7, "age": row // 4, "y": classes[row // 4]} for row in range(20)]
+    saved("\n".join(map(json.dumps, table)), "in.jsonl")
+    sides = [{"age": Number()}, {"v": Number()}], [{"y": Classes()}]
+    dl.Recipe(*sides).fit("in.jsonl").save("flat.json")
+    dl.Recipe(*sides, id="who", static=["age"], labels_2d=True).fit("in.jsonl").save("mixed.json")
+
     folder = 'a\\u0022 "quoted"\n*/ folder' if os.name != "nt" else "users folder"
     counting = "int count = 0; while (train.hasNext()) count += train.next().numExamples(); say(count);"
-    scaling = 'DataSet raw = new DataSet(); raw.load(new File("rows.bin")); normalizer.transform(raw);'
-    cases = [  # the command, what a user goes on to do, and what that prints
-        (["rows.bin", folder, "--batch-size=2", "--split=5", "--normalize"], counting, 5),
-        (["steps.bin", "steps", "--batch-size=4", "--split=6", "--stratify"], counting, 6),
+    scaling = (
+        'DataSet raw = new DataSet(); raw.load(new File("rows.bin")); normalizer.transform(raw);'
+        "say(raw.getFeatures().equals(data.getFeatures()));"
+    )
+    iterating = "int count = 0; while (data.hasNext()) count += data.next().getFeatures(1).rows(); say(count);"
+    rows, steps = (f"MultiLayerNetwork network = layers({flag}, numInputs, numOutputs);" for flag in ("false", "true"))
+    flat, mixed = (f"ComputationGraph network = graph({flag}, numInputs, numOutputs);" for flag in ("false", "true"))
+    answering = 'say(answers.size(), classes.contains(answers.get(0).get("y").toString()));'
+    # The shorter sequence must get the answer that it gets alone, so the mask must reach the network.
+    as_alone = (
+        'double among = ((Recipe.Prediction) answers.get(1).get("y")).getProbability(); '
+        "List<Map<String, Object>> rows2 = rows.subList(4, 7); { SERVE_AGAIN "
+        'say(Math.abs(((Recipe.Prediction) answers2.get(0).get("y")).getProbability() - among) < 1e-5); }'
+    )
+    cases = [  # the command, the network that a user has, what they go on to do, and what that prints
+        (["rows.bin", folder, "--batch-size=2", "--split=5", "--normalize"], "", counting, "5"),
+        ("steps.bin steps --batch-size=4 --split=6 --stratify", "", counting, "6"),
+        ("rows.bin one.bin --normalize", "", scaling, "true"),
+        ("rows.bin zipped.bin --normalize model.zip", "", scaling, "true"),
+        ("several.bin multi.bin --normalize", "", "say(data.numFeatureArrays(), numInputs);", "2, [2, 2]"),
+        ("several.bin multi --batch-size=3", "", "say(7);" if release == "0.9.1" else iterating, "7"),
+        ("images.bin pixels.bin", "", "say(numInputs, height, width);", "3, 4, 5"),
+        ("many.bin named.bin", "", "say(numOutputs);", "101"),
         (
-            ["rows.bin", "one.bin", "--normalize"],
-            f"{scaling} say(raw.getFeatures().equals(data.getFeatures()));",
-            "true",
+            "in.jsonl bare.bin --label y",
+            "",
+            f"say(classes.get(0).equals({json.dumps(odd)}), loss != null);",
+            "true, true",
         ),
-        (["several.bin", "multi.bin", "--normalize"], "say(data.numFeatureArrays());", 2),
-        (["several.bin", "multi", "--batch-size=3"], 'say("loaded");', "loaded"),
+        (["in.jsonl", f"{folder}.bin", "--label=y", "--drop=who", "--normalize"], rows, answering, "7, true"),
+        ("in.jsonl long.bin --label y --id who --auto", steps, as_alone, "true"),
+        ("in.jsonl ahead.bin --id who --features v --window 2 --normalize", steps, "say(answers.size());", "2"),
+        ("in.jsonl alone.bin --features v --normalize", "", "say(input.numExamples());", "7"),
+        ("in.jsonl flat.bin --recipe flat.json", flat, answering, "7, true"),
+        ("in.jsonl mixed.bin --recipe mixed.json", mixed, as_alone, "true"),
     ]
     imports, blocks = set(), []
-    for words, use, _ in cases:
+    for words, network, use, _ in cases:
+        words = words.split() if isinstance(words, str) else words
         head, _, body = command([*words, "--release", release]).partition("In Java:\n\n")[2].partition("\n\n")
         imports |= set(head.splitlines())
-        blocks.append(f"{{\n{body}\n{use}\n}}")
-    saved(
-        "\n".join(imports)
-        + 'class Load { static void say(Object what) { System.out.println("said " + what); }\n'
-        + f"public static void main(String[] args) throws Exception {{ {''.join(blocks)} }} }}",
-        "Load.java",
-    )
-    words = ["java", *real_dl4j.QUICK_START, "-cp", os.pathsep.join(real_dl4j.classpath(release)), "Load.java"]
-    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
-    assert done.returncode == 0, done.stderr
-    assert [line[5:] for line in done.stdout.splitlines() if line.startswith("said ")] == [str(c[2]) for c in cases]
+        serving = "\n".join(re.findall(r"^//   (.*)", body, re.MULTILINE))
+        again = re.sub(r"(?<![\w\"/-])(recipe|input|rows|answers)\b(?!\.json)", r"\g<1>2", serving)
+        blocks.append("\n".join(["{", body, network, serving, use.replace("SERVE_AGAIN", again), "}"]))
+    saved("\n".join(sorted(imports)) + PROGRAM.replace("BLOCKS", "\n".join(blocks)), "Load.java")
+    assert CliRunner().invoke(main, ["java", "export", "."]).exit_code == 0
+    path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath(release)])]
+    quick = [f"-J{option}" for option in real_dl4j.QUICK_START]
+    for words in (["javac", *quick, "-proc:none", *path, "Load.java"], ["java", *real_dl4j.QUICK_START, *path, "Load"]):
+        done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        assert done.returncode == 0, done.stderr
+    said = [line.removeprefix("said ") for line in done.stdout.splitlines() if line.startswith("said ")]
+    assert said == [f"[{case[-1]}]" for case in cases]

@@ -1,5 +1,7 @@
 """Seeded random recipes and tables: Java makes what Python makes, and refuses what Python refuses."""
 
+from collections import Counter
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 
 import dl4j_dataset as dl
 from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
-from tests.serving.tables import case_of
+from tests.serving.tables import MAKERS, case_of
 
 pytestmark = pytest.mark.java
 SEEDS = range(300)
@@ -35,8 +37,7 @@ def expectation(seed, folder):
         return None
     mode, rows = "no labels" if seed % 7 == 0 else "all", case.rows
     data = quietly(recipe.transform, source(rows), labels=mode == "all")
-    has_all_columns = len(rows[0]) == len(recipe.source.columns)
-    if seed % 3 == 0 and has_all_columns:  # as a RecordReader gives them
+    if seed % 3 == 0:  # as a RecordReader gives them
         rows = [[java_value("Text", cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows]
     return Expectation(seed, recipe, rows, mode, data)
 
@@ -65,3 +66,42 @@ def compare(java, expected):
         return "prepared"
     assert_same_answers(java.decode(recipe, outputs, masks), decoded)
     return "decoded"
+
+
+@pytest.fixture(scope="module")
+def expectations(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    return [found for seed in SEEDS if (found := expectation(seed, folder))]
+
+
+def test_java_agrees(any_java, expectations):
+    outcomes = Counter()
+    for expected in expectations:
+        try:
+            outcomes[compare(any_java, expected)] += 1
+        except AssertionError as failure:
+            raise AssertionError(f"seed {expected.seed}: {expected.recipe}") from failure
+    assert min(outcomes["decoded"], outcomes["prepared"]) > 80 and outcomes["refused"] > 20
+
+
+def test_the_cases_use_every_encoder_and_every_option(expectations):
+    recipes = [expected.recipe for expected in expectations if not isinstance(expected.data, Exception)]
+    assert {type(encoder).__name__ for recipe in recipes for _, encoder in recipe._encoders()} == set(MAKERS)
+    options = {field.name for field in fields(dl.Recipe)} - {"features", "labels", "normalizer", "source", "notes"}
+    assert {name for recipe in recipes for name in recipe._settings()} == options
+    normalizers = [recipe.normalizer for recipe in recipes if recipe.normalizer]
+    assert any(one.in_float64 for one in normalizers) and any(one.labels for one in normalizers)
+    assert any(recipe.labels == "features" for recipe in recipes)
+
+
+def test_the_latest_window_is_the_last_that_python_makes_of_each_series(java, expectations):
+    compared = 0
+    for _, recipe, rows, *_ in expectations:
+        if not recipe.window or recipe.source.separator or recipe.missing == "drop" or isinstance(rows[0], list):
+            continue
+        every = quietly(replace(recipe, stride=None).transform, rows, labels=False)
+        if not isinstance(every, Exception):
+            last = {name: at for at, name in enumerate(every.metadata or [None] * len(every))}
+            java.assert_same(java.prepare(recipe, rows, mode="latest"), every[list(last.values())])
+            compared += 1
+    assert compared > 5

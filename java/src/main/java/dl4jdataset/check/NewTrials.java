@@ -1,5 +1,6 @@
 package dl4jdataset.check;
 
+import dl4jdataset.Recipe;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -84,6 +85,13 @@ public final class NewTrials {
             }
             ModelSerializer.writeModel(network, new File(words.get(0)), false);
             ModelSerializer.addNormalizerToModel(new File(words.get(0)), normalizer);
+            return Map.of();
+        });
+        trials.add("train-with-recipe", words -> {
+            MultiLayerNetwork network = (MultiLayerNetwork) trials.network(words.get(1));
+            network.fit(new ExistingMiniBatchDataSetIterator(new File(words.get(2))), 50);
+            ModelSerializer.writeModel(network, new File(words.get(0)), false);
+            Recipe.load(new File(words.get(3))).addToModel(new File(words.get(0)));
             return Map.of();
         });
         trials.add("evaluate", words -> {

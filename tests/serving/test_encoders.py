@@ -1,0 +1,93 @@
+"""One suite for every encoder, in both languages. A new encoder needs a maker in tables.py, or a place in REFUSED."""
+
+import json
+import re
+from dataclasses import fields
+
+import numpy as np
+import pytest
+
+import dl4j_dataset as dl
+import real_dl4j
+from dl4j_dataset import encoders
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._tables.options import Settled
+from tests.serving.jvm import Refused, assert_same_answers, quietly
+from tests.serving.tables import MAKERS, Draw
+
+REFUSED = ["Image"]  # by name, when the recipe loads
+EXPORTED = {
+    name: kind
+    for name in encoders.__all__
+    if issubclass(kind := getattr(encoders, name), encoders.Encoder) and kind is not encoders.Encoder
+}
+
+
+def test_every_encoder_has_cases_or_is_refused_by_name():
+    assert set(MAKERS) == set(EXPORTED) - set(REFUSED)
+
+
+def test_java_knows_every_setting_that_a_file_can_hold():
+    """It refuses one that it does not know, so a new field must be read there or listed as one to ignore."""
+    known = set(re.findall(r'"(\w+)"', (real_dl4j.SOURCES / "dl4jdataset" / "Recipe.java").read_text("ascii")))
+    kinds = [BaseRecipe, Settled, *(EXPORTED[name] for name in MAKERS)]
+    assert {field.name for kind in kinds for field in fields(kind) if field.init} <= known
+
+
+@pytest.mark.java
+@pytest.mark.parametrize("name", [*REFUSED, "Sound"])
+def test_an_encoder_that_java_lacks_is_named(java, name):
+    with pytest.raises(Refused, match=f"column 'x': this Recipe.java has no encoder '{name}'"):
+        java.ask({"recipe_version": 1, "features": [{"column": "x", "encoder": name}]})
+
+
+def cases(name, is_label):
+    """Fitted recipes with the encoder in the column x, each with new rows that Python takes."""
+    for seed in range(12):
+        draw = Draw(seed)
+        draw.form, draw.separator, draw.dtype, draw.is_float = "rows", None, "float32", True
+        encoder, cell = MAKERS[name][0](draw, is_label)
+        sides = ({"k": encoders.Number()}, {"x": encoder}) if is_label else ({"x": encoder},)
+        training = [{"k": 0, "x": cell(False)} for _ in range(60)]
+        recipe = quietly(dl.Recipe(*sides, missing="mask" if is_label else "drop").fit, training)
+        rows = [{"k": 0, "x": cell(True)} for _ in range(5)] + [{"k": 0, "x": None}]
+        if not isinstance(recipe, Exception) and not isinstance(data := quietly(recipe.transform, rows), Exception):
+            yield recipe, rows, data
+
+
+@pytest.mark.java
+@pytest.mark.parametrize(
+    ("name", "is_label"),
+    [(name, is_label) for name, (_, *roles) in MAKERS.items() for is_label in (False, True) if roles[is_label]],
+)
+def test_both_languages_name_encode_and_decode_alike(any_java, name, is_label):
+    found = list(cases(name, is_label))
+    assert len(found) > 5
+    for recipe, rows, data in found:
+        together = any_java.prepare(recipe, rows)
+        any_java.assert_same(together, data)
+        assert together.feature_names == recipe.feature_names
+        if not isinstance(alone := quietly(recipe.transform, rows[:1]), Exception):
+            any_java.assert_same(any_java.prepare(recipe, rows[:1]), alone)
+        if is_label:
+            width = len(recipe.classes) if recipe.classes else data.labels.shape[1]
+            output = np.random.default_rng(0).random((len(data), width), "float32")
+            assert_same_answers(any_java.decode(recipe, [output]), recipe.decode(output))
+
+
+@pytest.mark.java
+@pytest.mark.parametrize("name", MAKERS)
+def test_what_is_not_fitted_or_not_known_is_refused_on_loading(java, name):
+    is_label = not MAKERS[name][1]
+    refused = 0
+    for recipe, *_ in cases(name, is_label):
+        if not (unfitted := recipe._forgetting()).is_fitted:
+            with pytest.raises(Refused, match="column 'x': .*not fitted"):
+                java.ask(unfitted)
+            refused += 1
+        content = json.loads(recipe_file.to_bytes(recipe))
+        content["labels" if is_label else "features"][0]["newer"] = 1
+        with pytest.raises(Refused, match="column 'x': .*does not know the setting 'newer'"):
+            java.ask(content)
+    assert refused

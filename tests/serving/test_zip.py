@@ -1,0 +1,130 @@
+"""A recipe inside a model's zip."""
+
+import os
+import zipfile
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import dl4j_dataset as dl
+from dl4j_dataset._cli import main
+from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset.encoders import Category, Classes, Number
+from tests.formats.converting import command, contents, saved
+from tests.serving.jvm import Refused
+
+TEXT = "size,town,y\n1,Arl,no\n2,Bex,yes\n6,Cor,no\n"
+ROW = {"town": "Cor", "size": 3}
+
+
+@pytest.fixture
+def recipe(here):
+    return dl.Recipe({"size": Number(scale="minmax"), "town": Category()}, {"y": Classes()}).fit(saved(TEXT))
+
+
+def zipped(name, compression=zipfile.ZIP_DEFLATED, **members):
+    with zipfile.ZipFile(name, "w", compression) as archive:
+        for member, content in members.items():
+            archive.writestr(member.replace("_", "."), content)
+    return name
+
+
+@pytest.mark.java
+@pytest.mark.parametrize("graph", [False, True], ids=["layers", "graph"])
+def test_it_survives_dl4js_own_calls_and_both_languages_read_it(any_java, recipe, here, graph):
+    def model(action, given=None):
+        return any_java.ask(given, model=here / "model.zip", action=action, inputs=4, graph=graph)
+
+    model("save")
+    weights = model("restore").weights
+    os.chmod("model.zip", 0o640)
+    mode = os.stat("model.zip").st_mode
+    model("add recipe", dl.Recipe({"older": Number()}))
+    model("add recipe", recipe)
+    assert os.stat("model.zip").st_mode == mode and sorted(os.listdir()) == ["in.csv", "model.zip"]
+    assert model("add normalizer").normalizer == "NormalizerStandardize"
+    assert np.array_equal(model("restore").weights, weights)
+    with zipfile.ZipFile("model.zip") as archive:
+        assert archive.namelist().count("recipe.json") == 1
+        assert archive.read("recipe.json") == recipe_file.to_bytes(recipe)
+
+    for source in ({"file": here / "model.zip"}, {"stream": here / "model.zip"}):
+        any_java.assert_same(any_java.ask(rows=[ROW], **source), recipe.transform(ROW))
+    assert dl.Recipe.load("model.zip") == recipe
+    command("in.csv out.bin --recipe model.zip")
+    assert dl.load("out.bin") == recipe.transform("in.csv")
+    recipe.save("recipe.json")
+    alone = dl.inspect("recipe.json")
+    assert dl.inspect("model.zip")["recipe"] == {key: alone[key] for key in list(alone)[4:]}
+    assert "town     3         Category(" in CliRunner().invoke(main, ["inspect", "model.zip"]).output
+
+
+@pytest.mark.java
+def test_a_failure_leaves_the_old_zip_whole(java, recipe, here):
+    zipped("damaged.zip", zipfile.ZIP_STORED, configuration_json="{}", coefficients_bin="weights")
+    saved((here / "damaged.zip").read_bytes().replace(b"weights", b"wEights"), "damaged.zip")
+    saved((here / "damaged.zip").read_bytes()[:-30], "cut.zip")
+    zipped("other.zip", notes_txt="mine")
+    before = contents()
+    for name, message in [
+        ("damaged.zip", "coefficients.bin is damaged"),
+        ("cut.zip", "cut.zip is unchanged"),
+        ("other.zip", "not a zip that ModelSerializer.writeModel wrote"),
+        ("in.csv", "in.csv is unchanged"),
+        ("absent.zip", "absent.zip"),
+    ]:
+        with pytest.raises(Refused, match=message):
+            java.ask(recipe, model=here / name, action="add recipe", inputs=4)
+    assert contents() == before
+
+
+@pytest.mark.java
+def test_java_names_the_call_for_a_zip_without_one_and_stops_at_the_limit(java, here):
+    with pytest.raises(Refused, match="model.zip: the zip holds no recipe.json.*addToModel"):
+        java.ask(here / zipped("model.zip", configuration_json="{}"))
+    large = zipfile.ZipFile("large.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with large, large.open("recipe.json", "w") as member:
+        for _ in range((recipe_file.MOST_BYTES >> 20) + 1):
+            member.write(b" " * (1 << 20))
+    with pytest.raises(Refused, match=f"limit of {recipe_file.MOST_BYTES}"):
+        java.ask(here / "large.zip")
+
+
+def test_the_zips_own_recipe_comes_before_one_beside_it(recipe):
+    dl.Recipe({"beside": Number()}).save("model-recipe.json")
+    assert dl.Recipe.load(zipped("model.zip", configuration_json="{}")).feature_names == ["beside"]
+    assert dl.Recipe.load(zipped("model.zip", recipe_json=recipe_file.to_bytes(recipe))) == recipe
+
+
+def test_python_refuses_a_zip_whose_recipe_it_cannot_use(recipe, here, monkeypatch):
+    content = recipe_file.to_bytes(recipe)
+    saved((here / zipped("whole.zip", recipe_json=content)).read_bytes()[:-30], "cut.zip")
+    for name, message in [
+        (zipped("none.zip", configuration_json="{}"), "none.zip: the zip holds no recipe.json"),
+        (
+            zipped("later.zip", recipe_json='{"recipe_version": 2}'),
+            "later.zip, recipe.json: the recipe is of version 2",
+        ),
+        (zipped("packed.zip", zipfile.ZIP_LZMA, recipe_json=content), "only deflate"),
+        ("cut.zip", "cut.zip: the zip is damaged"),
+    ]:
+        assert message in command(f"in.csv out.bin --recipe {name}", 1)
+    monkeypatch.setattr(recipe_file, "MOST_BYTES", 100)
+    with pytest.raises(dl.FormatError, match="a recipe has at most"):
+        dl.Recipe.load("whole.zip")
+
+
+def test_a_zip_under_a_recipes_name_is_never_replaced(recipe, here):
+    before = (here / zipped("out-recipe.json", recipe_json=recipe_file.to_bytes(recipe))).read_bytes()
+    assert "stays as it is" in command("in.csv out.bin --label y --auto --force", 1)
+    assert (here / "out-recipe.json").read_bytes() == before
+
+
+def test_a_zips_recipe_guards_the_columns_that_its_normalizer_scales(here):
+    saved(TEXT)
+    command("in.csv train.bin --label y --one-hot town --normalize")
+    members = {"recipe_json": "train-recipe.json", "normalizer_bin": "train-normalizer.bin"}
+    zipped("model.zip", **{member: (here / name).read_bytes() for member, name in members.items()})
+    saved(TEXT.replace("Arl", "Dun"), "new.csv")
+    assert "--recipe model.zip" in command("new.csv new.bin --label y --one-hot town --normalize model.zip", 1)
