@@ -62,5 +62,18 @@
         </dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>with-text</id>
+      <activation>
+        <property><name>dl4j.version</name><value>1.0.0-M2.1</value></property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.deeplearning4j</groupId>
+          <artifactId>deeplearning4j-nlp</artifactId>
+          <version>${dl4j.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

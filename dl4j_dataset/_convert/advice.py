@@ -48,7 +48,8 @@ def with_advice(error: ColumnError, table: Table, options: Settings, asked: Sett
     if isinstance(error, MissingValue):
         problem += f". {gap_advice(is_label=error.is_label)}"
     try:
-        plan = _Plan(table, options, given(asked))
+        has_media = options.text or options.image_size or table.is_made_of_files  # which a plan knows nothing of
+        plan = None if has_media else _Plan(table, options, given(asked))
     except DataError:  # a fault that no flag mends, which the user will meet next
         plan = None
     if plan and error.column in plan.obstacles and plan.features_left:

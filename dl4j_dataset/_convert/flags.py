@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,7 +38,8 @@ def with_stored_options(table: Table, options: Settings) -> tuple[Settings, dict
         raise refusal(name, f"does not apply to the folder of sequences {table.name}")
     mark = parse_mark(table.metadata.get(MARK.encode()))
     if not mark or mark.get("columns") != [column.name for column in table.columns] or _OWN_PLAN & {*options.asked}:
-        return replace(options, **(dict(table.implied) | given(options))), None
+        own_type: Any = {"dtype": table.own_type} if options.dtype == "keep" and table.own_type else {}
+        return replace(options, **(dict(table.implied) | given(options) | own_type)), None
     try:
         stored = given(Reading(**{name: value for name, value in mark["options"].items() if name in _MARKED}))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
@@ -59,7 +60,7 @@ class Roles:
     notes: list[str]
 
 
-def roles_of(table: Table, options: Settings) -> Roles:
+def roles_of(table: Table, options: Settings, apart: Collection[Column] = ()) -> Roles:
     labels, dropped, chosen = (find_all(table, keys) for keys in (options.label, options.drop, options.features))
     id_column, time_column, metadata, group = (
         None if key is None else table.find(key) for key in (options.id, options.time, options.metadata, options.group)
@@ -72,7 +73,7 @@ def roles_of(table: Table, options: Settings) -> Roles:
     _refuse_shared("drop", dropped, {"id": [id_column], "one_hot": list(categories)})
     _refuse_shared("id", [id_column], {"time": [time_column]})
     named = {*chosen, *categories, *find_all(table, (key for key in options.fill if key != EVERY_COLUMN))}
-    left_out, notes = set(dropped), []
+    left_out, notes = {*dropped, *apart}, []
     if not chosen:
         taken = {id_column, time_column, metadata, group, *([] if is_forecast else labels)}
         chosen = [column for column in table.columns if column not in taken]
@@ -80,7 +81,7 @@ def roles_of(table: Table, options: Settings) -> Roles:
         left_out.update(indexes)
         notes = [f"left out {column}, which numbers the rows" for column in indexes]
     features = [column for column in dict.fromkeys([*chosen, *categories]) if column not in left_out]
-    if not features:
+    if not features and not apart:
         raise DataError("no column is left for the features", place=table.name)
     return Roles(features, labels, categories, id_column, time_column, metadata, named, notes)
 
@@ -113,19 +114,26 @@ def _refuse_shared(use: str, columns: Iterable[Column | None], others: Mapping[s
             raise OptionError(f"{column} is named by both {option(use)} and {option(other)}; leave it out of one")
 
 
-def recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False) -> tuple[BaseRecipe, list[str]]:
-    """Also notes for the summary. The decisions of `auto` are the recipe's own notes."""
+def recipe_of(
+    table: Table, options: Settings, *, look_at_all_rows: bool = False, apart: Collection[Column] = ()
+) -> tuple[BaseRecipe, list[str]]:
+    """Also notes for the summary. The decisions of `auto` are the recipe's own notes.
+
+    The columns `apart` are features that the caller will encode. Plain numbers stand in for them.
+    """
     decisions: list[str] = []
     profiles: dict[Column, Profile] = {}
-    roles = roles_of(table, options)
+    roles = roles_of(table, options, apart)
     if options.auto:
         undecided = [*roles.features, *([] if options.regression or options.classes else roles.labels)]
         profiles = {found.column: found for found in profile(table, undecided, whole=look_at_all_rows)}
         options = _with_kind_of_label(roles, profiles, options, decisions)
-        roles = roles_of(table, options)
+        roles = roles_of(table, options, apart)
         profiles |= {found.column: found for found in profile(table, [c for c in roles.features if c not in profiles])}
     lists = _checked_form(table, roles, options)
     encoders = _feature_encoders(table, roles, options, profiles, decisions)
+    if not encoders and not apart:
+        raise DataError(f"no column is left for the features: {'; '.join(decisions)}", place=table.name)
     if not table.has_order and not options.features and len(encoders) > 1:
         warn(
             f"{table.name}: its lines do not agree on the order of the keys, so the features are taken as "
@@ -137,7 +145,7 @@ def recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False
     }
     missing: Any = "error" if options.missing in (None, "fill") else options.missing
     recipe = BaseRecipe(
-        {table.key_of(column): encoder for column, encoder in encoders.items()},
+        {table.key_of(column): one for column, one in (encoders | dict.fromkeys(apart, Number())).items()},
         {table.key_of(column): _label_encoder(table, column, options, scale) for column in roles.labels} or None,
         **keys,
         lists=lists,
@@ -256,8 +264,6 @@ def _feature_encoders(
             decisions.append(f"{column}: {reason}{'' if encoder is None else described(encoder)}")
         if encoder is not None:
             encoders[column] = encoder
-    if not encoders:
-        raise DataError(f"no column is left for the features: {'; '.join(decisions)}", place=table.name)
     return encoders
 
 

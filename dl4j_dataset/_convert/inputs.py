@@ -13,12 +13,13 @@ from dl4j_dataset._formats.options import TEXT_OPTIONS
 from dl4j_dataset._formats.source import Found
 from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.examples import Examples
+from dl4j_dataset._prepare.examples import Examples, Marked
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._tables.column import ColumnError
 from dl4j_dataset._wording import option
+from dl4j_dataset.encoders import Text
 from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
 
 _OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
-_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, "trace"}
+_MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
+_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, *_MOVED, "trace"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: N
     if options.classes_from is not None:
         options = replace(options, classes=earlier.classes_of(options, spool))
     needs_table = bool(options.auto or options.fill or options.save_recipe or options.group not in (None, "metadata"))
+    needs_table = needs_table or options.normalize == "vgg16"
     opened = open_source(source, options, spool, as_table=needs_table)
     if not isinstance(opened, Found):
         from dl4j_dataset._convert.flags import with_stored_options
@@ -73,21 +76,28 @@ def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: N
     if not opened.examples.count:
         reason = ", and ".join(opened.notes) or "it is empty"
         raise DataError(f"{path_of(source) or 'the input'} gives no examples: {reason}")
-    return Input(opened.examples, opened.notes)
+    return Input(opened.examples.changed(_flattened) if options.flatten else opened.examples, opened.notes)
+
+
+def _flattened(marked: Marked) -> Any:
+    piece, record = marked[0], marked[0]._record
+    if any(mask is not None for mask in record.features_masks):
+        raise refusal("flatten", "would lose the masks of these features")
+    return piece._of(replace(record, features=tuple(array.reshape(len(array), -1) for array in record.features)))
 
 
 def _by_flags(
     table: Table, options: Settings, asked: Settings, spool: Spool, call: Call, step: Normalizing | None
 ) -> Input:
     from dl4j_dataset._convert.advice import with_advice
-    from dl4j_dataset._convert.flags import recipe_of
+    from dl4j_dataset._convert.media import any_recipe_of
     from dl4j_dataset._prepare.reading import read
     from dl4j_dataset._prepare.scanning import Purpose
 
     purpose = Purpose(group=options.group, trace=options.trace, as_released=options.has_only_released_flags)
 
     def attempt(look_at_all_rows: bool) -> Input:
-        recipe, notes = recipe_of(table, options, look_at_all_rows=look_at_all_rows)
+        recipe, notes = any_recipe_of(table, options, look_at_all_rows=look_at_all_rows)
         found = read(table, replace(recipe, normalizer=step), spool, purpose)
         notes = [*table.notes, *notes, *found.notes]
         return Input(found.examples, notes, found.dropped, False, not options.features, bool(options.label))
@@ -114,9 +124,16 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
     if "id" in changes:
         changes["metadata"] = None
     recipe = replace(recipe, **changes) if changes else recipe
-    table: Any = open_source(
-        source, replace(options, layout=recipe.layout), spool, as_table=True, earlier=recipe.source
-    )
+    reading: dict[str, Any] = {"layout": recipe.layout}
+    if recipe._texts:
+        moved = {name: getattr(options, name) for name in _MOVED if name in options.asked}
+        recipe = recipe._with_each(
+            lambda _, one: one._with(**moved) if isinstance(one, Text) and one._has_file else one
+        )
+        is_plain = {key for encoders in recipe._inputs for key in encoders} == {"text"}  # as a text file's column is
+        reading |= {"tokens": "words", "window": recipe.window, "stride": None} if is_plain else {}
+    reading["as_datavec"] = any(getattr(one, "as_datavec", False) for _, one in recipe._encoders())
+    table: Any = open_source(source, replace(options, **reading), spool, as_table=True, earlier=recipe.source)
     try:
         found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
     except MissingValue as error:

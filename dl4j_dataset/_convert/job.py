@@ -57,7 +57,7 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
         for names, parts in zip(rounds, job.rounds(given.examples), strict=True):
             job.convert_round(names, parts, given, step, summary)
         result = summary.result()
-        if options.label and not (options.classes or options.classes_from):
+        if options.label and not (options.classes or options.classes_from or options.as_datavec):
             result.notes.extend(_note_on_ids(result.classes or []))
         destination.mind_leftovers()
         files.finish()
@@ -226,7 +226,7 @@ def _note_on_ids(classes: Sequence[str]) -> list[str]:
 def _normalizer(options: Settings) -> Normalizing | None:
     path = options.saved_normalizer
     if path is None:
-        return Normalizing(options.normalize, options.normalize_labels) if options.normalize else None
+        return Normalizing(options.normalize, options.normalize_labels) if options.normalize in KINDS else None
     if not exists(path):
         raise refusal("normalize", f"takes {', '.join(KINDS)} or a saved normalizer, and there is no file {path}")
     return Normalizing("saved", original=normalizers.load(path))

@@ -58,12 +58,13 @@ class Recipe(BaseRecipe):
     @classmethod
     def suggest(cls, source: Any, **options: Any) -> Recipe:
         """What `convert` would do with auto=True and these keywords for reading, not yet fitted. `notes` says why."""
-        from dl4j_dataset._convert.flags import recipe_of, with_stored_options
+        from dl4j_dataset._convert.flags import with_stored_options
+        from dl4j_dataset._convert.media import any_recipe_of
 
         chosen = Settings(**given(from_keywords(Reading, options)), auto=True)
         with Spool() as spool:
             table: Any = open_source(source, chosen, spool, as_table=True)
-            return cls._of(recipe_of(table, with_stored_options(table, chosen)[0], look_at_all_rows=True)[0])
+            return cls._of(any_recipe_of(table, with_stored_options(table, chosen)[0], look_at_all_rows=True)[0])
 
     def fit(self, source: Any, **options: Any) -> Recipe:
         """A new recipe that has learnt from these training rows, and forgotten any earlier ones. It streams.

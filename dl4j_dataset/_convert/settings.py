@@ -39,7 +39,7 @@ def _recipe(given: Any) -> BaseRecipe | str:
 def _normalize(given: Any) -> str | None:
     if isinstance(given, (bool, np.bool_)):
         return "standardize" if given else None
-    return given if given in KINDS else address_of(given)
+    return given if given in (*KINDS, "vgg16") else address_of(given)
 
 
 def _seed(given: Any) -> Any:
@@ -85,7 +85,7 @@ class Settings(Reading):
     normalize: Option[bool | Place | None, str | None] = Option(
         OUTPUT,
         "[HOW]",
-        "Scale the features: standardize (the default), minmax, image, or a saved normalizer.",
+        "Scale the features: standardize (the default), minmax, image, vgg16, or a saved normalizer.",
         keep=_normalize,
         alone="standardize",
     )
@@ -144,10 +144,10 @@ class Settings(Reading):
     @property
     def saved_normalizer(self) -> str | None:
         """The path, if that is what `normalize` is."""
-        return None if self.normalize in KINDS else self.normalize
+        return None if self.normalize in (*KINDS, "vgg16") else self.normalize
 
     @property
     def has_only_released_flags(self) -> bool:
         """Whether the command could be one from before recipes, whose results and files must stay the same."""
-        newer = (self.auto, self.fill, self.folds, self.balance, self.split_by)
-        return not any(newer) and self.recipe is None and self.group is None
+        newer = (self.auto, self.fill, self.folds, self.balance, self.split_by, self.text, self.tokens, self.vectors)
+        return not any(newer) and self.normalize != "vgg16" and self.recipe is None and self.group is None

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.streams import each_batch
-from dl4j_dataset._formats import detect, open_table
+from dl4j_dataset._formats import FORMATS, detect, format_named_by, open_table, visible_files
 from dl4j_dataset._formats.dl4j import read_containers, read_saved
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._prepare.examples import spans
 from dl4j_dataset._store.lazy import SavedData
@@ -32,12 +33,20 @@ def is_frame(source: Any) -> bool:
     return hasattr(source, "columns") and hasattr(source, "shape")
 
 
+def _is_plain_text(path: str, options: Reading) -> bool:
+    """Flags for text that name no column mean the whole file. A table's name says that the column was forgotten."""
+    if options.text or not (options.tokens or options.vectors):
+        return False
+    names = list(visible_files(path)) if is_folder(path) else [path]
+    return 2 * sum(format_named_by(name) is None for name in names) > len(names)
+
+
 def open_source(
     given: Any, options: Reading, spool: Spool, *, as_table: bool = False, earlier: Settled | None = None
 ) -> Found | Table:
     source = Source(path_of(given) or "the input", options, spool, as_table, earlier)
     if path_of(given) is not None:
-        found = detect(source.path)
+        found = FORMATS["texts"] if _is_plain_text(source.path, options) else detect(source.path)
         return open_table(TableFile(source.path, options, earlier)) if found.is_table else found.module.read(source)
     is_rows = isinstance(given, (list, tuple)) and bool(given) and all(isinstance(row, Mapping) for row in given)
     if is_frame(given) or isinstance(given, Mapping) or is_rows:

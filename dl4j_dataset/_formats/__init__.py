@@ -14,9 +14,10 @@ import os
 import re
 import zlib
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from dl4j_dataset._codec.kinds import kind_of
+from dl4j_dataset._images import EXTENSIONS, holds_images, is_cifar_name
 from dl4j_dataset._io.places import is_folder, open_binary
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset._io.remote import is_url
@@ -55,7 +56,6 @@ class Format(NamedTuple):
 
 _HEAD_BYTES = 4200  # HDF5 may start after a block of other data
 _CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
-_IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm")
 
 FORMATS = {
     found.name: found
@@ -80,7 +80,9 @@ FORMATS = {
             rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
             writable=False,
         ),
-        Format("images", "_formats.images", holds=_IMAGES, writable=False, is_folder=True),
+        Format("cifar", "_formats.cifar", writable=False),
+        Format("texts", "_formats.texts", writable=False, is_folder=True),
+        Format("images", "_formats.images", holds=EXTENSIONS, writable=False, is_folder=True),
     )
 }
 
@@ -103,6 +105,8 @@ def detect(source: str) -> Format:
             with suppress(OSError, EOFError, zlib.error):  # the reader says what is wrong
                 if _by_magic(gzip.GzipFile(fileobj=stream).read(4)) is FORMATS["idx"]:
                     return FORMATS["idx"]
+        if _is_cifar(os.path.basename(source), stream, head):
+            return FORMATS["cifar"]
     if found := _by_magic(head) or format_named_by(source):
         return found
     with suppress(FormatError):
@@ -130,15 +134,28 @@ def visible_files(folder: str) -> dict[str, str]:
     return {file.name: file.path if is_url(file.path) else os.path.join(folder, file.name) for file in files}
 
 
+def _is_cifar(name: str, stream: BinaryIO, head: bytes) -> bool:
+    """Its files have no header, and DL4J's can have the same names."""
+    kind = next((kind for kind in (10, 100) if is_cifar_name(name, kind)), None)
+    is_ours = re.search(rb"MIXED_DATA_TYPES|JAVACPP|DIRECT|HEAP|LONG_SHAPE", head[:64])
+    return bool(kind and head and not is_ours and stream.seek(0, os.SEEK_END) % (3073 if kind == 10 else 3074) == 0)
+
+
 def _by_magic(head: bytes) -> Format | None:
     return next((found for found in FORMATS.values() if found.magic and re.match(found.magic, head, re.DOTALL)), None)
 
 
 def _folder_format(folder: str) -> Format:
     names = [file.name for file in files_at(folder, is_clutter)]
+    if holds_images(names):
+        return FORMATS["images"]
+    if {"batches.meta.txt", "batches.meta", "fine_label_names.txt", "data_batch_1.bin"} & {*names}:
+        return FORMATS["cifar"]
     for found in FORMATS.values():
         if 2 * sum(name.lower().endswith(found.holds) for name in names) > len(names):
             return found
+    if 2 * sum(name.lower().endswith(".txt") for name in names) > len(names):
+        return FORMATS["texts"]
     tables = [name for name in names if (named := format_named_by(name)) and named.name != "dl4j"]
     if 2 * len(tables) > len(names):
         raise FormatError(f"{folder} is a folder of files such as {min(tables)}. Name one of them")

@@ -1,85 +1,71 @@
-"""A folder of images for each class. They become [examples, channels, height, width], in RGB and unscaled."""
+"""A folder of images as a table. Folders give the classes, or a folder of masks gives each image its labels."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing
+import posixpath
+import re
 
-import numpy as np
+from dl4j_dataset._containers.classes import warn_of_lone_class
+from dl4j_dataset._containers.vocabulary import natural_key
+from dl4j_dataset._formats.source import Source
+from dl4j_dataset._images import Decoder, Decoding, ImageFolder, java_order, list_images
+from dl4j_dataset._tables.files import CLASS, FILE, FileTable
+from dl4j_dataset._wording import listed, option, quoted
+from dl4j_dataset.errors import DataError
 
-from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers import DataSet
-from dl4j_dataset._containers.classes import one_hot
-from dl4j_dataset._containers.vocabulary import UNSEEN, Vocabulary, natural_key
-from dl4j_dataset._formats.named_arrays import Caster
-from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._formats.source import Found, Source
-from dl4j_dataset._images import Decoder, Decoding, ImageFolder, header_of, java_order, list_images
-from dl4j_dataset._prepare.examples import Ready, spans
-from dl4j_dataset._progress import progress_bar
-from dl4j_dataset._store.spool import Runs
-from dl4j_dataset._wording import listed, option
-from dl4j_dataset.errors import DataError, OptionError, ShapeError
+MASK = "mask"
 
-
-def read(opened: Source) -> Found:
-    source, options, spool = opened.path, opened.options, opened.spool
-    if opened.as_table:
-        raise OptionError(f"{source} is a folder of images, and a recipe reads the columns of a table")
-    options.refuse_all_but(("classes", "image_size", "channels"), "a folder of images")
-    folder = list_images(source)
-    paths = list(folder.paths.values())
-    how = _decoding(paths, options)
-    ids, names, notes = _classes(folder, options.classes, how.as_datavec)
-
-    runs = Runs(spool)
-    with (
-        Decoder(how) as decoder,
-        progress_bar("Reading images", len(paths)) as show,
-        closing(decoder.images(paths)) as images,
-    ):
-        first = next(images)
-        alike = _alike(first, images, paths)
-        cuts = list(spans(len(paths), 4 * (first.size + len(names))))
-        for span in cuts:
-            runs.append(np.stack([next(alike) for _ in range(span.start, span.stop)]))
-            show(span.stop)
-    cast = Caster(source, None if options.dtype == "keep" else options.number_type)
-
-    def pieces() -> Iterator[DataSet]:
-        for span, (pixels,) in zip(cuts, runs.each(), strict=True):
-            laid_out = pixels if options.layout == "NWC" else np.ascontiguousarray(pixels.transpose(0, 3, 1, 2))
-            features = cast(laid_out, "features", span.start)
-            labels = one_hot(ids[span], len(names), features.dtype) if names else None
-            yield DataSet(features, labels, label_names=names)
-
-    left_out = [f"left out {listed(folder.others)}"] if folder.others else []
-    return Found(Ready(len(paths), pieces, options.layout), [*notes, *left_out])
+_IMAGES = re.compile(r"(?i)(images?|imgs?|jpegimages)/")
+_MASKS = re.compile(r"(?i)(masks?|labels?|annotations?|segmentation\w*)/")
+_MASK_ENDING = re.compile(r"(?i)[-_.](mask|label|seg|segmentation|gt)$")
+_MOST_PARTS = 10  # of a file's name
 
 
-def _decoding(paths: list[str], options: Reading) -> Decoding:
-    size = (options.image_size[0], options.image_size[1]) if options.image_size else None
-    return Decoding(size, options.channels or (1 if all(header_of(path).is_gray for path in paths) else 3))
+def read(source: Source) -> FileTable:
+    folder, options = list_images(source.path), source.options
+    paths, masks = _with_masks(folder) if not options.classes else (folder.paths, {})
+    has_classes = not masks and all(str(key).lower() == CLASS for key in options.label)
+    classes, notes = folder.classes(options.as_datavec, options.classes) if has_classes else ([], [])
+    cells = {MASK: list(masks)} if masks else {CLASS: classes} if classes else {}
+    table = FileTable(source.path, paths, cells | _parts_of_names(list(paths)), options, source.earlier)
+    table.holds_images = True
+    table.notes = [*notes, *([f"left out {listed(folder.others)}"] if folder.others else [])]
+    implied: dict[str, object] = {"features": FILE} | ({"label": next(iter(cells))} if cells else {})
+    if classes and not (options.classes or options.classes_from or options.regression or source.as_table):
+        implied["classes"] = names = sorted(set(classes), key=java_order if options.as_datavec else natural_key)
+        warn_of_lone_class(names, source.path)
+    table.implied = implied
+    if options.dtype == "keep":
+        how = Decoding((1, 1), as_datavec=options.as_datavec)
+        table.own_type = Decoder(how).image(next(iter(paths.values()))).dtype.name
+    return table
 
 
-def _classes(folder: ImageFolder, given: tuple[str, ...], as_datavec: bool) -> tuple[Array, list[str], list[str]]:
-    """The id of each image, the names of the classes, and notes."""
-    found, notes = folder.classes(as_datavec, given)
-    names = given or tuple(sorted(set(found), key=java_order if as_datavec else natural_key))
-    ids = Vocabulary(names, "exact").positions(found)
-    for at in np.flatnonzero(ids == UNSEEN):
-        raise DataError(f"the folder {found[at]!r} is not among the classes ({listed(names)})", place=folder.place)
-    return ids, list(names), notes
+def _with_masks(folder: ImageFolder) -> tuple[dict[str, str], list[str] | dict[str, str]]:
+    """For a folder that holds one of images and one of masks: the images, and the name of each one's mask."""
+    images = {name: path for name, path in folder.paths.items() if _IMAGES.match(name)}
+    masks = {_stem(name): name for name in folder.paths if _MASKS.match(name)}
+    if not images or not masks or len(images) + len(masks) < len(folder.paths):
+        return folder.paths, {}
+    stems = {_stem(name): name for name in images}
+    masks = {stem if stem in stems else _MASK_ENDING.sub("", stem): name for stem, name in masks.items()}
+    for stem in sorted(stems.keys() ^ masks.keys())[:1]:
+        lone, lacks = (stems[stem], "mask") if stem in stems else (masks[stem], "image")
+        raise DataError(
+            f"{quoted(lone)} has no {lacks} of the same name. Add one or, if the two folders are classes, list them "
+            f"with {option('classes')}",
+            place=folder.place,
+        )
+    return images, [masks[_stem(name)] for name in images]
 
 
-def _alike(first: Array, others: Iterator[Array], paths: list[str]) -> Iterator[Array]:
-    yield first
-    for path, pixels in zip(paths[1:], others, strict=True):
-        if pixels.shape != first.shape:
-            raise ShapeError(
-                f"{path} is {pixels.shape[0]} high and {pixels.shape[1]} wide, and {paths[0]} {first.shape[0]} and "
-                f"{first.shape[1]}. To resize all, pass {option('image_size')}"
-            )
-        if pixels.dtype != first.dtype:
-            raise DataError(f"{path} has pixels of {pixels.dtype}, and {paths[0]} of {first.dtype}. Save all alike")
-        yield pixels
+def _stem(name: str) -> str:
+    return posixpath.splitext(name.partition("/")[2])[0]
+
+
+def _parts_of_names(names: list[str]) -> dict[str, list[str]]:
+    """Columns for the labels in names such as cat.12.jpg, great_dane_7.jpg and 25_1_0042.jpg."""
+    stems = [posixpath.splitext(posixpath.basename(name))[0] for name in names]
+    parts = [re.split(r"[-_. ]+", stem, maxsplit=_MOST_PARTS) for stem in stems]
+    columns = {f"name_{index}": [own[index] for own in parts] for index in range(min(map(len, parts), default=0))}
+    return {"name": [re.sub(r"[-_. (]*[0-9]+\)?$", "", stem[-255:]) or stem for stem in stems], **columns}

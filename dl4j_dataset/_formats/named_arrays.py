@@ -32,7 +32,16 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.frames import StoredArray
     from dl4j_dataset._tables.table import Table
 
-ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value", "trace", "na"}
+ARRAY_OPTIONS = CLASS_OPTIONS | {
+    "features",
+    "features_mask",
+    "labels_mask",
+    "missing",
+    "fill_value",
+    "trace",
+    "na",
+    "as_datavec",
+}
 
 
 def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, Any] | None = None) -> Found | Table:
@@ -208,6 +217,8 @@ def _class_positions(
     if values.dtype.kind in "USO":
         return _named_classes(place, values, options.classes or stored_names, options.missing_words)
     positions = np.full(len(values), NO_CLASS, np.int32)
+    if options.as_datavec and not (options.classes or stored_names) and present.any():  # an id is its column's index
+        options = replace(options, classes=max(int(values[present].max()), 0) + 1)
     filled = np.where(present, values, values[present.argmax()]) if values.dtype.kind == "f" else values
     try:
         if stored_names and values.dtype.kind != "b":  # ids, which count through the file's own names

@@ -27,7 +27,7 @@ Columns: TypeAlias = "Key | Place | Iterable[Key | Place] | None"
 Keys: TypeAlias = "tuple[Key, ...]"
 Missing: TypeAlias = Literal["error", "drop", "fill", "mask", "keep"]
 
-COLUMNS, STEPS = "Columns and arrays", "Sequences and images"
+COLUMNS, STEPS, MEDIA = "Columns and arrays", "Sequences", "Texts and images"
 EVERY_COLUMN = "*"
 TEXT_OPTIONS = frozenset(declared(TextOptions))
 CLASS_OPTIONS = frozenset({"label", "regression", "classes"})
@@ -212,18 +212,41 @@ class Reading(TextOptions):
     horizon: Option[int | None, int | None] = Option(
         STEPS, "N", "Steps to forecast. By default 1, and 0 for classes.", least=0
     )
-    image_size: Option[int | str | tuple[int, int] | None, tuple[int, ...]] = Option(
-        STEPS, "HxW", "Resize every image.", blank=(), keep=_image_size, spell=lambda sides: ["x".join(map(str, sides))]
-    )
-    channels: Option[int | None, int | None] = Option(
-        STEPS, "C", "1 for gray, 3 for RGB, 4 for RGBA.", choices=(1, 3, 4)
-    )
     layout: Option[Layout, Layout] = Option(
         STEPS,
         "NCW|NWC",
         "How sequences are stored: [examples, channels, steps] (the default), or with the channels last.",
         "NCW",
         choices=("NCW", "NWC"),
+    )
+
+    text: Option[Columns, Keys] = Option(
+        MEDIA,
+        "COLUMN",
+        "A column of texts. Of two, the second is predicted from the first.",
+        blank=(),
+        keep=_keys,
+        repeats=True,
+    )
+    tokens: Option[Place | None, str | None] = Option(
+        MEDIA, "HOW", "words (the default), chars, spaces, or a tokenizer.json or vocab.txt.", keep=address_of
+    )
+    vectors: Option[Place | None, str | None] = Option(
+        MEDIA, "FILE", "Give each word its vector from word2vec's or GloVe's file.", keep=address_of
+    )
+    max_length: Option[int | None, int | None] = Option(MEDIA, "N", "Cut longer texts to N tokens.", least=1)
+    image_size: Option[int | str | tuple[int, int] | None, tuple[int, ...]] = Option(
+        MEDIA, "HxW", "Resize every image.", blank=(), keep=_image_size, spell=lambda sides: ["x".join(map(str, sides))]
+    )
+    channels: Option[int | None, int | None] = Option(
+        MEDIA, "C", "1 for gray, 3 for RGB, 4 for RGBA.", choices=(1, 3, 4)
+    )
+    background: Option[str | int | tuple[int, int, int] | None, Any] = Option(
+        MEDIA, "COLOUR", "What lies under transparent pixels, such as white."
+    )
+    flatten: Option[bool, bool] = Option(MEDIA, None, "Make each image one row, for a dense network.", False)
+    as_datavec: Option[bool, bool] = Option(
+        MEDIA, None, "Give the very arrays of DL4J's own readers: their pixels, class ids and shapes.", False
     )
 
     def __post_init__(self) -> None:
@@ -254,5 +277,5 @@ class Reading(TextOptions):
     def refuse_all_but(self, allowed: Iterable[str], what: str) -> None:
         """An option that a reader would ignore is an error."""
         for name in self.asked:
-            if name not in {*allowed, "dtype", "layout", "classes_from"}:
+            if name not in {*allowed, "dtype", "layout", "classes_from", "flatten"}:
                 raise refusal(name, f"does not apply to {what}")

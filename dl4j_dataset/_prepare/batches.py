@@ -27,6 +27,8 @@ def for_batches(given: Any) -> BaseRecipe:
         )
     if recipe.window:
         raise DataError("windows overlap, so they cannot be cut batch by batch. Pass the recipe to convert")
+    if any(text.vectors for text in recipe._texts):
+        raise DataError("each batch would read the whole file of vectors again. Pass the recipe to convert")
     return recipe
 
 

@@ -21,6 +21,7 @@ from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Column, ColumnError, Key, Kind, Request
 from dl4j_dataset._wording import option
 from dl4j_dataset.encoders._base import Cells, Encoder, Spellings
+from dl4j_dataset.encoders._text import NO_TEXT
 from dl4j_dataset.errors import DataError
 
 Run: TypeAlias = "list[Array]"
@@ -251,7 +252,7 @@ class TextField(_OwnField):
 
     def cells(self, raw: Run) -> Cells:
         starts, lengths = raw[0][:, 0], np.maximum(raw[0][:, 1], 0)
-        values = np.empty(len(starts), object)
+        values, numbers = np.empty(len(starts), object), raw[0][:, 2].tolist()
         # Texts that lie close together are fetched at once.
         jumps = np.flatnonzero(np.abs(starts[1:] - starts[:-1] - lengths[:-1] - 2048) > 2048) + 1
         for first, stop in pairwise([0, *jumps.tolist(), len(starts)] if len(starts) else []):
@@ -259,14 +260,39 @@ class TextField(_OwnField):
             data = self._bytes.between(low, high)[0].tobytes() if high > low else b""
             bounds = zip((starts[first:stop] - low).tolist(), lengths[first:stop].tolist(), strict=True)
             for row, (start, length) in enumerate(bounds, first):
-                text = data[start : start + length].decode()
-                values[row] = text[1:].split(_LIST_MARK) if text.startswith(_LIST_MARK) else text
+                values[row] = self._value(data[start : start + length], numbers[row])
         return Cells(values, raw[0][:, 1] < 0)
+
+    def _value(self, data: bytes, row: int) -> Any:
+        text = data.decode()
+        return text[1:].split(_LIST_MARK) if text.startswith(_LIST_MARK) else text
 
     def place(self, raw: Run, row: int) -> str:
         number = int(raw[0][row, 2])
         before, place = next(entry for entry in reversed(self._places) if entry[0] <= number)
         return place(number - before, self.column)
+
+
+class TokenField(_OwnField):
+    """A code for each step of the texts, which the reader of texts hands it."""
+
+    is_absent = False  # a decoder's input, where there is nothing to continue yet
+    vectors: Array | None = None
+
+    def __init__(self, key: Key, column: Column, encoder: Encoder) -> None:
+        super().__init__(key, column, encoder)
+        self.spellings = Spellings()
+
+    def request(self, dtype: np.dtype[Any]) -> Request:
+        return Request(self.column, "text", verbatim=True)
+
+    def read(self, array: pa.Array, before: int, place: Place) -> Array:
+        codes: Array = array.to_numpy()
+        self.note_gaps(codes == NO_TEXT, before, place)
+        return codes
+
+    def cells(self, raw: Run) -> Cells:
+        return Cells(raw[0], raw[0] == NO_TEXT, self.spellings, self.vectors)
 
 
 class Bundle:
@@ -402,10 +428,3 @@ class Bundle:
 
 def _collapse(values: Array, dtype: np.dtype[Any]) -> bool:
     return bool(is_too_coarse(float(values.min()), float(values.max()), dtype))
-
-
-def field_for(key: Key, column: Column, encoder: Encoder, spool: Spool) -> Field:
-    if encoder._reads == "text":
-        return TextField(key, column, encoder, spool)
-    kinds = {"number": Field, "carried": CarriedField, "time": TimeField, "name": NameField}
-    return kinds[encoder._reads](key, column, encoder)

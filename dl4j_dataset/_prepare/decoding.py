@@ -13,7 +13,7 @@ from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, channels_of
 from dl4j_dataset._sequences.masks import last_positions
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._tables.column import Key
-from dl4j_dataset.encoders import Classes
+from dl4j_dataset.encoders import Classes, Image, Text
 from dl4j_dataset.errors import DataError, ShapeError
 
 
@@ -42,6 +42,9 @@ def _each(given: Any, count: int, is_multi: bool) -> list[Any]:
 
 
 def _decode_output(recipe: BaseRecipe, index: int, columns: Encoders, values: Array, mask: Any) -> dict[Key, list[Any]]:
+    (key, first), *_ = columns.items()
+    if isinstance(first, Image):
+        return {key: first._decode(_channels_last(recipe, index, first, values))}
     values = values[None] if values.ndim == 1 else values
     if values.ndim not in (2, 3):
         raise ShapeError(f"the output has shape {list(values.shape)}, and must be of rank 2 or 3")
@@ -49,13 +52,13 @@ def _decode_output(recipe: BaseRecipe, index: int, columns: Encoders, values: Ar
     if values.ndim == 3:
         real = real_steps(values, None if mask is None else as_array(mask, "the mask"), recipe.layout, "the output")
         steps = steps_first(values, recipe.layout)
-        if recipe._labels_per(index) == "step" or recipe.labels == "features":
+        if recipe._labels_per(index) == "step" or recipe.labels == "features" or isinstance(first, Text):
             values, lengths = steps[real], real.sum(axis=1)
         else:
             values = steps[np.arange(len(steps)), last_positions(real, "the mask")]
     horizon = max(1, recipe._steps_ahead)
     widths = [len(encoder._channels("")) for encoder in columns.values()]
-    if len(columns) == 1 and isinstance(encoder := next(iter(columns.values())), Classes) and encoder.index:
+    if len(columns) == 1 and (isinstance(first, Text) or (isinstance(first, Classes) and first.index)):
         widths = [values.shape[1]]  # the network has an output for each class, or one sigmoid
     if values.shape[1] != horizon * sum(widths):
         raise ShapeError(
@@ -70,6 +73,16 @@ def _decode_output(recipe: BaseRecipe, index: int, columns: Encoders, values: Ar
             answers = [answers[start : start + horizon] for start in range(0, len(answers), horizon)]
         decoded[key] = answers if lengths is None else Ragged(answers, lengths).split()  # type: ignore[arg-type]
     return decoded
+
+
+def _channels_last(recipe: BaseRecipe, index: int, image: Image, values: Array) -> Array:
+    (height, width, channels), is_last = image._shape, recipe.layout == "NWC"
+    shape = (height, width, channels) if is_last else (channels, height, width)
+    if values.shape[1:] != ((height * width * channels,) if image.flatten else shape):
+        raise ShapeError(f"the output has shape {list(values.shape)}, and each of the recipe's images {list(shape)}")
+    values = _unscaled(recipe, index, values) if image.flatten else values
+    values = values.reshape(-1, *shape) if is_last else values.reshape(-1, *shape).transpose(0, 2, 3, 1)
+    return values if image.flatten else _unscaled(recipe, index, values)
 
 
 def _unscaled(recipe: BaseRecipe, index: int, values: Array) -> Array:

@@ -18,9 +18,9 @@ from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import ColumnError
 from dl4j_dataset._threads import in_order
 from dl4j_dataset._wording import counted, listed, quoted
-from dl4j_dataset.encoders import Encoder, Number, Time
+from dl4j_dataset.encoders import Encoder, Image, Number, Time
 from dl4j_dataset.encoders._base import BadName, Cells, Training
-from dl4j_dataset.errors import DataError, warn
+from dl4j_dataset.errors import DataError, FormatError, warn
 
 _MOST_AT_ONCE = 1 << 20  # numbers of a column that are fitted in memory, each on a core
 
@@ -48,10 +48,15 @@ def fit(train: TableExamples) -> BaseRecipe:
     step = recipe.normalizer
     if step is None or step.features is not None:
         return recipe
+    if any(isinstance(one, Image) and one.bits == 16 for _, one in recipe._encoders()):
+        step = replace(step, bits=16)
     if step.original is None and recipe.dtype in ("float32", "float16"):
         step = replace(step, in_float64=_needs_float64(train))
     pieces = train.using(replace(recipe, normalizer=step)).unscaled_pieces()
-    are_numbers = [any(isinstance(one, (Number, Time)) for one in encoders.values()) for encoders in recipe._outputs]
+    are_numbers = [
+        any(isinstance(one, (Number, Time)) or getattr(one, "mask", None) is False for one in encoders.values())
+        for encoders in recipe._outputs
+    ]
     return replace(recipe, normalizer=step.fitted(pieces, are_numbers or None, recipe.layout))
 
 
@@ -90,6 +95,8 @@ def fit_field(
         place = field.codes.first(field.spellings.index(bad.spelling))[1]()
         raise ColumnError(bad.problem, place=place).of(field.column) from None
     except DataError as error:
+        if isinstance(error, FormatError):  # of a file that the column names
+            raise
         raise ColumnError(error.problem, place=place).of(field.column) from None
 
 
@@ -121,7 +128,7 @@ def _report_unseen_in_tests(before: BaseRecipe, parts: Sequence[TableExamples]) 
 
 
 def report_unseen(field: Field, encoder: Encoder, raws: Iterable[Run], source: str) -> None:
-    if not isinstance(field, (NameField, TextField)):
+    if field.encoder._reads not in ("name", "text"):
         return
     if isinstance(field, NameField) and not encoder._unseen(field.cells([np.arange(len(field.spellings))])):
         return
@@ -132,6 +139,7 @@ def report_unseen(field: Field, encoder: Encoder, raws: Iterable[Run], source: s
             if problem := encoder._unseen_problem(next(iter(unseen.counts))):
                 if isinstance(field, TextField):
                     raise DataError(problem, place=field.place(raw, unseen.first_row))
+                assert isinstance(field, NameField)
                 raise DataError(problem, place=field.codes.first(int(cells.values[unseen.first_row]))[1]())
             counts += unseen.counts
     if counts:

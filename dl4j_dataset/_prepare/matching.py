@@ -16,6 +16,7 @@ class Match(NamedTuple):
     recipe: BaseRecipe
     columns: dict[Key, Column]
     notes: list[str]
+    absent: tuple[Key, ...] = ()  # a decoder's inputs, for which other columns stand in
 
 
 def match_for_fitting(table: Table, recipe: BaseRecipe) -> Match:
@@ -45,9 +46,15 @@ def match_for_applying(table: Table, recipe: BaseRecipe) -> Match:
     finder = _Finder(table, recipe, labels)
     found = {key: finder.find(key) for key in (*features, *labels, *_keys(recipe).values())}
     notes = []
+    starts = [key for encoders in recipe._inputs for key, one in encoders.items() if getattr(one, "start", False)]
+    stand_in = next((column for key in features if (column := found[key]) and key not in starts), None)
+    targets = [key for encoders in recipe._outputs for key in encoders if key in starts]
+    to_generate = tuple(key for key in targets or starts if found[key] is None and stand_in)
+    labels += targets
     if labels and all(found[key] is None for key in labels):
         notes.append(f"the examples have no labels, because the input lacks {_named(labels)}")
         recipe = recipe._without_labels()
+    found |= dict.fromkeys(to_generate, stand_in)
     if recipe.metadata is not None and found[recipe.metadata] is None:
         recipe = replace(recipe, metadata=None)
     needed = dict.fromkeys([*(key for key, _ in recipe._encoders()), *_keys(recipe).values()])
@@ -60,7 +67,7 @@ def match_for_applying(table: Table, recipe: BaseRecipe) -> Match:
             )
         raise DataError(f"the recipe needs {_named(absent)}. {hint}", place=table.name)
     columns = {key: column for key in needed if (column := found[key])}
-    return Match(_with_lists(table, recipe, columns), columns, notes)
+    return Match(_with_lists(table, recipe, columns), columns, notes, to_generate)
 
 
 class _Finder:
@@ -111,6 +118,8 @@ def _with_lists(table: Table, recipe: BaseRecipe, columns: dict[Key, Column]) ->
     for key in _keys(recipe).values():
         if columns[key].depth:
             raise DataError(f"{columns[key]} holds lists, where each row needs one value", place=table.name)
+    if recipe._texts:
+        return recipe
     depths = [columns[key].depth for encoders in recipe._inputs for key in encoders]
     if table.rows_are_files or (recipe.lists is None and not recipe._has_steps and max(depths) > 1):
         recipe = replace(recipe, lists="steps")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -44,6 +44,7 @@ class Normalizing:
     features: tuple[ArrayScale | None, ...] | None = None  # None until it is fitted
     labels: tuple[ArrayScale | None, ...] = ()
     in_float64: bool = False  # where float32 would lose the differences between values before they are scaled
+    bits: int = field(default=8, compare=False)  # of the pixels, for the kind "image"
     original: normalizers.Normalizer | None = field(default=None, compare=False, repr=False)  # for its own file
 
     def forgetting(self) -> Normalizing:
@@ -53,7 +54,7 @@ class Normalizing:
         self, pieces: Iterable[Marked], are_numbers: Sequence[bool] | None, layout: Layout
     ) -> normalizers.Normalizer:
         """`are_numbers` says which outputs are regression targets. No others are scaled."""
-        kind = KINDS[self.kind]
+        kind = partial(KINDS["image"], bits=self.bits) if self.kind == "image" else KINDS[self.kind]
         if not self.labels_too or are_numbers is None or all(are_numbers):
             unfitted = kind(fit_labels=True) if self.labels_too else kind()
         elif any(are_numbers):

@@ -13,6 +13,7 @@ from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.scanning import MissingValue, Purpose, Scan, as_metadata, joined_texts
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
+from dl4j_dataset._prepare.texts import read_texts
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._store.spool import Runs, Spool
@@ -20,7 +21,7 @@ from dl4j_dataset._tables.column import Request
 from dl4j_dataset._tables.profile import runs_backwards, time_columns
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._wording import counted, option
-from dl4j_dataset.encoders import Category, Number
+from dl4j_dataset.encoders import Category, Image, Number
 from dl4j_dataset.errors import DataError, OptionError, warn
 
 
@@ -36,12 +37,18 @@ class Read(NamedTuple):
 
 def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Read:
     match = (match_for_applying if purpose.applying else match_for_fitting)(table, recipe)
-    if match.recipe.time is None and match.recipe._has_steps and match.recipe.lists != "steps":
+    if (
+        match.recipe.time is None
+        and (match.recipe.id is not None or match.recipe.window)
+        and not (match.recipe.lists == "steps" or match.recipe._texts)
+    ):
         _mind_backward_times(table, match)
     if _takes_blank_rows(match.recipe, purpose):
         table.keep_blank_rows()
     scan = Scan(table, match, purpose, spool)
-    if match.recipe.lists == "steps":
+    if match.recipe._texts:
+        series = read_texts(scan)
+    elif match.recipe.lists == "steps":
         series = read_lists(scan)
     else:
         series = read_long(scan) if match.recipe._has_steps else _read_rows(scan)
@@ -133,7 +140,11 @@ def _refuse_gaps(scan: Scan, tracks: list[Track]) -> None:
                         f"{scan.table.name}, {field.column}: {counted(field.gap_count, 'missing value')} "
                         f"became {field.encoder._filling()}. To choose, give its Category a fill"
                     )
-            elif track.policy == "error" or (track.policy == "keep" and not isinstance(field.encoder, Number)):
+            elif (
+                track.policy == "error"
+                or (track.policy == "keep" and not isinstance(field.encoder, Number))
+                or (track.policy == "mask" and isinstance(field.encoder, Image))
+            ):
                 gaps.append((field.first_gap[0], len(gaps), field, track))
     if not gaps:
         return
@@ -175,11 +186,12 @@ def _windows(scan: Scan, series: Series, windows: Windows, dropped: list[str]) -
     windows = replace(windows, breaks=series.breaks)
     windows = windows.over(np.cumsum(lengths) - lengths, lengths, np.arange(len(lengths)), scan.table.name)
     if len(short := np.flatnonzero(lengths < windows.needed)):
-        first = series.ids[int(short[0])]
+        first = (short if series.ids is None else series.ids)[0 if series.ids is None else int(short[0])]
         first = first.as_py() if hasattr(first, "as_py") else first.item()
-        ids = f"{counted(len(short), 'id')} with too few rows for a window"
+        step = "token" if scan.recipe._texts else "row"
+        ids = f"{counted(len(short), 'text' if scan.recipe._texts else 'id')} with too few {step}s for a window"
         warn(f"{scan.table.name}: left out {ids}, first {first!r}")
-        scan.notes.append(f"left out {counted(int(lengths[short].sum()), 'row')} of {ids}")
+        scan.notes.append(f"left out {counted(int(lengths[short].sum()), step)} of {ids}")
     return windows, windows.total - windows.count
 
 
@@ -224,14 +236,17 @@ def _with_masks(examples: TableExamples, lengths: Array, purpose: Purpose) -> Ta
         )
         can_mask = track.policy == "mask" and track.gappy and (track.is_label or track.form == "steps")
         has_gaps = can_mask and any(lacks.any() for lacks in examples.lacking([track]))
+        is_padded = is_padded or (bool(recipe._texts) and track.form != "flat")  # whatever the lengths at hand
         has_mask = bool(is_padded or has_gaps or (hides and track.is_label))
         tracks.append(
             replace(track, has_mask=has_mask, per_output=bool(has_gaps) and _differs_by_output(examples, track))
         )
+    if text := next((text for text in recipe._texts if text.form), None):  # which has no steps that can be merged
+        return replace(examples, tracks=tuple(tracks), kept_lengths=np.full(len(spans), text.max_length or longest))
     return replace(
         examples,
         tracks=tuple(tracks),
-        lengths_differ=bool(stepped) and bool((spans[kept] < longest).any()),
+        lengths_differ=bool(stepped) and (bool(recipe._texts) or bool((spans[kept] < longest).any())),
         kept_lengths=spans if stepped and purpose.as_released else None,
     )
 

@@ -15,7 +15,7 @@ from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._tables.column import Key
 from dl4j_dataset._tables.options import Settled
 from dl4j_dataset._wording import counted, listed, option
-from dl4j_dataset.encoders import Classes, Encoder, Number, Time
+from dl4j_dataset.encoders import Classes, Encoder, Image, Number, Text, Time
 from dl4j_dataset.errors import OptionError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ Encoders: TypeAlias = "Mapping[Any, Encoder]"  # by the name or the position of 
 LabelsPer: TypeAlias = Literal["sequence", "step", "last"]
 Policy: TypeAlias = Literal["error", "drop", "mask", "keep"]
 
-DTYPES = ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8")
+DTYPES = ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "uint16")
 POLICIES = ("error", "drop", "mask", "keep")
 
 
@@ -60,10 +60,14 @@ class BaseRecipe:
             self._set(labels=_side("labels", self.labels) if self.labels else None)
         self._check_options()
         if self.window and self.labels is None and self._steps_ahead:
-            self._forecast_the_features()
+            if self._texts:
+                self._predict_the_next_token()
+            else:
+                self._forecast_the_features()
         elif not self.window and self.labels is not None and _pairs(self._outputs) == _pairs(self._inputs):
             self._set(labels="features")
         self._check_encoders()
+        self._check_texts_and_images()
         self._check_steps()
 
     def _set(self, **values: Any) -> None:
@@ -112,19 +116,61 @@ class BaseRecipe:
         if self.missing in (None, "error") and any(encoder._fills for encoder in targets.values()):
             self._set(missing_labels=self.missing_labels or "drop")  # a filled value is never a target
 
+    def _predict_the_next_token(self) -> None:
+        ((key, text), *_) = self._inputs[0].items()
+        if getattr(text, "vectors", None):
+            raise OptionError(f"a language model predicts ids, so it does not go with {option('vectors')}")
+        per = self.labels_per or (None if self.labels_2d else "step")
+        self._set(
+            labels=FrozenDict({key: text._with(one_hot=True) if self._texts[0] is text else text}),
+            labels_per=per,
+            horizon=self.horizon or 1,
+        )
+
+    def _check_texts_and_images(self) -> None:
+        arrays = (*self._inputs, *self._outputs)
+        whole = [(key, one) for array in arrays for key, one in array.items() if isinstance(one, (Text, Image))]
+        if not whole:
+            return
+        for key in (key for array in arrays if len(array) > 1 for key, one in array.items() if (key, one) in whole):
+            raise OptionError(f"{key!r} is an input or output by itself. Give it a dict of its own, in a list of dicts")
+        if self.id is not None or self.time is not None or self.lists == "steps" or self.static:
+            raise OptionError("a text or an image is one row's, so it does not go with id, time, lists or static")
+        texts = self._texts
+        if self.window and (len(texts) != len(arrays) or len(self._inputs) > 1 or len(dict(whole)) > 1):
+            raise OptionError(
+                f"{option('window')} cuts one text and predicts its next tokens, so it takes nothing else"
+            )
+        if self.window and any(text._has_markers or text.max_length or text.form for text in texts):
+            raise OptionError(f"{option('window')} sets the length, and goes with no start, end, max_length or form")
+        if texts and not any(isinstance(one, Text) for array in self._inputs for one in array.values()):
+            raise OptionError("a text to predict needs a decoder's input: the same column, as Text(start=True)")
+        if self.normalizer and any(not text.vectors or text.form for text in texts):
+            raise OptionError(f"{option('normalize')} would spoil the ids of tokens. Scale numbers by their encoders")
+        if any(text.form for text in texts) and (self._is_multi or not (self.labels is None or self._labels_2d(0))):
+            raise OptionError("a Text with a form is the only input, and its labels need labels_2d")
+        for output, array in enumerate(self._outputs):
+            is_text = any(isinstance(one, Text) for one in array.values())
+            if texts and self._labels_per(output) == "step" and not is_text:
+                raise OptionError(f"a text has one label, so leave out {option('labels_per')}")
+            if is_text and self._labels_2d(output) and not self.window:
+                raise OptionError(
+                    f"a text to predict has a label at each step, so leave out {option('labels_2d', True)}"
+                )
+            if texts and not self._labels_2d(output) and any(isinstance(one, Image) for one in array.values()):
+                raise OptionError("an image to predict from a text needs labels_2d")
+
     def _check_encoders(self) -> None:
         is_float = np.dtype(self.dtype).kind == "f"
         if "keep" in (self.missing, self.missing_labels) and not is_float:
             raise OptionError(f"{option('missing', 'keep')} needs a {option('dtype')} that has NaN")
         for key, encoder in self._encoders():
-            if not is_float and (
-                isinstance(encoder, Time) or (isinstance(encoder, Number) and _has_fractions(encoder))
-            ):
+            if not is_float and _has_fractions(encoder):
                 raise OptionError(f"the encoder of {key!r} gives fractions, which {self.dtype} cannot hold")
             if isinstance(encoder, Number) and encoder.fill == "previous" and not (self._has_steps or self.time):
                 raise OptionError(f"{key!r} is to be filled from the previous step, and single rows have none")
         for key, encoder in (pair for encoders in self._outputs for pair in encoders.items()):
-            if getattr(encoder, "fill", None) is not None:
+            if getattr(encoder, "fill", None) is not None and not (self.window and isinstance(encoder, Text)):
                 raise OptionError(f"a label is never filled, so {key!r} takes no fill. Set missing_labels instead")
         for key, encoder in (pair for encoders in self._inputs for pair in encoders.items()):
             if isinstance(encoder, Classes):
@@ -194,7 +240,12 @@ class BaseRecipe:
 
     @property
     def _has_steps(self) -> bool:
-        return self.id is not None or bool(self.window) or self.lists == "steps"
+        return self.id is not None or bool(self.window) or self.lists == "steps" or bool(self._texts)
+
+    @property
+    def _texts(self) -> list[Text]:
+        firsts = (next(iter(encoders.values())) for encoders in (*self._inputs, *self._outputs))
+        return [encoder for encoder in firsts if isinstance(encoder, Text)]
 
     def _is_static(self, encoders: Encoders) -> bool:
         return all(key in self.static for key in encoders)
@@ -211,7 +262,9 @@ class BaseRecipe:
         """The horizon. A class belongs to its window, while numbers are forecast."""
         if self.horizon is not None or not self.window or self.labels == "features":
             return self.horizon or 0
-        return int(all(isinstance(encoder, Number) for encoders in self._outputs for encoder in encoders.values()))
+        return int(
+            all(isinstance(encoder, (Number, Text)) for encoders in self._outputs for encoder in encoders.values())
+        )
 
     # Other recipes made of it
 
@@ -308,5 +361,7 @@ def _of_output(value: Any, output: int) -> Any:
     return value[output] if isinstance(value, tuple) and value else value
 
 
-def _has_fractions(encoder: Number) -> bool:
-    return bool(encoder.scale) or encoder.fill in ("mean", "median", "previous")
+def _has_fractions(encoder: Encoder) -> bool:
+    if isinstance(encoder, Number) and encoder.fill in ("mean", "median", "previous"):
+        return True
+    return isinstance(encoder, Time) or bool(getattr(encoder, "scale", None) or getattr(encoder, "vectors", None))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dl4j_dataset._prepare.bundles import Bundle, Field, NameField, Place, Run, field_for
+from dl4j_dataset._prepare.bundles import (
+    Bundle,
+    CarriedField,
+    Field,
+    NameField,
+    Place,
+    Run,
+    TextField,
+    TimeField,
+    TokenField,
+)
 from dl4j_dataset._prepare.fitting import fit_field, report_unseen
 from dl4j_dataset._prepare.matching import Match
+from dl4j_dataset._prepare.pictures import ImageField
 from dl4j_dataset._prepare.recipe import Encoders
 from dl4j_dataset._prepare.tracks import Track
 from dl4j_dataset._progress import progress_bar
@@ -22,7 +33,7 @@ from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Column, ColumnError, Key, Request
 from dl4j_dataset._tables.table import Batch, Table
 from dl4j_dataset._wording import listed, option
-from dl4j_dataset.encoders import Category, Classes, Encoder, Number
+from dl4j_dataset.encoders import Category, Classes, Encoder, Image, Number
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 
@@ -46,6 +57,7 @@ class Scan:
     def __init__(self, table: Table, match: Match, purpose: Purpose, spool: Spool) -> None:
         self.table, self.purpose, self.spool = table, purpose, spool
         self.recipe, self.columns, self.notes = match.recipe, match.columns, list(match.notes)
+        self._absent = match.absent
         self.inputs = [self._bundle(encoders, is_label=False) for encoders in self.recipe._inputs]
         self.outputs = [self._bundle(encoders, is_label=True) for encoders in self.recipe._outputs]
         self.bundles = [*self.inputs, *self.outputs]
@@ -56,17 +68,29 @@ class Scan:
 
     def _bundle(self, encoders: Encoders, *, is_label: bool) -> Bundle:
         recipe = self.recipe
-        fields = [field_for(key, self.columns[key], encoder, self.spool) for key, encoder in encoders.items()]
+        fields = [self._field(key, encoder) for key, encoder in encoders.items()]
         is_normalized = recipe.normalizer is not None and (recipe.normalizer.labels_too or not is_label)
         is_changed = any(
             isinstance(one, Number) and (one.scale or isinstance(one.fill, str)) for one in encoders.values()
         )
         return Bundle(fields, np.dtype(recipe.dtype), precise=is_normalized or is_changed)
 
+    def _field(self, key: Key, encoder: Encoder) -> Field:
+        column = self.columns[key]
+        if isinstance(encoder, Image):
+            return ImageField(key, column, encoder, self.spool, self.table)
+        if encoder._reads == "text":
+            return TextField(key, column, encoder, self.spool)
+        kinds = {"number": Field, "carried": CarriedField, "time": TimeField, "name": NameField, "tokens": TokenField}
+        field = kinds[encoder._reads](key, column, encoder)
+        if isinstance(field, TokenField):
+            field.is_absent = key in self._absent
+        return field
+
     def column(self, key: Key | None) -> Column | None:
         return None if key is None else self.columns[key]
 
-    def batches(self, more: Sequence[Request]) -> Iterator[tuple[list[pa.RecordBatch], list[pa.Array], int]]:
+    def batches(self, more: Sequence[Request]) -> Generator[tuple[list[pa.RecordBatch], list[pa.Array], int]]:
         """The columns of each bundle, those of `more`, and the number of the first row."""
         wanted = [bundle.requests for bundle in self.bundles]
         index = {
@@ -134,7 +158,7 @@ class Scan:
         as_released = self.purpose.as_released
         if encoder._is_fitted:
             report_unseen(field, encoder, raws(), self.table.name)
-        elif isinstance(encoder, Classes) or (
+        elif encoder._learns_from_all_parts or (
             as_released and isinstance(encoder, Category) and track.bundle in self.inputs
         ):
             declared = self.table.declared(field.column)

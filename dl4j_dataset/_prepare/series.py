@@ -304,12 +304,12 @@ def read_lists(scan: Scan) -> Series:
                 array.take(kept).flatten() if at in lists[index] else array.take(np.repeat(kept, counts))
                 for at, array in enumerate(cells)
             ]
-            place = _by_step(scan, first_row + kept, counts)
+            place = by_step(scan, first_row + kept, counts)
             stores[index].append(*bundle.read(pa.record_batch(arrays, [""] * len(arrays)), place))
             lengths[index].append(counts)
         if naming:
             texts.append(
-                scan.metadata_of(names[0].take(kept), naming, _by_step(scan, first_row + kept, np.ones_like(kept)))
+                scan.metadata_of(names[0].take(kept), naming, by_step(scan, first_row + kept, np.ones_like(kept)))
             )
         kept_rows.append(first_row + kept)
     rows = np.concatenate(kept_rows)
@@ -325,7 +325,7 @@ def read_lists(scan: Scan) -> Series:
     for index, (track, form) in enumerate(zip(tracks, forms, strict=True)):
         counts = np.concatenate(lengths[index])
         track = replace(track, runs=_carried(track.runs, [track], counts), form="steps", lengths=counts)
-        tracks[index] = track if form == "steps" else _one_each(scan, track, form, _by_step(scan, rows, counts))
+        tracks[index] = track if form == "steps" else _one_each(scan, track, form, by_step(scan, rows, counts))
     ids = naming and as_metadata(scan.table, naming, joined_texts(texts))
     return Series(tracks, ids, np.concatenate(lengths[anchor]), rows=(rows,))
 
@@ -371,7 +371,7 @@ def _steps(
     return {index: lengths for index, (_, lengths) in steps.items()}
 
 
-def _by_step(scan: Scan, rows: Array, lengths: Array) -> Callable[[int, Column], str]:
+def by_step(scan: Scan, rows: Array, lengths: Array) -> Callable[[int, Column], str]:
     ends = np.cumsum(lengths)
 
     def place(step: int, column: Column) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dl4j_dataset._numbers import WITH_UNIT
 from dl4j_dataset._tables.profile import Profile
-from dl4j_dataset._wording import listed, quoted
+from dl4j_dataset._wording import listed, option, quoted
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
 from dl4j_dataset.errors import warn
 
@@ -38,7 +38,8 @@ def suggest(found: Profile, *, must_keep: bool, fills: bool, scales: bool, has_s
         if not must_keep:
             return Suggestion(None, f"left out, because {reason}")
     if found.content in _USELESS and not (must_keep and found.kind != "other"):
-        return Suggestion(None, f"left out, because {_USELESS[found.content]}")
+        hint = f"; to use it pass {option('text', found.column.name)}" if found.content == "free text" else ""
+        return Suggestion(None, f"left out, because {_USELESS[found.content]}{hint}")
     strays = f"; {listed(map(quoted, found.strays))} counts as missing" if found.strays else ""
     if found.kind == "number":
         number = _number(found, fills, scales)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -16,17 +17,19 @@ from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset._prepare import examples
 from dl4j_dataset._prepare.assembly import Values, assemble
-from dl4j_dataset._prepare.bundles import Bundle, Field, Run, TextField
+from dl4j_dataset._prepare.bundles import Bundle, Field, Run
 from dl4j_dataset._prepare.encoding import Encoding
 from dl4j_dataset._prepare.examples import Examples, Marked, padded_spans, spans
 from dl4j_dataset._prepare.normalizer import scaled
+from dl4j_dataset._prepare.pictures import ImageEncoding
 from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
+from dl4j_dataset._prepare.text_forms import in_form
 from dl4j_dataset._sequences.ragged import Ragged, runs
 from dl4j_dataset._store.spool import Runs
 from dl4j_dataset._store.subsets import Subset, picks_between
 from dl4j_dataset._tables.table import Origins
 from dl4j_dataset._threads import cores, in_order
-from dl4j_dataset.encoders import Classes
+from dl4j_dataset.encoders import Classes, Image, Text
 from dl4j_dataset.errors import OptionError
 
 T = TypeVar("T", bound="TableExamples")
@@ -214,33 +217,34 @@ class TableExamples(Examples):
     # The examples
 
     def pieces(self) -> Iterator[Any]:
-        step = self.recipe.normalizer
+        step, form = self.recipe.normalizer, next((text.form for text in self.recipe._texts), None)
         for marked in self.unscaled_pieces():
             piece = marked[0] if step is None else scaled(marked, step.normalizer, self.recipe.layout)
-            yield piece.astype(self.recipe.dtype) if step and step.in_float64 else piece
+            piece = piece.astype(self.recipe.dtype) if step and step.in_float64 else piece
+            yield in_form(piece, form, self.recipe.layout) if form else piece
 
     def unscaled_pieces(self) -> Iterator[Marked]:
         encodings = self.encodings()
         step_bytes = sum(encoding.width for encoding in encodings) * encodings[0].dtype.itemsize
-        pieces = self.raw_pieces(self.tracks, step_bytes)
-        reads_the_spool = any(isinstance(one, TextField) for track in self.tracks for one in track.bundle.others)
-        if reads_the_spool or encodings[0].is_stored_matrix:
-            return (self._assembled(piece, encodings) for piece in pieces)
-        # One core is left to whoever writes the pieces.
-        return in_order(
-            lambda piece: self._assembled(piece, encodings),
-            pieces,
-            2 * examples.PIECE_BYTES,
-            threads=max(1, cores() - 1),
-        )
+        pieces, work = self.raw_pieces(self.tracks, step_bytes), partial(self._assembled, encodings=encodings)
+        if encodings[0].is_stored_matrix:
+            yield from map(work, pieces)
+            return
+        with ExitStack() as stack:
+            decoders = [stack.enter_context(one.decoder) for one in encodings if isinstance(one, ImageEncoding)]
+            threads = cores() if decoders else max(1, cores() - 1)  # the last is for whoever writes the pieces
+            yield from in_order(work, pieces, examples.PIECE_BYTES * (1 if decoders else 2), threads=threads)
 
-    def encodings(self) -> list[Encoding]:
-        recipe = self.recipe
+    def encodings(self) -> list[Any]:
+        recipe, found = self.recipe, list[Any]()
         dtype = np.dtype(np.float64 if recipe.normalizer and recipe.normalizer.in_float64 else recipe.dtype)
-        return [
-            Encoding(track.bundle, list(encoders.values()), dtype, keeps_nan=track.policy == "keep")
-            for track, encoders in zip(self.tracks, (*recipe._inputs, *recipe._outputs), strict=True)
-        ]
+        for track, columns in zip(self.tracks, (*recipe._inputs, *recipe._outputs), strict=True):
+            encoders = list(columns.values())
+            if isinstance(encoders[0], Image):
+                found.append(ImageEncoding(track.bundle, encoders[0], dtype, recipe.layout))
+            else:
+                found.append(Encoding(track.bundle, encoders, dtype, keeps_nan=track.policy == "keep"))
+        return found
 
     def _assembled(self, piece: Piece, encodings: list[Encoding]) -> Marked:
         recipe, arrays, placeholders = self.recipe, [], {}
@@ -273,6 +277,7 @@ class TableExamples(Examples):
             arrays[:count],
             arrays[count:],
             multi=recipe._is_multi,
+            aligned=not any(track.is_label and track.lengths is not None and recipe._texts for track in self.tracks),
             dtype=encodings[0].dtype,
             label_names=self._label_names,
             metadata=self.origins(*self._rows_in_table(piece))
@@ -304,6 +309,8 @@ class TableExamples(Examples):
         if self.recipe._is_multi or not outputs or len(outputs[0]) > 1:
             return None
         (encoder,) = outputs[0].values()
+        if isinstance(encoder, Text) and not encoder.reserved:
+            return FrozenList(encoder._names)
         return FrozenList(self.recipe.classes or getattr(encoder, "tags", None) or ()) or None
 
 

@@ -6,6 +6,7 @@ import math
 import os
 import pickle
 import tempfile
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -59,6 +60,7 @@ class Spool(ExitStack):
         self.near, self.memory = near, memory
         self._room = MEMORY_BYTES if memory is None else memory
         self._file: IO[bytes] | None = None
+        self._seeking = threading.Lock()  # several threads may read
 
     def put(self, array: Array) -> Ticket:
         """The array must not be changed afterwards."""
@@ -68,8 +70,9 @@ class Spool(ExitStack):
             return array.copy(order="K") if is_part else array  # a view would keep the whole alive
         if self._file is None:
             self._file = self.enter_context(scratch_file(self.near))
-        offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(payload(array))
+        with self._seeking:
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(payload(array))
         return _OnDisk(offset, array.shape, array.dtype)
 
     def get(self, ticket: Ticket, rows: slice = _ALL) -> Array:
@@ -80,8 +83,10 @@ class Spool(ExitStack):
         start, stop, _ = rows.indices(ticket.shape[0])
         row_bytes = math.prod(ticket.shape[1:]) * ticket.dtype.itemsize
         size = max(stop - start, 0) * row_bytes
-        self._file.seek(ticket.offset + start * row_bytes)
-        if len(data := self._file.read(size)) != size:
+        with self._seeking:
+            self._file.seek(ticket.offset + start * row_bytes)
+            data = self._file.read(size)
+        if len(data) != size:
             raise OSError("a temporary file was cut short")
         return np.frombuffer(data, ticket.dtype).reshape(-1, *ticket.shape[1:])
 

@@ -46,9 +46,14 @@ class CellReader:
     times: TimeStyle | None = None
     booleans: bool = False  # whether true and false count as 1 and 0
     coded: bool = False  # as in Request
+    verbatim: bool = False
 
     def convert(self, array: pa.Array, *, is_coded: bool = False) -> pa.Array:
         """`is_coded` says that the parser has made the dictionary that was asked for."""
+        if self.kind == "bytes":  # Hugging Face keeps an image's bytes beside its path
+            return (pc.struct_field(array, "bytes") if pa.types.is_struct(array.type) else array).cast(
+                pa.large_binary()
+            )
         if not self.coded:
             return self._convert(array)
         if not is_coded:
@@ -107,6 +112,8 @@ class CellReader:
 
     def _from_text(self, array: pa.Array) -> pa.Array:
         if self.kind == "text":
+            if self.verbatim and not self.missing:
+                return array
             if (
                 len(array) > 1000
                 and not self.missing

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from dl4j_dataset._wording import quoted
 from dl4j_dataset.errors import DataError, FormatError
 
-Kind: TypeAlias = Literal["number", "integer", "text", "time", "other"]
+Kind: TypeAlias = Literal["number", "integer", "text", "time", "bytes", "other"]
 Key: TypeAlias = "str | int"  # a column's name or position
 
 _PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
@@ -37,6 +37,7 @@ class Request(NamedTuple):
     number   float64 from text; a typed file keeps its own type; lists become large lists
     integer  int64, exactly
     text     string
+    bytes    large binary, for a column that holds files
     time     timestamp[ns], or numbers where the file has numbers
     """
 
@@ -46,6 +47,7 @@ class Request(NamedTuple):
     date_format: str | None = None
     coded: bool = False  # give text as a dictionary array, whose values come in the order of their first rows
     exact: bool = False  # keep text as it is, where the format tells text from the spaces around it
+    verbatim: bool = False  # keep it so in every format
 
 
 class ColumnError(DataError):

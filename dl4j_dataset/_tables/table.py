@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 
 from dl4j_dataset._codec.java.datavec import Origin
+from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._numbers import MISSING, NumberStyle, is_number
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.cells import BadCell, CellReader
@@ -53,6 +55,10 @@ class Table(ABC):
     implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
     refused: Collection[str] = ()  # and those that make no sense for it
     rows_are_files = False  # then each list holds the lines of a file
+    rows_continue = False  # they are stretches of one long text
+    is_made_of_files = False  # a row for each, whose other columns only tell of the file
+    holds_images = False
+    own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
 
     def __init__(self, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
         self.name = name
@@ -84,6 +90,14 @@ class Table(ABC):
     def holds_text(self, column: Column) -> bool:
         """Whether the file spells the column's values out, and does not store them with a type."""
         return True
+
+    def holds_bytes(self, column: Column) -> bool:
+        """Whether the column's values may be whole files."""
+        return False
+
+    def folder_of(self, column: Column) -> str:
+        """Where the files lie that a column names."""
+        return self.name.rpartition("/")[0] if is_url(self.name) else os.path.dirname(self.name)
 
     def stored_type(self, column: Column) -> type | None:
         """str, bool or float, where the format says that the column's values are such."""
@@ -208,8 +222,8 @@ class CellTable(Table):
         return True
 
     def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
-        for column, *_ in requests:
-            if column.kind == "other":
+        for column, kind, *_ in requests:
+            if column.kind == "other" and kind != "bytes":
                 problem = f"{column} holds neither numbers, text nor times; leave it out"
                 raise WrongKind(problem, place=self.name).of(column)
         styles = [self._time_style(one) if one.kind == "time" else (one.kind, None) for one in requests]
@@ -225,6 +239,7 @@ class CellTable(Table):
                 style,
                 self._holds_booleans(one.column),
                 one.coded,
+                one.verbatim,
             )
             for one, (kind, style) in zip(requests, styles, strict=True)
         ]

@@ -52,6 +52,13 @@ class TypedTable(CellTable):
                 return tuple(dict.fromkeys(map(class_name, values.cast(pa.string()).to_pylist())))
         return None
 
+    def holds_bytes(self, column: Column) -> bool:
+        found = self._schema.field(column.position).type
+        found = (
+            found.field("bytes").type if pa.types.is_struct(found) and found.get_field_index("bytes") >= 0 else found
+        )
+        return found in (pa.binary(), pa.large_binary())
+
     def stored_type(self, column: Column) -> type | None:
         leaf = self._leaves[column.position][0]
         # pandas makes floats of whole ids that have gaps, so only our own files are taken at their word.

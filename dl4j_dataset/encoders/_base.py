@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -10,10 +11,15 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from dl4j_dataset import _checks
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.arrays import exact_below
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._frozen import FrozenDict
-from dl4j_dataset.errors import DataError
+from dl4j_dataset._io.remote import address_of, is_url
+from dl4j_dataset._redaction import redacted
+from dl4j_dataset._wording import option
+from dl4j_dataset.errors import DataError, OptionError
 
 E = TypeVar("E", bound="Encoder")
 
@@ -23,7 +29,9 @@ E = TypeVar("E", bound="Encoder")
 #   time     [rows] of nanoseconds since 1970
 #   name     [rows] of codes, which count through the column's distinct spellings
 #   text     [rows] of str, or of lists of str
-Reads = Literal["number", "carried", "time", "name", "text"]
+#   tokens   [steps] of codes, as for names
+#   image    [rows] of pictures
+Reads = Literal["number", "carried", "time", "name", "text", "tokens", "image"]
 
 
 class Spellings(list[str]):
@@ -46,6 +54,7 @@ class Cells(NamedTuple):
     values: Array
     missing: Array
     spellings: Spellings = Spellings()
+    context: Any = None  # the vector of each code, or the decoder of the images
 
 
 class Training(NamedTuple):
@@ -122,6 +131,11 @@ class Encoder(ABC):
     def _decode(self, values: Array) -> list[Any]:
         """What each row of a network's output [rows, channels] means."""
 
+    @property
+    def _learns_from_all_parts(self) -> bool:
+        """Whether it learns only what the arrays look like, which must be the same in every part of a split."""
+        return False
+
     def _filling(self) -> str:
         """Ends the sentence "filled 3 missing values with"."""
         return "zeros"
@@ -171,6 +185,21 @@ class Encoder(ABC):
     def __repr__(self) -> str:
         shown = (f"{name}={_short(value)}" for name, value in self._settings().items())
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def file_address(name: str, given: Any) -> str:
+    """A recipe is saved and used elsewhere, so a path is made absolute. A URL's secrets must not get into it."""
+    if not isinstance(given, (str, os.PathLike)):
+        raise _checks.refuse(name, "a path", given)
+    address = address_of(given)
+    if redacted(address) != address:
+        raise OptionError(f"{name} is saved in the recipe, so its URL must hold no secret. Download the file first")
+    return address if is_url(address) else os.path.abspath(address)
+
+
+def require_room(dtype: np.dtype[Any], ids: int) -> None:
+    if ids - 1 > (exact_below(dtype) if dtype.kind == "f" else np.iinfo(dtype).max):
+        raise DataError(f"{dtype} cannot hold {ids:,} different ids. Pass a wider {option('dtype')}", option="dtype")
 
 
 def _short(value: object) -> str:

@@ -25,7 +25,17 @@ from dl4j_dataset._containers.vocabulary import (
 )
 from dl4j_dataset._numbers import MISSING
 from dl4j_dataset._wording import listed, option, quoted
-from dl4j_dataset.encoders._base import BadName, Cells, Encoder, Prediction, Reads, Spellings, Training, Unseen
+from dl4j_dataset.encoders._base import (
+    BadName,
+    Cells,
+    Encoder,
+    Prediction,
+    Reads,
+    Spellings,
+    Training,
+    Unseen,
+    require_room,
+)
 from dl4j_dataset.errors import DataError, OptionError, ShapeError, warn
 
 OnUnseen = Literal["warn", "error"]
@@ -109,7 +119,7 @@ class Category(Encoder):
         return quoted(self._filler) if self._filler else "the index 0" if self.index else "zeros"
 
     def _fit(self, training: Training) -> Category:
-        counts, gaps = _counts(training)
+        counts, gaps = spelling_counts(training)
         if self._filler:
             counts[self._filler] += gaps
         names = self.categories or training.declared or _learn(counts, training, "category", "categories").names
@@ -166,9 +176,10 @@ class Category(Encoder):
         if self.rare:
             positions = np.minimum(positions, len(self.categories or ()))
         if self.index:
+            require_room(out.dtype, self.count)
             out[:, 0] = np.maximum(positions + 1, 0)
         else:
-            _set_ones(out, positions - 1 if self.drop_first else positions)
+            set_ones(out, positions - 1 if self.drop_first else positions)
 
     def _decode(self, values: Array) -> list[Any]:
         if self.index:
@@ -176,7 +187,7 @@ class Category(Encoder):
             return [known[at] if 0 <= at < len(known) else None for at in values[:, 0].round().astype(int).tolist()]
         if self.drop_first:
             values = np.column_stack([1 - values.sum(axis=1), values])
-        return _predictions(self._names, values)
+        return predictions(self._names, values)
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,8 +244,12 @@ class Classes(Encoder):
     def _fills(self) -> bool:
         return False
 
+    @property
+    def _learns_from_all_parts(self) -> bool:
+        return True
+
     def _fit(self, training: Training) -> Classes:
-        spellings = _counts(training)[0]
+        spellings = spelling_counts(training)[0]
         for spelling, name in zip(spellings, folded_names(spellings), strict=True):
             if not training.declared and _FRACTION.fullmatch(self._meant(name or "")):
                 raise BadName(
@@ -274,9 +289,10 @@ class Classes(Encoder):
 
     def _encode(self, cells: Cells, out: Array) -> None:
         if self.index:
+            require_room(out.dtype, len(self._vocabulary))
             out[:, 0] = np.maximum(self._positions(cells), 0)
         else:
-            _set_ones(out, self._positions(cells))
+            set_ones(out, self._positions(cells))
 
     def _decode(self, values: Array) -> list[Any]:
         names = self._vocabulary.names
@@ -284,7 +300,7 @@ class Classes(Encoder):
             values = np.column_stack([1 - values[:, 0], values[:, 0]])
         if values.shape[1] != len(names):
             raise ShapeError(f"the output has {values.shape[1]} columns for {len(names)} classes")
-        return _predictions(names, values)
+        return predictions(names, values)
 
 
 @dataclass(frozen=True, repr=False)
@@ -405,7 +421,7 @@ def _names(what: str, given: Any) -> tuple[str, ...] | None:
     return tuple(sorted(names, key=natural_key)) if isinstance(given, (set, frozenset)) else names
 
 
-def _counts(training: Training) -> tuple[Counter[str], int]:
+def spelling_counts(training: Training) -> tuple[Counter[str], int]:
     """How many rows have each spelling, and how many have none."""
     totals, spellings, gaps = np.zeros(0, np.intp), Spellings(), 0
     for cells in training.chunks():
@@ -474,7 +490,7 @@ def _unseen(cells: Cells, positions: Array) -> Unseen | None:
     return Unseen(Counter(map(cells.spellings.__getitem__, cells.values[rows].tolist())), int(rows[0]))
 
 
-def _set_ones(out: Array, positions: Array) -> None:
+def set_ones(out: Array, positions: Array) -> None:
     if positions.min(initial=0) >= 0:
         out[np.arange(len(out)), positions] = 1
     else:
@@ -482,7 +498,7 @@ def _set_ones(out: Array, positions: Array) -> None:
         out[rows, positions[rows]] = 1
 
 
-def _predictions(names: Sequence[str], values: Array) -> list[Any]:
+def predictions(names: Sequence[str], values: Array) -> list[Any]:
     best = values.argmax(axis=1).tolist()
     return [
         Prediction(names[at], dict(zip(names, row, strict=True))) for at, row in zip(best, values.tolist(), strict=True)

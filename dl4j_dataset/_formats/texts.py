@@ -1,0 +1,49 @@
+"""Plain text: a folder with a file for each example, in a folder for each class; or one file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dl4j_dataset._formats import visible_files
+from dl4j_dataset._formats.source import Source
+from dl4j_dataset._images import ImageFolder
+from dl4j_dataset._io.places import is_folder
+from dl4j_dataset._tables.files import CLASS, TextFiles
+from dl4j_dataset._tables.prose import TEXT, Lines, LongText
+from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._wording import listed, option
+from dl4j_dataset.errors import DataError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
+
+
+def read(source: Source) -> Table:
+    options = source.options
+    if not (options.tokens or options.vectors or options.text or source.as_table):
+        raise DataError(
+            f"it holds texts. Say how to split them, as with {option('tokens', 'words')}", place=source.path
+        )
+    table: Table
+    if is_folder(source.path):
+        table = _folder(source)
+    else:
+        table = (LongText if options.window else Lines)(TableFile(source.path, options, source.earlier))
+    has_classes = table.named(CLASS) and not options.window
+    table.implied = {"text": TEXT, **({"label": CLASS} if has_classes else {})}
+    return table
+
+
+def _folder(source: Source) -> TextFiles:
+    files = visible_files(source.path)
+    paths = {name: path for name, path in files.items() if "/" in name} or files  # beside the classes lie notes
+    texts = {name: path for name, path in paths.items() if name.lower().endswith((".txt", ".text", ".md", ".txt.gz"))}
+    paths = texts or paths
+    if not paths:
+        raise DataError("the folder has no files", place=source.path)
+    classes, notes = ImageFolder(source.path, paths, []).classes(False, source.options.classes)
+    cells = {TEXT: list(paths), **({CLASS: classes} if classes else {})}
+    table = TextFiles(source.path, paths, cells, source.options, source.earlier)
+    others = [name for name in files if name not in paths]
+    table.notes = [*notes, *([f"left out {listed(others)}"] if others else [])]
+    return table

@@ -1,0 +1,1 @@
+"""Texts as tokens, and the files that give tokens their ids or vectors."""

@@ -1,0 +1,106 @@
+"""A tokenizer.json or a BERT vocab.txt, through Hugging Face's tokenizers."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._extras import need
+from dl4j_dataset._io.places import exists, open_binary
+from dl4j_dataset._text.splitting import WAYS
+from dl4j_dataset._wording import listed, option
+from dl4j_dataset.errors import FormatError, OptionError
+
+_MOST_BYTES = 128 << 20
+_SPECIAL = re.compile(r"\[\w+\]|<\w+>")
+
+
+class TokenizerFile:
+    """`lowercase` is for a vocab.txt, which does not say. By default it follows from the tokens.
+
+    Texts are cut to `most` ids, and special tokens survive that.
+    """
+
+    def __init__(self, path: str, lowercase: bool | None, most: int | None = None, drop_start: bool = False) -> None:
+        if not exists(path):
+            raise OptionError(f"{option('tokens')} takes {listed(WAYS)} or a tokenizer's file, and there is no {path}")
+        with open_binary(path) as stream:
+            content = stream.read(_MOST_BYTES + 1)
+        if len(content) > _MOST_BYTES:
+            raise FormatError(f"a tokenizer's file has at most {_MOST_BYTES >> 20} MB", place=path)
+        self._path, self._content, self._lowercase = path, content, lowercase
+        self.fingerprint = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+        self._tokenizer = _parsed(path, content, lowercase, most, drop_start)
+        self._most = most
+        self.size: int = max(self._tokenizer.get_vocab().values(), default=0) + 1
+
+    def names(self) -> list[str]:
+        return [self._tokenizer.id_to_token(index) or f"({index})" for index in range(self.size)]
+
+    def split(self, texts: list[str], *, with_specials: bool) -> tuple[Array, Array]:
+        """The ids end to end, and their number in each text."""
+        with _reporting(self._path):
+            specials = (
+                len(_parsed(self._path, self._content, self._lowercase, None, False).encode("").ids)
+                if self._most and with_specials
+                else 0
+            )
+        if self._most and self._most <= specials:
+            raise OptionError(f"a length of {self._most} leaves no room beside the special tokens of {self._path}")
+        with _reporting(self._path):
+            encodings = self._tokenizer.encode_batch(texts, add_special_tokens=with_specials)
+        ids: list[list[int]] = [encoding.ids if text else [] for text, encoding in zip(texts, encodings, strict=True)]
+        return np.fromiter(chain.from_iterable(ids), np.int32), np.fromiter(map(len, ids), np.intp)
+
+
+@lru_cache(maxsize=4)  # a pipeline asks for each batch
+def _parsed(path: str, content: bytes, lowercase: bool | None, most: int | None, drop_start: bool) -> Any:
+    """Everything is set in the JSON, which all releases of the library read alike."""
+    tokenizers = need("tokenizers", "text", "Reading a tokenizer's file")
+    side = "Left" if drop_start else "Right"
+    truncation = most and {"max_length": most, "direction": side, "strategy": "LongestFirst", "stride": 0}
+    with _reporting(path):
+        text = content.decode("utf-8-sig")
+        settings = json.loads(text) if text.lstrip().startswith("{") else _as_bert(text, lowercase)
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(settings | {"truncation": truncation, "padding": None}))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # since its release 1.0
+
+
+def _as_bert(text: str, lowercase: bool | None) -> dict[str, Any]:
+    tokens = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    ids = {token: index for index, token in enumerate(tokens)}
+    if lowercase is None:
+        lowercase = not any(re.search("[A-Z]", token) and not _SPECIAL.fullmatch(token) for token in tokens)
+    if absent := {"[UNK]", "[CLS]", "[SEP]"} - ids.keys():
+        raise ValueError(f"it lacks {min(absent)}")
+    cleaning = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": None, "lowercase": lowercase}
+    pieces = {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100, "vocab": ids}
+    return {
+        "version": "1.0",
+        "added_tokens": [],
+        "normalizer": {"type": "BertNormalizer", **cleaning},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "model": {"type": "WordPiece", **pieces},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", ids["[CLS]"]], "sep": ["[SEP]", ids["[SEP]"]]},
+        "decoder": None,
+    }
+
+
+@contextmanager
+def _reporting(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:  # the library raises a bare Exception, and a panic is not even that
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        problem = f"this is no sound tokenizer.json, and no vocab.txt of BERT ({error})"
+        raise FormatError(problem, place=path) from None

@@ -1,0 +1,225 @@
+"""A column of texts."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from dl4j_dataset import _checks
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._text.splitting import WAYS, lowered
+from dl4j_dataset._text.tokenizer_file import TokenizerFile
+from dl4j_dataset._text.vectors import MOST_SIZE
+from dl4j_dataset._wording import option
+from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address, require_room
+from dl4j_dataset.encoders._categories import predictions, set_ones, spelling_counts
+from dl4j_dataset.errors import DataError, OptionError, ShapeError
+
+# A column of tokens has a code for each: that of its spelling or, from a tokenizer's file, its id. Or one of these.
+NO_TEXT, START, END = -1, -2, -3
+
+UNKNOWN = 1
+_RESERVED = ("(padding)", "(unknown)", "(start)", "(end)")
+_MOST_IDS = 1 << 24
+
+
+@dataclass(frozen=True, repr=False)
+class Text(Encoder):
+    """A text as a masked sequence of tokens: their ids, one-hot channels, or word vectors. It is an input by itself.
+
+    The id 0 is padding and 1 an unknown token. With `start` or `end`, these are 2 and 3. The vocabulary follows, with
+    the commonest token first.
+
+    Args:
+        tokens: "chars"; "words", where each punctuation mark is a token too; "spaces", for what lies between them; or
+            the path of a tokenizer.json or a BERT vocab.txt, which brings its own ids.
+        vocabulary: The tokens in order. By default it is learnt from the training texts.
+        max_tokens: Learn only so many of the commonest.
+        min_count: Learn only those that occur so often.
+        lowercase: By default true for "words". With vectors, a word is first looked up as it is written.
+        max_length: The most steps, with any start, end or special tokens.
+        truncate: The side that a longer text loses.
+        one_hot: Give a channel for each id, as labels need.
+        reserved: If false, there is a one-hot channel for each token and no other. Like classes, the tokens then come
+            from all parts of a split.
+        start: Put a start token first, as in a decoder's input.
+        end: Put an end token last, as in a decoder's target.
+        fill: With "unknown", an empty text is one unknown token. Otherwise it is a missing value.
+        vectors: The path of word2vec's or GloVe's vectors. Words that they lack are left out.
+        unit_vectors: Scale each vector to the length 1.
+        special_tokens: Whether a tokenizer's file adds its own, such as [CLS] and [SEP].
+        form: "cnn2d" gives vectors as [examples, 1, steps, size], and "bert" ids and segments as [examples, steps].
+            All examples then have `max_length` steps, or those of the longest.
+        size: The length of a vector, or the number of a tokenizer's ids. Fitting finds it.
+        fingerprint: By which a changed file is noticed. Fitting finds it.
+    """
+
+    tokens: Literal["chars", "words", "spaces"] | str | os.PathLike[str] = "words"
+    _: KW_ONLY
+    vocabulary: Sequence[str] | None = None
+    max_tokens: int | None = None
+    min_count: int | None = None
+    lowercase: bool | None = None
+    max_length: int | None = None
+    truncate: Literal["start", "end"] = "end"
+    one_hot: bool = False
+    reserved: bool = True
+    start: bool = False
+    end: bool = False
+    fill: Literal["unknown"] | None = None
+    vectors: str | os.PathLike[str] | None = None
+    unit_vectors: bool = False
+    special_tokens: bool = True
+    form: Literal["cnn2d", "bert"] | None = None
+    size: int | None = None
+    fingerprint: str | None = None
+
+    def __post_init__(self) -> None:
+        _checks.choice("truncate", self.truncate, "start", "end")
+        _checks.choice("fill", self.fill, "unknown", None)
+        _checks.choice("form", self.form, "cnn2d", "bert", None)
+        _checks.text("fingerprint", self.fingerprint)
+        for name in ("one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
+            self._set(**{name: _checks.switch(name, getattr(self, name))})
+        self._set(
+            tokens=self.tokens if self.tokens in WAYS else file_address("tokens", self.tokens),
+            vectors=None if self.vectors is None else file_address("vectors", self.vectors),
+            vocabulary=None if self.vocabulary is None else _checks.texts("vocabulary", self.vocabulary),
+            lowercase=None if self.lowercase is None else _checks.switch("lowercase", self.lowercase),
+            max_tokens=_checks.whole("max_tokens", self.max_tokens, 1),
+            min_count=_checks.whole("min_count", self.min_count, 1),
+            max_length=_checks.whole("max_length", self.max_length, 1 + self._has_markers, _MOST_IDS),
+            size=_checks.whole("size", self.size, 1, MOST_SIZE if self.vectors else _MOST_IDS),
+        )
+        self._check_choices()
+
+    def _check_choices(self) -> None:
+        learns = self.vocabulary is not None or self.max_tokens or self.min_count or not self.reserved
+        if self.vocabulary is not None and not 0 < len(set(self.vocabulary)) == len(self.vocabulary):
+            raise OptionError(
+                "the tokens of the vocabulary must differ from each other, and there must be one at least"
+            )
+        if self._has_file and learns:
+            raise OptionError("the file decides which tokens there are, so there is no vocabulary to give or to cap")
+        if self.vectors and (self.tokens not in WAYS or self.one_hot or self._has_markers):
+            raise OptionError("vectors go with chars, words or spaces, and not with one_hot, start or end")
+        if not self.reserved and (not self.one_hot or self._has_markers or self.max_tokens or self.min_count):
+            raise OptionError("reserved=False needs one_hot, and leaves no id for a start, an end or a rare token")
+        if (self.unit_vectors or self.form == "cnn2d") and not self.vectors:
+            raise OptionError('unit_vectors and form="cnn2d" need vectors')
+        if self.form == "bert" and (self.vectors or self.one_hot):
+            raise OptionError('form="bert" gives ids, so it does not go with vectors or one_hot')
+        if self.start and self.end and self.max_length == 2:
+            raise OptionError("max_length leaves no room between the start and the end")
+
+    @property
+    def count(self) -> int:
+        """The number of ids, which is that of an embedding layer's inputs; or the length of a vector."""
+        if self._has_file:
+            return (self.size or 0) + 2 * self._has_markers
+        return self._first_id + len(self.vocabulary or ())
+
+    @property
+    def _has_file(self) -> bool:
+        return bool(self.vectors) or self.tokens not in WAYS
+
+    @property
+    def _has_markers(self) -> bool:
+        return self.start or self.end
+
+    @property
+    def _first_id(self) -> int:
+        return 4 if self._has_markers else 2 if self.reserved else 0
+
+    @property
+    def _reads(self) -> Reads:
+        return "tokens"
+
+    @property
+    def _is_fitted(self) -> bool:
+        return (self.size if self._has_file else self.vocabulary) is not None
+
+    @property
+    def _fills(self) -> bool:
+        return self.fill is not None
+
+    @property
+    def _learns_from_all_parts(self) -> bool:
+        return not self.reserved
+
+    def _filling(self) -> str:
+        return "one step of zeros" if self._has_file or not self.reserved else "one unknown token"
+
+    def _name(self, spelling: str) -> str:
+        return lowered(spelling) if (self.tokens == "words" if self.lowercase is None else self.lowercase) else spelling
+
+    def _fit(self, training: Training) -> Text:
+        counts: Counter[str] = Counter()
+        for spelling, count in spelling_counts(
+            training._replace(chunks=lambda: map(_without_markers, training.chunks()))
+        )[0].items():
+            counts[self._name(spelling)] += count
+        common = sorted(name for name, count in counts.items() if count >= (self.min_count or 1))
+        if self.reserved:
+            common.sort(key=counts.__getitem__, reverse=True)
+        if not common:
+            raise DataError("no token is in training often enough. Lower min_count, or choose another column")
+        return self._learning(vocabulary=common[: self.max_tokens])
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.vocabulary or (), self._first_id)}
+
+    def _id(self, spelling: str) -> int:
+        return self._ids.get(self._name(spelling), UNKNOWN if self.reserved else -1)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        if self._has_file:
+            return [*TokenizerFile(str(self.tokens), self.lowercase).names(), *_RESERVED[2 : 2 + 2 * self._has_markers]]
+        return [*_RESERVED[: self._first_id], *(self.vocabulary or ())]
+
+    def _channels(self, column: str) -> list[str]:
+        if self.vectors or (self.one_hot and self._has_file):
+            return [f"{column}_{index}" for index in range(self.count)]
+        return [f"{column}={name}" for name in self._names] if self.one_hot else [column]
+
+    def _encode(self, cells: Cells, out: Array) -> None:
+        codes, spellings = cells.values, cells.spellings
+        if self.vectors:
+            out[:] = cells.context.take(codes, axis=0)  # whose last row, for NO_TEXT, is zeros
+            return
+        first_marker = self.size or 0 if self._has_file else 2
+        unknown = -1 if self._has_file or not self.reserved else UNKNOWN
+        known = np.arange(first_marker) if self._has_file else spellings.lookup(self, self._id)[:-1]
+        # The codes below 0 count from the end.
+        ids = np.append(known, [first_marker + 1, first_marker, unknown if self._fills else -1]).take(codes)
+        if self.one_hot:
+            set_ones(out, ids)
+        else:
+            require_room(out.dtype, self.count)
+            out[:, 0] = np.maximum(ids, 0)
+
+    def _decode(self, values: Array) -> list[Any]:
+        if self.vectors:
+            return list(values.tolist())
+        if values.shape[1] != self.count:
+            raise ShapeError(f"the output has {values.shape[1]} channels for {self.count} tokens")
+        return predictions(self._names, values)
+
+    def _from_file(self, size: int, fingerprint: str) -> Text:
+        if self.fingerprint not in (None, fingerprint) or self.size not in (None, size):
+            path = self.vectors or self.tokens
+            flag = option("vectors" if self.vectors else "tokens")
+            raise DataError(f"{path} is not the file that the recipe was fitted with. Name that one with {flag}")
+        return self._learning(size=size, fingerprint=fingerprint)
+
+
+def _without_markers(cells: Cells) -> Cells:
+    return cells._replace(missing=cells.values < 0)
