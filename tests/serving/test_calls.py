@@ -93,6 +93,12 @@ def test_warnings_name_the_first_row_the_column_and_the_values(java):
     assert found.warnings == ["rows[1], column 'Size (cm)': a value is missing, so the recipe dropped the row"]
 
 
+def test_a_row_may_leave_out_what_its_sequence_has_once(java):
+    recipe = dl.Recipe([{"v": Number()}, {"town": Category(["Arl"])}], id="who", static=["town"])
+    found = java.prepare(recipe, [{"who": 1, "v": 1, "town": town} for town in (None, "Arl", None)])
+    assert (found.features[1].tolist(), found.warnings) == ([[1]], [])
+
+
 def test_the_latest_window_ends_at_the_last_row_whatever_the_stride(any_java):
     found = any_java.prepare(FORECAST, SERIES, mode="latest")
     assert (found.features[0].tolist(), found.metadata) == ([[[31, 41, 51]], [[32, 42, 52]]], ["a", "bb"])
@@ -226,6 +232,11 @@ def test_any_value_at_any_place_of_the_file_is_used_or_refused(java):
             except Refused:
                 refused += 1
     assert refused > 500
+
+
+def test_a_name_in_single_quotes_keeps_them(java, here):
+    recipe = dl.Recipe({"c": Category()}).fit(saved("k,c\n1,'-1'\n2,'1'\n"))
+    java.assert_same(java.prepare(recipe, [{"c": "'-1'"}, {"c": "'1'"}]), recipe.transform("in.csv"))
 
 
 def test_a_users_text_stays_text(java, tmp_path):

@@ -24,7 +24,7 @@ NOT_NUMBERS = [
 ]
 NAMES = [
     *("red", " red ", "Red", "cafe\u0301", "café", "\ufeffred", "red\u2003", "\x1cred", "'red", "'=x", "=x", "''=x"),
-    *("' red", "'red ", "'", "'-1", "'-1'", "1", "1.0", "1,0", "1,00", "1,000", "01", "+1", "1e0", "1e+0", "1.0e1"),
+    *("' red", "'red ", "'", "'-1", "1", "1.0", "1,0", "1,00", "1,000", "01", "+1", "1e0", "1e+0", "1.0e1"),
     *("10", "-0.0", "0", "1.5", "1.50", "9007199254740993.0", "true", "True", "TRUE ", "İ", " unknown", "red;1|NA"),
 ]
 DATES = [
@@ -58,8 +58,8 @@ def trials():
     yield number, ["1"], {"separator": ","}, POINTS, COMMAS
     yield number, ["1.5"], {}, PLAIN + POINTS, COMMAS + NOT_NUMBERS
     yield number, ["1,5"], {"decimal": ","}, COMMAS[:-1], POINTS + NOT_NUMBERS[:4]
-    for names in (["red", "café", "NA", "=x", "1"], ["0", "1", "10", "1.5"], ["true", "false"]):
-        yield Category(fill="mode"), names, {"separator": ","}, NAMES + GAPS[:5], []
+    for names in (["red", "café", "NA", "=x", "1", "'-1'"], ["0", "1", "10", "1.5"], ["true", "false"]):
+        yield Category(fill="mode"), names, {"separator": ","}, NAMES + GAPS[:5], ["'-1'"]
         yield Category(fill="mode"), names, {}, [name for name in NAMES if name != " unknown"], [" unknown", *GAPS[:5]]
     yield Tags(), ["red,1", "NA;café"], {"separator": ","}, [*NAMES, "NA", "red,,1,", "1.0 | red"], []
     yield time, ["31/01/2024"], {"separator": ","}, DATES + ORDERED, ODD_DATES

@@ -1182,7 +1182,7 @@ public final class Recipe {
             na = settings.names("na");
             settings.map("day_first").forEach((name, is) ->
                     dayFirst.put(folded((String) name), Settings.as(Boolean.class, is, "day_first")));
-            settings.finish("header", "encoding");
+            settings.finish("header", "encoding", "quote");
         }
 
         Column column(Object key) {
@@ -1296,10 +1296,10 @@ public final class Recipe {
             return text;
         }
 
-        /** An apostrophe that only keeps a spreadsheet from changing or running the cell is not part of it. */
+        /** An apostrophe that only keeps a spreadsheet from changing the cell is not part of it, unlike a pair. */
         private static String inCsv(String cell) {
             String text = tidied(cell);
-            if (text.startsWith("'") && cell.matches("(?s) *'.*")) {
+            if (text.startsWith("'") && cell.matches("(?s) *'.*") && !cell.matches(" *'[^\\n]+' *")) {
                 String bare = cell.replaceFirst("^ *'+", "");
                 if (bare.isEmpty() || !tidied(bare).equals(bare) || FORMULA.matcher(bare).matches()) {
                     return cell.substring(cell.indexOf('\'') + 1);
@@ -1435,6 +1435,9 @@ public final class Recipe {
             Integer found = name == null ? Integer.valueOf(GAP) : exact.get(name);
             if (found != null) {
                 return found;
+            }
+            if (name.startsWith("'") && name.endsWith("'") && exact.containsKey(name.substring(1))) {
+                throw refusal("the first apostrophe of " + quoted(name) + " may or may not belong to it. Remove it");
             }
             String text = plain(name);
             return plain.getOrDefault(text, text.isEmpty() || (!isOfWords && MISSING.contains(text)) ? GAP : UNSEEN);
@@ -2311,6 +2314,14 @@ public final class Recipe {
         private boolean isDropped(Example example) {
             for (Track track : tracks) {
                 if (track.of(example).isEmpty()) {
+                    return true;
+                }
+                if (!track.block.isLabel && track.form == Form.STEPS && plan.missing.equals("mask")
+                        && track.of(example).stream().allMatch(step -> step.gaps() > 0)) {
+                    at(example.row, null);
+                    require(plan.window > 0 || plan.time == null || plan.id == null || !plan.id.key.equals("id")
+                            || !plan.time.key.equals("step"), "every step lacks a value"); // Python keeps this one
+                    notes.add(null, "every step lacks a value, so the recipe dropped the sequence", example.name);
                     return true;
                 }
                 for (Step step : track.of(example)) {
