@@ -256,7 +256,8 @@ def _normalizer(given: dict[str, Any]) -> Normalizing:
 
 def _settled(given: dict[str, Any]) -> Settled:
     _known(given, [one.name for one in fields(Settled)], [])
-    texts = {name: _checks.text(name, given.get(name)) for name in ("separator", "decimal", "encoding", "date_format")}
+    names = "separator", "quote", "decimal", "encoding", "date_format"
+    texts = {name: _checks.text(name, given.get(name)) for name in names}
     TextOptions(**texts)  # type: ignore[arg-type]
     orders = _checks.mapping("day_first", given.get("day_first", {}))
     return Settled(

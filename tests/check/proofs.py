@@ -496,7 +496,7 @@ def sorted_by_class(trial):
 @proves("one-class")
 def a_perfect_score_for_nothing(trial):
     noise, other = blobs(40).features, blobs(40, 1).features
-    named = dl.DataSet.from_classes(noise, ["a"] * 40)
+    named = dl.DataSet.from_classes(noise, ["a"] * 40, ["a"])
     assert "softmax" in trial.fit("one-softmax", named).error.lower()
     assert accuracy(trial, [named], named.replace(features=other), 30, "one-sigmoid") == 1
     trial.finds("warning", named[:3])

@@ -33,7 +33,7 @@ def test_the_findings_name_and_count_the_classes():
 
 
 def test_one_named_class_is_found_in_rows_and_in_sequences():
-    for data in (rows(3, names="a"), sequences.pad([values(4, 2), values(3, 2)], ["a", "a"])):
+    for data in (rows(3, names="a"), sequences.pad([values(4, 2), values(3, 2)], ["a", "a"], classes=["a"])):
         assert [found.problem for found in dl.check(data)] == ["There is only one class, 'a'."]
 
 

@@ -132,7 +132,7 @@ def test_extreme_values_and_names_can_be_drawn(tmp_path):
 
 
 def test_one_named_class_is_class_0_and_a_named_binary_column_is_not(tmp_path):
-    data = dl.DataSet.from_classes(np.ones((3, 2)), ["only"] * 3)
+    data = dl.DataSet.from_classes(np.ones((3, 2)), ["only"] * 3, ["only"])
     dl.save_batches(data, tmp_path / "one")
     assert dl.inspect(tmp_path / "one")["arrays"]["labels"]["classes"] == [{"id": 0, "name": "only", "count": 3}]
     assert [bar.get_height() for bar in dl.plot(data).subfigs[0].axes[0].patches] == [3]
