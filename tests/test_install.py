@@ -67,5 +67,6 @@ def test_importing_brings_in_numpy_and_nothing_else_heavy(tmp_path):
 @pytest.mark.java
 def test_the_demo_installs_the_project_and_trains_a_real_network(tmp_path, monkeypatch):
     monkeypatch.setenv("DL4J_DATASET_VENV", str(tmp_path / "venv"))
-    output = run(sys.executable, ROOT / "scripts" / "demo.py", tmp_path / "flowers", cwd=tmp_path)
-    assert float(output.splitlines()[-1].removeprefix("Test accuracy: ")) > 0.9
+    output = run(sys.executable, ROOT / "scripts" / "demo.py", tmp_path / "customers", cwd=tmp_path)
+    assert float(output.partition("Test accuracy: ")[2].split()[0]) > 0.8
+    assert output.splitlines()[-1].startswith("Prediction: left = yes, with probability ")
