@@ -81,9 +81,10 @@ def _image_columns(table: Table, options: Settings, texts: list[Column]) -> list
     is_asked = bool({*_OF_IMAGES} & {*options.asked}) or options.normalize == "vgg16" or table.holds_images
     if not (is_asked or options.auto):
         return []
-    chosen = find_all(table, options.features) or [*table.columns, *table.columns_apart]
+    naming = find_all(table, [key for key in (options.metadata, options.group) if key is not None])
+    chosen = find_all(table, options.features) or [column for column in table.columns if column not in naming]
     used = dict.fromkeys([*chosen, *find_all(table, options.label)])
-    unused = {*texts, *find_all(table, [*options.drop, *options.one_hot, *filter(None, [options.metadata])])}
+    unused = {*texts, *find_all(table, [*options.drop, *options.one_hot])}
     likely = [one for one in used if one not in unused and not one.depth]
     found = [one for one in likely if table.holds_bytes(one) and (is_asked or one.kind == "other")]
     named = [one for one in likely if one.kind == "text" and not table.holds_bytes(one)]

@@ -81,8 +81,8 @@ class Recipe(BaseRecipe):
     def transform(self, source: Any, *, labels: bool = True, **options: Any) -> Any:
         """The DataSet, or MultiDataSet, of these rows. Columns are found by name, and those of labels may be absent.
 
-        A dict of single values is one row. With labels=False a forecast also gets its latest windows, whose future is
-        not known yet. For data that does not fit in memory, pass the recipe to `convert`.
+        A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
+        known yet, as far as its stride reaches. For data that does not fit in memory, pass the recipe to `convert`.
         """
         from dl4j_dataset._prepare.fitting import report_narrowing
 

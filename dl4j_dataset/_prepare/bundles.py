@@ -306,6 +306,7 @@ class Bundle:
         self.narrowings: dict[Field, Callable[[], str]] = {}  # warnings, which scaling can make needless
         self.rows = 0
         self._stored_type = np.dtype(np.float64) if precise and dtype.kind == "f" else dtype
+        self._expects_lists = any(getattr(field.encoder, "size", None) for field in self.numbers)
         self._has_lists: bool | None = None
         shared = (_NUMBERS,) if dtype.kind == "f" else (_NUMBERS, _GAPS)
         for field in self.numbers:
@@ -325,6 +326,9 @@ class Bundle:
     def read(self, data: pa.RecordBatch, place: Place) -> Run:
         """`data` has the columns of `requests`."""
         count = len(self.numbers)
+        for index, field in enumerate(self.numbers) if self._expects_lists else ():
+            if getattr(field.encoder, "size", None) and data.column(index).null_count == data.num_rows:
+                data = data.set_column(index, "", pa.nulls(data.num_rows, pa.large_list(pa.float64())))
         run = self._read_numbers(data.select(range(count)) if self.others else data, place)
         run += [field.read(data.column(index), self.rows, place) for index, field in enumerate(self.others, count)]
         self.rows += data.num_rows

@@ -74,11 +74,12 @@ class _Finder:
     def __init__(self, table: Table, recipe: BaseRecipe, labels: list[Key]) -> None:
         self._table, self._source = table, recipe.source
         self._by_order = table._options.header is False
-        self._names = {folded(name): at for at, name in enumerate(recipe.source.columns if recipe.source else ())}
+        names = list(enumerate(recipe.source.columns if recipe.source else ()))
+        self._names = {folded(name): at for at, name in names} | {name: at for at, name in names}
         self._labels = {at for key in labels if (at := self._training_position(key)) is not None}
 
     def _training_position(self, key: Key) -> int | None:
-        return key if isinstance(key, int) else self._names.get(folded(key))
+        return key if isinstance(key, int) else self._names.get(key, self._names.get(folded(key)))
 
     def find(self, key: Key) -> Column | None:
         table = self._table

@@ -11,7 +11,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.bundles import Field, NameField
 from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_fitting
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._prepare.scanning import MissingValue, Purpose, Scan, as_metadata, joined_texts
+from dl4j_dataset._prepare.scanning import EmptyLabels, MissingValue, Purpose, Scan, as_metadata, joined_texts
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
 from dl4j_dataset._prepare.texts import read_texts
 from dl4j_dataset._prepare.tracks import TableExamples, Track
@@ -46,16 +46,15 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
     if _takes_blank_rows(match.recipe, purpose):
         table.keep_blank_rows()
     scan = Scan(table, match, purpose, spool)
-    if match.recipe._texts:
-        series = read_texts(scan)
-    elif match.recipe.lists == "steps":
-        series = read_lists(scan)
-    else:
-        series = read_long(scan) if match.recipe._has_steps else _read_rows(scan)
-    if purpose.applying and purpose.is_whole_input and _labels_are_empty(scan, series):
+    try:
+        series = _read_series(scan)
+    except EmptyLabels:
         found = read(table, recipe._without_labels(), spool, purpose)
         return found._replace(notes=["the examples have no labels, because their columns are empty", *found.notes])
     _refuse_gaps(scan, series.tracks)
+    label_steps = [track.lengths for track in series.tracks if track.is_label and track.lengths is not None]
+    if table.rows_are_files and recipe.labels_per is None and all(steps.max() == 1 for steps in label_steps):
+        scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
     count = len(scan.inputs) + len(scan.outputs)
     common: dict[str, Any] = {
         "recipe": scan.recipe,
@@ -103,6 +102,14 @@ def _takes_blank_rows(recipe: BaseRecipe, purpose: Purpose) -> bool:
     return bool(recipe.window) or (not needs_a_name and (is_filled or recipe.missing in ("mask", "keep")))
 
 
+def _read_series(scan: Scan) -> Series:
+    if scan.recipe._texts:
+        return read_texts(scan)
+    if scan.recipe.lists == "steps":
+        return read_lists(scan)
+    return read_long(scan) if scan.recipe._has_steps else _read_rows(scan)
+
+
 def _read_rows(scan: Scan) -> Series:
     naming = scan.column(scan.recipe.metadata)
     runs, texts = Runs(scan.spool), []
@@ -117,13 +124,6 @@ def _read_rows(scan: Scan) -> Series:
         np.arange(len(runs) if scan.purpose.trace else 0),
     )
     return Series(tracks, ids, np.broadcast_to(np.intp(1), len(runs)), rows=(rows,))
-
-
-def _labels_are_empty(scan: Scan, series: Series) -> bool:
-    """As in a file of rows to predict that keeps the column."""
-    labels = [track for track in series.tracks if track.is_label]
-    fields = [(field, len(track.runs)) for track in labels for field in track.bundle.fields]
-    return bool(fields) and all(field.gap_count == rows * (field.size or 1) for field, rows in fields)
 
 
 def _refuse_gaps(scan: Scan, tracks: list[Track]) -> None:

@@ -51,6 +51,10 @@ class MissingValue(ColumnError):
     is_label = False
 
 
+class EmptyLabels(Exception):
+    """New rows keep the columns of the labels, with nothing in them."""
+
+
 class Scan:
     """`tracks` has the inputs, the outputs and then any group, once a reader has laid them out."""
 
@@ -137,6 +141,10 @@ class Scan:
     def settle(self, tracks: Sequence[Track]) -> None:
         """What needs all rows: which spellings are missing values, the classes, and how long the lists are."""
         arrays = [{field.key: self._settled(field, track) for field in track.bundle.fields} for track in tracks]
+        labels = [(field, bundle.rows) for bundle in self.outputs for field in bundle.fields]
+        are_empty = bool(labels) and all(field.gap_count == rows * (field.size or 1) for field, rows in labels)
+        if are_empty and self.purpose.applying and self.purpose.is_whole_input:
+            raise EmptyLabels
         source = self.recipe.source if self.purpose.applying else self.table.settled()
         self.recipe = self.recipe._with_arrays(arrays[: len(self.inputs) + len(self.outputs)], source=source)
 

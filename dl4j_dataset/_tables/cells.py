@@ -154,7 +154,7 @@ class CellReader:
         for code, cell in enumerate(cells):
             text = self.tidy(cell) if self.kind == "text" else cell.replace("\ufeff", "").strip()
             try:
-                values.append(None if text is None or text in missing else parse(text))
+                values.append(None if text is None or text in missing or text.strip() in self.missing else parse(text))
             except ValueError as error:
                 row = pc.index(encoded.indices, code).as_py()
                 raise BadCell(row, self.column, f"{quoted(text or '')} {error}") from None

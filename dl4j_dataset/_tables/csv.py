@@ -93,7 +93,10 @@ class CsvTable(LineTable):
     def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
         if self._options.decimal or not columns:
             return super()._number_style(columns)
-        self._style = self._sampled_style or self._later_style(columns)
+        # A column of codes such as 1.0, which is not read as numbers, must not outvote the others or the recipe.
+        own = NumberStyle.shown_by(cell for column in columns for cell in self._samples[column.position])
+        sampled = own if self._earlier.decimal or (own and own.sure) else self._sampled_style
+        self._style = sampled or self._later_style(columns)
         return self._style
 
     def _later_style(self, columns: Sequence[Column]) -> NumberStyle:

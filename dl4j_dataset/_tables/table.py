@@ -215,7 +215,7 @@ class CellTable(Table):
         return text
 
     def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
-        decimal = self._options.decimal or (None if self._earlier.separator else self._earlier.decimal)
+        decimal = self._options.decimal or self._earlier.decimal
         return NumberStyle(decimal or ".", sure=decimal is not None)
 
     def _holds_booleans(self, column: Column) -> bool:
@@ -256,7 +256,8 @@ class CellTable(Table):
         return self._time_styles[request]
 
     def _detected_time_style(self, column: Column, texts: Iterator[str]) -> tuple[Kind, times.TimeStyle | None]:
-        first = next(texts, "0")
+        if (first := next(texts, None)) is None:
+            return "time", times.TimeStyle()
         if self._earlier.date_format and times.fits(first, self._earlier.date_format):
             return "time", times.TimeStyle(self._earlier.date_format)
         if is_number(first) or (column.kind == "number" and not times.is_time(first)):
@@ -268,12 +269,12 @@ class CellTable(Table):
             # A count of nanoseconds has more digits than a float keeps.
             return ("integer" if first.isdigit() and len(first) > 15 else "number"), None
         style = times.TimeStyle(zoned=times.has_zone(first))
-        if not times.needs_day_order(first):
-            return "time", style
-        orders = map(times.shows_day_first, chain([first], texts))
-        own = next((order for order in orders if order is not None), None)
         earlier = {folded(name): order for name, order in self._earlier.day_first.items()}
         before = earlier.get(folded(column.name or str(column.position)))
+        if not times.needs_day_order(first):
+            return "time", replace(style, day_first=before)
+        orders = map(times.shows_day_first, chain([first], texts))
+        own = next((order for order in orders if order is not None), None)
         if own is not None and before is not None and own != before:
             warn(
                 f"{self.name}, {column}: its dates have the {'day' if own else 'month'} first, unlike those in training"

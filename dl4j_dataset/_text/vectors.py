@@ -23,7 +23,7 @@ MOST_SIZE = 16_384
 
 _PIECE_BYTES = 1 << 20
 _LONGEST_ENTRY = 1 << 20
-_HEADER = re.compile(rb" *([0-9]{1,12}) +([0-9]{1,12}) *\r?\n")
+_HEADER = re.compile(rb" *([0-9]{1,12}) +([0-9]{1,12})(?: [0-9]+)? *\r?\n")  # DL4J adds a count of documents
 _NUMBERS = re.compile(rb"[-+0-9.eE \t\r]+")
 
 

@@ -24,6 +24,7 @@ from dl4j_dataset._idx import read_idx
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._tables.column import Request
+from dl4j_dataset._text.vectors import VectorFile
 from tests.tables.reading import open_table
 
 GOLDEN = Path(__file__).parent.parent / "golden"
@@ -67,7 +68,12 @@ def recipes(data):
     assert repr(recipe) and recipe_file.from_bytes(dl.Recipe, recipe_file.to_bytes(recipe), "again") == recipe
 
 
-PARSERS = (arrays, containers, java_streams, normalizer_files, idx, tables, recipes)
+def vectors(data):
+    file = VectorFile(str(_as_file(data)))
+    assert all(len(vector) == file.size for vector in file.vectors(["a", "bc"]).values())
+
+
+PARSERS = (vectors, arrays, containers, java_streams, normalizer_files, idx, tables, recipes)
 TARGETS = {target.__name__: target for target in PARSERS}
 
 
@@ -90,6 +96,12 @@ def seeds(name):
         return [data for data in golden if kind_of(Reader.of_bytes(data)) is Kind.ARRAY]
     if name == "java_streams":
         return [data[data.index(JAVA_MAGIC) :] for data in golden if JAVA_MAGIC in data]
+    if name == "vectors":
+        return [
+            b"a 1 2\nbc 3.5 -4e1\n",
+            b"2 2\na 1 2\nB64:YmM= 3 4\n",
+            b"2 2\na %b\nbc %b\n" % (bytes(8), b"\0\0\x80?" * 2),
+        ]
     if name == "recipes":
         return [file.read_bytes() for file in sorted(GOLDEN.with_name("stored").glob("recipe-*/*.json"))]
     return {"normalizer_files": _normalizer_seeds, "idx": _idx_seeds, "tables": _table_seeds}[name]()

@@ -271,3 +271,41 @@ def test_a_suggestion_is_what_auto_does():
     assert not suggested.is_fitted
     assert suggested.fit("in.csv") == dl.convert("in.csv", "out.bin", label="survived", auto=True).recipe
     assert Recipe.suggest(pd.read_csv("in.csv"), label="survived") == suggested
+
+
+@pytest.mark.filterwarnings("ignore:.*examples are fewer")
+def test_labels_are_absent_only_if_every_row_lacks_them():
+    recipe = Recipe({"x": Number()}, {"y": Number()}, id="i", labels_per="step", missing="drop")
+    fitted = recipe.fit({"i": ["a"], "x": [1], "y": [1]})
+    rows = {"i": ["a"] * 4, "x": [1, 2, 3, 4]}
+    assert fitted.transform(rows | {"y": [1, None, 3, None]}).labels.tolist() == [[[1, 3]]]
+    assert fitted.transform(rows | {"y": [None] * 4}) == fitted.transform(rows)
+
+
+def test_names_that_differ_in_case_keep_their_places_without_a_header():
+    fitted = Recipe({"a": Number(), "A": Number()}).fit(saved("a,A\n1,100\n2,200\n"))
+    assert fitted.transform(saved("3,300\n"), header=False).features.tolist() == [[3, 300]]
+
+
+def test_text_in_new_rows_is_read_by_the_rules_of_the_training_file():
+    columns = {"x": Number(), "c": Category(fill="1.0"), "t": Time("month", fill="median")}
+    fitted = Recipe(columns).fit(saved("x;c;t\n1,5;1.0;31/01/2024\n2,5;u;31/01/2024\n3,5;?;\n"), na="?")
+    rows = {"x": ["1.234", "1,5", "2"], "c": ["1.0", " ?", "u"], "t": ["2024-03-01", "03/02/2024", "NaT"]}
+    expected = [[1234, 1, 0, 3], [1.5, 1, 0, 2], [2, 0, 1, 1]]
+    assert fitted.transform(rows).features.tolist() == expected
+    for row, features in zip(zip(*rows.values(), strict=True), expected, strict=True):
+        if "/" not in row[2]:
+            assert fitted.transform(saved(f"x;c;t\n{';'.join(row)}\n")).features.tolist() == [features]
+
+
+def test_a_lone_missing_list_is_filled():
+    fitted = Recipe({"x": Number(fill="mean")}).fit({"x": [[1, 2], [3, 4]]})
+    assert fitted.transform([{"x": None}]).features.tolist() == [[2, 3]]
+
+
+def test_files_with_one_label_each_decode_to_one_answer():
+    dl.convert(dl.sequences.pad([[1, 2], [3]], ["a", "b"]), "folder", to="sequence-csv")
+    fitted = dl.convert("folder", "out.bin").recipe
+    data = fitted.transform("folder")
+    assert data == dl.load("out.bin")
+    assert list(fitted.decode(data.labels, data.features_mask).values()) == [["a", "b"]]

@@ -18,7 +18,8 @@ def test_the_arrays_are_those_of_its_iterators(here):
     saved("\n".join(lines), "in.tsv")
     real_dl4j.run("text.Iterators", "in.tsv", vocabulary_file(), vector_file("binary", "vectors.bin"), 5, here)
     flags = {"text": 1, "label": 0, "header": False, "max_length": 5, "as_datavec": True}
-    assert read("in.tsv", tokens="vocab.txt", **flags) == dl.load("bert.bin")
+    read("in.tsv", tokens="vocab.txt", **flags)
+    assert dl.Recipe.load("result.bin").transform("in.tsv", header=False) == dl.load("bert.bin")
 
     def assert_close(ours, name):
         theirs = dl.load(name)
