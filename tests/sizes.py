@@ -2,7 +2,7 @@
 
 import pytest
 
-from dl4j_dataset._prepare import examples
+from dl4j_dataset._prepare import examples, texts
 from dl4j_dataset._store import spool
 from dl4j_dataset._tables import lines
 from dl4j_dataset.encoders import _statistics
@@ -20,6 +20,7 @@ def small_pieces(monkeypatch, small_blocks):
     """A few examples also make several pieces, which wait on disk, and a median takes several passes."""
     monkeypatch.setattr(lines, "BLOCK_BYTES", 64)
     monkeypatch.setattr(examples, "PIECE_BYTES", 150)
+    monkeypatch.setattr(texts, "_SPELLINGS_AT_ONCE", 3)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 50)
     monkeypatch.setattr(_statistics, "_MOST_SORTED", 5)
 

@@ -29,6 +29,8 @@ from dl4j_dataset.encoders._base import Spellings
 from dl4j_dataset.encoders._text import END, NO_TEXT, START, UNKNOWN
 from dl4j_dataset.errors import DataError, warn
 
+_SPELLINGS_AT_ONCE = 500_000
+
 
 def read_texts(scan: Scan) -> Series:
     recipe, naming = scan.recipe, scan.column(scan.recipe.metadata)
@@ -82,9 +84,12 @@ class _TextColumn:
     def __init__(self, scan: Scan, field: TokenField) -> None:
         assert isinstance(field.encoder, Text)
         self._scan, self._field, self._text = scan, field, field.encoder
-        self._codes: dict[str, int] = {}
+        self._known = pa.array([], pa.large_string())  # the spellings of all batches but those that still wait
+        self._waiting: list[pa.Array] = []
+        self._codes = Runs(scan.spool)  # for each batch: where each of its own spellings is among the known ones
         self._counts = np.zeros(0, np.int64)  # of each code, in the steps that are kept
-        self._runs, self._lengths = Runs(scan.spool), [np.zeros(0, np.intp)]
+        self._runs = Runs(scan.spool)
+        self._lengths: list[Array] = []
         self._cut = 0
         text = self._text
         self._room = text.max_length and text.max_length - text.start - text.end
@@ -107,21 +112,31 @@ class _TextColumn:
         if not self._scan.recipe.window and text.tokens not in ("words", "spaces"):
             texts = pc.ascii_trim(texts, " \t\r\n")
         if self.tokenizer is None:
-            return split(texts, str(text.tokens))
+            most = None if text.vectors else self._room  # words without a vector take no room
+            return split(texts, str(text.tokens), most, text.truncate == "start")
         ids, lengths = self.tokenizer.split(texts.fill_null("").to_pylist(), with_specials=text.special_tokens)
-        return Split(ids, [], lengths)
+        return Split(ids, self._known[:0], lengths)
 
     def keep(self, found: Split) -> None:
-        codes = found.codes
-        if self.tokenizer is None:
-            known = self._codes
-            codes = np.array([known.setdefault(name, len(known)) for name in found.spellings], np.int32).take(codes)
-        self._runs.append(codes)
+        self._runs.append(found.codes)
         self._lengths.append(found.lengths)
+        self._waiting.append(found.spellings)
+        self._cut += found.cut
+        if sum(map(len, self._waiting)) > max(_SPELLINGS_AT_ONCE, len(self._known)):
+            self._join_spellings()
+
+    def _join_spellings(self) -> None:
+        """Many batches at a time, since the known ones are hashed again."""
+        joined = pa.concat_arrays([self._known, *self._waiting]).dictionary_encode()
+        sizes = np.cumsum([len(self._known), *map(len, self._waiting)])
+        for codes in np.split(joined.indices.to_numpy(), sizes)[1:-1]:
+            self._codes.append(codes)
+        self._known, self._waiting = joined.dictionary, []
 
     def finish(self, bundle: Bundle, runs: Runs) -> Array:
         """Stores the steps, and returns their number in each text."""
-        spellings = self._field.spellings = Spellings(self._codes)
+        self._join_spellings()
+        spellings = self._field.spellings = Spellings(self._known.to_numpy(zero_copy_only=False).tolist())
         lookup = self._with_vectors(spellings) if self._vectors else None
         self._counts, done, first_row, lost = np.zeros(len(spellings), np.int64), [], 0, 0
         for tokens in self._stored():
@@ -150,11 +165,10 @@ class _TextColumn:
             self._scan.notes.append(note)
 
     def _stored(self) -> Iterator[Ragged]:
-        start = 0
-        for lengths in self._lengths[1:]:
-            stop = start + int(lengths.sum())
-            yield Ragged(self._runs.between(start, stop)[0] if start < stop else np.zeros(0, np.int32), lengths)
-            start = stop
+        runs, codes = self._runs.each(), self._codes.each()  # which both lack the batches without a token
+        for lengths in self._lengths:
+            own = next(runs)[0] if lengths.any() else np.zeros(0, np.int32)
+            yield Ragged(own if self.tokenizer or not len(own) else next(codes)[0].take(own), lengths)
 
     def _with_vectors(self, spellings: Spellings) -> Array:
         """Gives the spellings their vectors, and returns for each code its row of those, or -1."""

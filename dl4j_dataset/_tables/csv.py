@@ -215,7 +215,7 @@ class CsvTable(LineTable):
 
     def _has_blank_rows(self, block: Block, table: pa.Table) -> bool:
         """Whether some row holds nothing but separators. The text is searched only if every column has a gap."""
-        for column in table.columns:
+        for column in sorted(table.columns, key=lambda column: column.type == pa.string()):  # the quick ones first
             if not column.null_count and (column.type not in (pa.string(), _CODED) or not _has_blank_text(column)):
                 return False
         blank = rb"[ \t%b]+(?![^\r\n])" % re.escape("".join(self._dialect.marks).encode())

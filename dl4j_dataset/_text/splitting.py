@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sequences.ragged import Ragged
 
 WAYS = ("chars", "words", "spaces")
 
@@ -56,12 +58,13 @@ _WITH_CASE = (range(0x41, 0x130), range(0x131, 0x37F), range(0x380, 0x528), rang
 
 class Split(NamedTuple):
     codes: Array  # of all tokens, end to end
-    spellings: list[str]  # of each code
+    spellings: pa.Array  # of each code
     lengths: Array  # the tokens of each text
+    cut: int = 0  # the number of texts that were longer
 
 
-def split(texts: pa.Array, way: str) -> Split:
-    """A missing text has no tokens."""
+def split(texts: pa.Array, way: str, most: int | None = None, drop_start: bool = False) -> Split:
+    """A missing text has no tokens, and a long one keeps `most`."""
     texts = texts.fill_null("").cast(pa.large_string())
     edges = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[edges[0] : edges[-1]]
@@ -69,12 +72,15 @@ def split(texts: pa.Array, way: str) -> Split:
     is_first, is_kept = {"chars": _chars, "words": _words, "spaces": _between_spaces}[way](data, edges)
     # The stretches between these cuts are the tokens and what lies between them, with no byte copied.
     is_first[edges[edges < len(data)]] = True
-    cuts = np.append(np.flatnonzero(is_first), len(data))
+    cuts = np.flatnonzero(np.append(is_first, True))
     stretches = pa.Array.from_buffers(pa.large_string(), len(cuts) - 1, [None, pa.py_buffer(cuts), pa.py_buffer(data)])
     kept = np.flatnonzero(is_kept.take(cuts[:-1]))
-    tokens = stretches.take(kept).dictionary_encode()
-    lengths = np.diff(kept.searchsorted(cuts.searchsorted(edges)))
-    return Split(tokens.indices.to_numpy(), tokens.dictionary.to_numpy(zero_copy_only=False).tolist(), lengths)
+    whole = Ragged(kept, np.diff(kept.searchsorted(cuts.searchsorted(edges))))
+    wanted = whole.truncated(most, drop_start)
+    tokens = pc.take(stretches, wanted.values, boundscheck=False).dictionary_encode()
+    return Split(
+        tokens.indices.to_numpy(), tokens.dictionary, wanted.lengths, int((wanted.lengths < whole.lengths).sum())
+    )
 
 
 def lowered(token: str) -> str:

@@ -69,7 +69,7 @@ def test_further_frames_of_an_image_are_reported(name):
     image(name, np.full((2, 3), 7, np.uint8), save_all=True, append_images=[Image.new("L", (3, 2), 9)])
     with pytest.warns(dl.DataWarning, match="has several frames or pages") as caught:
         assert (read("in").features == 7).all()
-    assert len(caught) == 1
+    assert sum("several frames" in str(one.message) for one in caught) == 1
 
 
 def test_images_name_their_extra(monkeypatch):

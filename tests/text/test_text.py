@@ -34,7 +34,7 @@ def steps(data, index=None):
 def tokens_of(texts, way):
     found = splitting.split(pa.array(["skipped", *texts], pa.string())[1:], way)
     tokens = iter(found.codes)
-    return [[found.spellings[next(tokens)] for _ in range(length)] for length in found.lengths]
+    return [[found.spellings[next(tokens)].as_py() for _ in range(length)] for length in found.lengths]
 
 
 @given(st.lists(st.text() | st.text("a'’é 猫\r\n.😀\u00a0"), min_size=1, max_size=4))
