@@ -150,7 +150,12 @@ class Summary:
         last_round = {name: self._parts[name] for name in (names[-2:] if self._options.folds else names)}
         for start in range(0, len(names), len(last_round)):
             self._warn_of_classes([self._parts[name] for name in names[start : start + len(last_round)]])
-        weights = None if self._given.is_applied else _class_weights(next(iter(last_round.values())).class_counts)
+        is_language = bool(recipe and recipe.window and recipe._texts)  # whose tokens are meant to be uneven
+        weights = (
+            None
+            if self._given.is_applied or is_language
+            else _class_weights(next(iter(last_round.values())).class_counts)
+        )
         parts = {name.rpartition("/")[2]: part for name, part in last_round.items()}
         options = self._options
         applied = options.recipe if self._given.is_applied and isinstance(options.recipe, str) else None

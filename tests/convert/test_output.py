@@ -208,7 +208,10 @@ def test_help_has_an_example_and_every_flag_without_heavy_imports():
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "dl4j-dataset convert flowers.csv" in done.stdout
     assert [name for name in ("pyarrow", "rich", "pandas") if f" {name}\n" in done.stderr] == []
-    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("convert.md", "recipes.md", "tables.md"))
+    manual = "".join(
+        (ROOT / "docs" / page).read_text("utf-8")
+        for page in ("convert.md", "recipes.md", "tables.md", "text.md", "images.md")
+    )
     for flag in (parameter.opts[0] for parameter in cli.command.params[2:]):
         assert f"  {flag} " in done.stdout
         assert f"`{flag}" in manual
