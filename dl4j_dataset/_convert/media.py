@@ -67,7 +67,7 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
     if labels and not has_plain_labels:
         changes["labels"] = _media_labels(table, options, labels, inputs)
     if texts:
-        changes |= _steps(options, has_plain_labels, len(texts), notes)
+        changes |= _steps(options, has_plain_labels, len(arrays), notes)
     if images and not options.as_datavec:
         notes.append(
             "the pixels are in RGB order and smoothed when they shrink. DataVec's ImageRecordReader gives BGR, resizes "
@@ -168,10 +168,10 @@ def _media_labels(table: Table, options: Settings, labels: list[Column], inputs:
     return {key: text._with(start=False, end=True, one_hot=True)}
 
 
-def _steps(options: Settings, has_plain_labels: bool, texts: int, notes: list[str]) -> dict[str, Any]:
+def _steps(options: Settings, has_plain_labels: bool, inputs: int, notes: list[str]) -> dict[str, Any]:
     if not options.window:
         changes: dict[str, Any] = {
-            "labels_2d": options.labels_2d or (has_plain_labels and (options.as_datavec or texts > 1))
+            "labels_2d": options.labels_2d or (has_plain_labels and (options.as_datavec or inputs > 1))
         }
         skips_empty = options.as_datavec and options.vectors and options.missing is None  # as DL4J's iterator does
         return changes | ({"missing": "drop"} if skips_empty else {})

@@ -115,7 +115,7 @@ class _TextColumn:
             most = None if text.vectors else self._room  # words without a vector take no room
             return split(texts, str(text.tokens), most, text.truncate == "start")
         ids, lengths = self.tokenizer.split(texts.fill_null("").to_pylist(), with_specials=text.special_tokens)
-        return Split(ids, self._known[:0], lengths)
+        return Split(ids, self._known[:0], lengths, int((lengths == self._room).sum()))
 
     def keep(self, found: Split) -> None:
         self._runs.append(found.codes)
@@ -156,7 +156,11 @@ class _TextColumn:
             first_row += len(steps)
         if lost:
             self._note(f"left out {lost:,} of {counted(len(self._runs), 'word')} of {{}}, which have no vector")
-        if self._cut:
+        if lost > 0.9 * len(self._runs):
+            warn(f"{self._scan.table.name}, {self._field.column}: hardly any of its words is in {self._text.vectors}")
+        if self._cut and self.tokenizer:  # which does not say what it has cut
+            self._note(f"{counted(self._cut, 'text')} of {{}} reach the maximum length, and may be cut")
+        elif self._cut:
             self._note(f"cut {counted(self._cut, 'text')} of {{}} to {counted(self._text.max_length or 0, 'step')}")
         return np.concatenate(done)
 

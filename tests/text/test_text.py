@@ -115,7 +115,7 @@ def test_an_empty_text_is_one_unknown_token_or_a_missing_value():
 
 def test_other_columns_are_left_out_aloud_or_are_another_input():
     assert "left out the columns n" in str(dl.convert(REVIEWS, "out.bin", text="review", label="y"))
-    data = read(REVIEWS, text="review", label="y", features="n", labels_2d=True, metadata="y")
+    data = read(REVIEWS, text="review", label="y", features="n", metadata="y")
     assert (steps(data, 0), data.features[1].tolist(), data.labels[0].shape) == (IDS, [[1], [2], [4]], (3, 2))
     assert read(REVIEWS, text="review", label="y", auto=True).features[1].mean() == pytest.approx(0, abs=1e-6)
 
