@@ -12,14 +12,13 @@ import enum
 import operator
 import random
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from dl4j_dataset.pipeline._chunks import Chunk, Indices
+from dl4j_dataset.pipeline._chunks import Chunk, Indices, as_array
 
 T = TypeVar("T")
 WATCHED_ROWS = 256
@@ -63,17 +62,15 @@ class Loan:
         self._callers: GlobalState | None = None
         self._bits: np.random.MT19937 | None = None
 
-    @contextmanager
-    def borrowed(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         """The state of the generators inside is arbitrary, until they are seeded."""
         self._bits = self._bits or np.random.MT19937(0)
         self._callers = self._callers or GlobalState()
-        try:
-            set_bit_generator(self._bits)
-            yield
-        finally:
-            if not self._lasting:
-                self.end()
+        set_bit_generator(self._bits)
+
+    def __exit__(self, *_: object) -> None:
+        if not self._lasting:
+            self.end()
 
     def end(self) -> None:
         if self._callers is not None:
@@ -85,7 +82,7 @@ def with_own_globals(items: Iterator[T], key: int, loan: Callable[[], Loan]) -> 
     """Advance an iterator under global generators that are seeded once and that nobody else draws from."""
     state: GlobalState | None = None
     while True:
-        with loan().borrowed():
+        with loan():
             if state is None:
                 random.seed(key)
                 set_bit_generator(np.random.MT19937(key))
@@ -131,11 +128,13 @@ class Draws:
         return (np.random.default_rng(self._key + int(row)) for row in self._rows)
 
     def _reseeding(self, items: Iterable[T]) -> Iterator[T]:
-        for place, (row, item) in enumerate(zip(self._rows, items, strict=True)):
-            if place:
+        items, key, is_watched = iter(items), self._key, self._seeding is Seeding.WATCHED
+        yield next(items)  # `run` has seeded the first row
+        for row, item in zip(as_array(self._rows[1:]).tolist(), items, strict=True):
+            if is_watched:
                 self._end_row()
-                self._row_key = self._key + int(row)
-                seed_globals(self._row_key)
+                self._row_key = key + row
+            seed_globals(key + row)
             yield item
 
     def _end_row(self) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset.pipeline._buffers import Buffers
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Column, Value, packed
 from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS, type_name
 
@@ -79,11 +80,11 @@ class Collector:
     """Gathers rows of `width` columns into a chunk. When `extend` raises, `count` is the place of the row at fault.
 
     Each value is noted as three entries: itself, and for a numeric array its shape and dtype. An array shaped like the
-    one above it is kept as bytes, which are twice as fast to make and to join as arrays. With `pads` all are, and
-    columns that differ only in length come out padded with zeros.
+    one above it is kept as bytes, which are twice as fast to make and to join as arrays. With `pads`, the memory
+    for each column, all are, and columns that differ only in length come out padded with zeros.
     """
 
-    def __init__(self, width: int, pads: bool = False) -> None:
+    def __init__(self, width: int, pads: Sequence[Buffers] = ()) -> None:
         self._width, self._stride, self._pads = width, 3 * width, pads
         self._entries: list[Any] = [None] * self._stride  # a blank row, and then row after row
 
@@ -94,7 +95,7 @@ class Collector:
     def extend(self, items: Iterable[Any]) -> None:
         # The hottest loop of the package, hence the local names and exact type tests.
         width, entries, ndarray, numeric, scalars = self._width, self._entries, np.ndarray, NUMERIC, _SCALARS
-        shape_above, pads = 1 - self._stride, self._pads
+        shape_above, pads = 1 - self._stride, bool(self._pads)
         for item in items:
             if type(item) is not tuple:
                 item = (item,) if type(item) is ndarray or type(item) in scalars else _as_columns(item)
@@ -111,22 +112,24 @@ class Collector:
 
     def chunk(self) -> Chunk:
         entries, stride = self._entries, self._stride
-        end, column = (self.count + 1) * stride, _padded_column if self._pads else _column
-        return [
-            column(entries[first:end:stride], entries[first + 1 : end : stride], entries[first + 2 : end : stride])
-            for first in range(stride, 2 * stride, 3)
-        ]
+        end = (self.count + 1) * stride
+        columns: Chunk = []
+        for place, first in enumerate(range(stride, 2 * stride, 3)):
+            noted = entries[first:end:stride], entries[first + 1 : end : stride], entries[first + 2 : end : stride]
+            columns.append(_padded_column(*noted, self._pads[place]) if self._pads else _column(*noted))
+        return columns
 
 
-def _padded_column(values: list[Any], shapes: list[Any], dtypes: list[Any]) -> Column:
+def _padded_column(values: list[Any], shapes: list[Any], dtypes: list[Any], buffers: Buffers) -> Column:
     count = len(values)
     if all(shapes) and dtypes.count(dtypes[0]) == count:
         lengths, *others = itertools.zip_longest(*shapes)
         longest = lengths.index(max(lengths))
         size = len(values[longest])
         if 0 < size < _LONGEST_STRING and all(extents.count(extents[0]) == count for extents in others):
-            # NumPy fills byte strings up with zeros.
-            return np.ndarray((count, *shapes[longest]), dtypes[0], np.array(values, f"S{size}"))
+            memory = buffers.empty(count * size)
+            memory.view(f"S{size}")[:] = values  # NumPy fills byte strings up with zeros
+            return np.ndarray((count, *shapes[longest]), dtypes[0], memory)
     return _column(values, shapes, dtypes)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset.errors import warn
+from dl4j_dataset.pipeline._buffers import Buffers
 from dl4j_dataset.pipeline._chunks import Chunk, copy_of, numbered, window
 from dl4j_dataset.pipeline._draws import Loan, with_own_globals
 from dl4j_dataset.pipeline._keys import Keys
@@ -58,13 +59,14 @@ class Stream(Source):
         self._passes = this_pass = self._passes + 1
         shared, length, count = items is self._source, self.length(), 0
         items = itertools.islice(items, stop)  # also stays ended once it has ended
+        buffers = [Buffers() for _ in self._names] if pads else []
         while True:
             if shared and self._passes != this_pass:
                 raise RuntimeError(
                     "the source is its own iterator, and another reader has started it again: "
                     "pass a function that makes a new one, as in lambda: MySource()"
                 )
-            collector, problem = Collector(len(self._names), pads), None
+            collector, problem = Collector(len(self._names), buffers), None
             try:
                 collector.extend(itertools.islice(items, size()))
             except Exception as error:

@@ -15,7 +15,7 @@ def in_caller(job: Job, loan: Loan, key: int, seeding: Seeding, rows: Indices, c
     draws = Draws(key, rows, seeding)
     if seeding is Seeding.NONE:
         return draws.run(job, chunk)
-    with loan.borrowed():
+    with loan:
         return draws.run(job, chunk)
 
 
@@ -63,7 +63,7 @@ class SeededThreadPool(ThreadPool):
 
     def _work_a_round(self) -> None:
         key, _, rows, _ = self._waiting[0]
-        with self._loan.borrowed():
+        with self._loan:
             seed_globals(key + int(rows[0]))
             while self._waiting:
                 super().submit(*self._waiting.popleft())
