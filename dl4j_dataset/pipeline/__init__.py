@@ -1,9 +1,13 @@
 """MindSpore's data pipeline on NumPy alone, ending in DataSets: `import dl4j_dataset.pipeline as ds`."""
 
+from typing import TYPE_CHECKING
+
 from dl4j_dataset.pipeline import config, transforms, vision
 from dl4j_dataset.pipeline._dataset import Dataset
 from dl4j_dataset.pipeline._dataset import zip_datasets as zip
 from dl4j_dataset.pipeline._generator_dataset import GeneratorDataset
+from dl4j_dataset.pipeline._image_sources import Cifar10Dataset, Cifar100Dataset, ImageFolderDataset
+from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._ready_made import MnistDataset, NumpySlicesDataset, PaddedDataset
 from dl4j_dataset.pipeline._samplers import (
     DistributedSampler,
@@ -18,9 +22,12 @@ from dl4j_dataset.pipeline._samplers import (
 from dl4j_dataset.pipeline._schema import Schema
 
 __all__ = [
+    "Cifar10Dataset",
+    "Cifar100Dataset",
     "Dataset",
     "DistributedSampler",
     "GeneratorDataset",
+    "ImageFolderDataset",
     "MnistDataset",
     "NumpySlicesDataset",
     "PKSampler",
@@ -37,3 +44,6 @@ __all__ = [
     "vision",
     "zip",
 ]
+
+if not TYPE_CHECKING:  # a checker should still know which names there are
+    __getattr__ = module_getattr(__name__)

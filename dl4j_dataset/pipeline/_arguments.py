@@ -8,7 +8,7 @@ from __future__ import annotations
 import inspect
 import numbers
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -80,9 +80,11 @@ def a_list(name: str, given: object, *, may_be_empty: bool = False) -> list[Any]
 
 
 def iterable(name: str, expected: str, value: Any) -> Iterable[Any]:
-    if not isinstance(value, Iterable) or isinstance(value, str) or getattr(value, "shape", None) == ():
+    """Also what can only be indexed, which Python iterates too."""
+    can_be_iterated = isinstance(value, Iterable) or hasattr(type(value), "__getitem__")
+    if not can_be_iterated or isinstance(value, str) or getattr(value, "shape", None) == ():
         raise wrong_type(name, expected, value)
-    return value
+    return cast(Iterable[Any], value)
 
 
 def names(name: str, value: object) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
+from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Node
 from dl4j_dataset.pipeline._nodes.batches import Batch, Buckets, MappedBatch
 from dl4j_dataset.pipeline._nodes.combined import Concat, Zip
@@ -41,6 +42,12 @@ class Dataset(Readable):
         """A step gives a plain Dataset. It is typed as its input, so that `data = data.map(...)` suits a checker."""
         return cast("Self", Dataset(node))
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing("dataset", f"{type(self).__name__!r} object", name)
+
+    @refusing_left_out
     def map(
         self,
         operations: Function | Sequence[Function],

@@ -58,11 +58,11 @@ class SourceDataset(SampledDataset):
 
     def _order(self, node: Sampled) -> Indices:
         if keys := keys_under_way(node):
-            occasion = Sampled.edits, keys.key(node)
+            occasion = settings.sampler_edits, keys.key(node)
             if self._loop_order is None or self._loop_order[0] != occasion:
                 self._loop_order = occasion, node.order(keys, Loan())
             return self._loop_order[1]
-        occasion = Sampled.edits, settings.times_seeded
+        occasion = settings.sampler_edits, settings.times_seeded
         if self._resting_order is None or self._resting_order[0] != occasion:
             keys = upcoming_keys(node)
             if node.indexed:  # the first epoch's, as in MindSpore; a sampler of the user's cannot be taken back there

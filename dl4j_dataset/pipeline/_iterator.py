@@ -61,7 +61,7 @@ class EpochIterator(Generic[T]):
         self._num_epochs = num_epochs
         self._keys = upcoming_keys(node)
         self._lap = self._delivered = 0
-        self._is_spent = False
+        self._is_spent = self._is_stopped = False
         self._rows: Generator[Row, None, None] | None = None
         self._pools, self._loan, self._watches = Pools(), Loan(lasting=self._keys.seeded), Watches()
         weakref.finalize(self, self._pools.close)
@@ -92,6 +92,11 @@ class EpochIterator(Generic[T]):
         if rows is not None:
             rows.close()
 
+    def stop(self) -> None:
+        """Stop the workers for good. Reading on is then an error."""
+        self._is_stopped = True
+        self.close()
+
     def state_dict(self) -> dict[str, Any]:
         """Where the iterator stands, as a few numbers that JSON can hold."""
         keys = self._keys
@@ -118,6 +123,8 @@ class EpochIterator(Generic[T]):
         self._claim_epoch(rewind=True)
 
     def _start(self) -> Generator[Row, None, None]:
+        if self._is_stopped:
+            raise RuntimeError("this iterator was stopped: create a new one, or use close() to only pause the workers")
         if self._is_spent:
             if self._num_epochs is None:
                 raise StopIteration

@@ -3,32 +3,64 @@
 from __future__ import annotations
 
 import inspect
+import random
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dl4j_dataset.pipeline._chunks import Array, Row
-from dl4j_dataset.pipeline._dtypes import TEXT_KINDS
+from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS
+from dl4j_dataset.pipeline._left_out import missing
 from dl4j_dataset.pipeline._printing import Printed
 from dl4j_dataset.pipeline._rows import Unusable, as_value
 
 
 class Transform(Printed):
-    """A function of one array that draws no random numbers."""
+    """A function of a row's values that is ours, so it is known not to use the global generators in `map`."""
 
-    def __call__(self, *values: Any) -> Array:
+    _is_bulk = True  # it has `_on_rows`
+    _draws = False
+
+    def __call__(self, *values: Any) -> Any:
+        # Called by users' code, it draws as that code would, so the seed covers it.
+        rng = np.random.default_rng(random.getrandbits(64)) if self._draws else None
+        result = self._applied([value.copy() if type(value) is np.ndarray else value for value in values], rng)
+        return result[0] if len(result) == 1 else result
+
+    def _applied(self, values: Row, rng: Any) -> Row:
         try:
-            if len(values) != 1 or isinstance(values[0], Mapping):
-                raise Unusable("it takes one column, which holds arrays")
-            result: Array = self._on_rows(as_value(values[0])[None])[0, ...]
+            return self._on_row(values, rng)
         except Unusable as error:
             raise RuntimeError(f"{type(self).__name__}: {error}") from None
-        return result
+
+    def _on_row(self, values: Row, rng: Any) -> Row:
+        """Never writes to the values, but may give them back, or views of them. Raises Unusable."""
+        return (self._on_rows(array_of(only(values))[None])[0, ...],)
 
     def _on_rows(self, rows: Array) -> Array:
         """Transform each row along the first axis, without writing to any. Raises Unusable."""
         raise NotImplementedError
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing("transform", f"{type(self).__name__!r} object", name)
+
+
+def only(values: Row) -> Any:
+    if len(values) != 1:
+        raise Unusable("it takes one column, which holds arrays")
+    return values[0]
+
+
+def array_of(value: Any) -> Array:
+    if type(value) is np.ndarray and value.dtype in NUMERIC:
+        return value
+    if isinstance(value, Mapping):
+        raise Unusable("it takes one column, which holds arrays")
+    array: Array = as_value(value)
+    return array
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
@@ -55,15 +87,24 @@ class Chain:
         return values[0] if len(values) == 1 else values
 
 
-class RandomChain:
-    """A chain in which each function of the user's is also given the row's generator: as `rng`, or else last."""
+class RowChain:
+    """A chain that is given the row's generator. Our transforms draw from it.
 
-    def __init__(self, chain: Chain) -> None:
-        self._functions = [(each, is_built_in(each), _names_rng(each)) for each in chain._functions]
+    With `hands_over`, each function of the user's is given it too: as `rng`, or else last.
+    """
 
-    def __call__(self, values: Row, rng: np.random.Generator) -> Row:
+    def __init__(self, chain: Chain, hands_over: bool) -> None:
+        self._hands_over = hands_over
+        self._functions: list[tuple[Any, bool, bool]] = [
+            (each, is_built_in(each), hands_over and _names_rng(each)) for each in chain._functions
+        ]
+        self.draws = hands_over or any(built_in and each._draws for each, built_in, _ in self._functions)
+
+    def __call__(self, values: Row, rng: np.random.Generator | None) -> Row:
         for function, built_in, names_rng in self._functions:
             if built_in:
+                result = function._applied(values, rng)
+            elif not self._hands_over:
                 result = function(*values)
             elif names_rng:
                 result = function(*values, rng=rng)

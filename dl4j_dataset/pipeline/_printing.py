@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
 from collections.abc import Iterable
@@ -50,6 +51,8 @@ def shown(value: object) -> str:
     if type(value) is dict:
         pairs = [f"{shown(key)}: {shown(value[key])}" for key in list(value)[:MOST_ITEMS]]
         return "{" + ", ".join([*pairs, "..."] if len(value) > MOST_ITEMS else pairs) + "}"
+    if isinstance(value, enum.Enum):
+        return f"{type(value).__name__}.{value.name}"
     if isinstance(value, str):
         return quoted(str(value))
     if isinstance(value, (float, np.floating)):

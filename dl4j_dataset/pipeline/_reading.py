@@ -15,7 +15,7 @@ from dl4j_dataset.pipeline._chunks import Row, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator, batch_size_of, upcoming_keys
 from dl4j_dataset.pipeline._nodes.base import BULK, ENDLESS, Node, Run, Want
 from dl4j_dataset.pipeline._nodes.rowwise import Project
-from dl4j_dataset.pipeline._nodes.sampled import Sampled
+from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._tensor import as_tensor
 from dl4j_dataset.pipeline._workers.pool import Pools
 
@@ -28,17 +28,17 @@ class Sizeable:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._counted: dict[int, int] = {}  # by Sampled.edits
+        self._counted: dict[int, int] = {}  # by settings.sampler_edits
         self._iterated_at: tuple[tuple[int, int], weakref.ref[Any]] | None = None
 
     def get_dataset_size(self) -> int:
         """Rows, or batches, in an epoch. Where only reading tells, the rows are read once and the count is kept."""
         if (length := self._node.length()) not in (None, ENDLESS):
             return int(length or 0)
-        if Sampled.edits not in self._counted:
+        if settings.sampler_edits not in self._counted:
             with self._look(Pools()) as run:
-                self._counted[Sampled.edits] = self._node.count(run)
-        return self._counted[Sampled.edits]
+                self._counted[settings.sampler_edits] = self._node.count(run)
+        return self._counted[settings.sampler_edits]
 
     def __len__(self) -> int:
         length = self._node.length()
@@ -66,7 +66,7 @@ class Sizeable:
         return iterator
 
     def _iterator(self, node: Node, present: Callable[[Row], T], num_epochs: int | None) -> EpochIterator[T]:
-        counted, edits = self._counted, Sampled.edits
+        counted, edits = self._counted, settings.sampler_edits
         return EpochIterator(node, present, num_epochs, on_epoch_end=lambda rows: counted.setdefault(edits, rows))
 
     @contextmanager
@@ -134,12 +134,14 @@ class Readable(Sizeable):
         """The count of the last repeat: 1 if there is none, -1 for ever."""
         return next((step.repeat_count for step in self._node.lineage() if step.repeat_count), 1)
 
-    def num_classes(self) -> None:
-        """None, as in MindSpore for all of these sources."""
+    def num_classes(self) -> int | None:
+        """The number of classes of an ImageFolderDataset. For the other sources it is None, as in MindSpore."""
+        return len(self.get_class_indexing()) or None
 
     def get_class_indexing(self) -> dict[str, int]:
-        """Empty, as in MindSpore for all of these sources."""
-        return {}
+        """The id of each class of an ImageFolderDataset. For the other sources it is empty, as in MindSpore."""
+        *_, source = self._node.lineage()
+        return source.class_ids()
 
     @property
     def input_indexs(self) -> tuple[()]:

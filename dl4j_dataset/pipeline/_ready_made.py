@@ -16,6 +16,7 @@ from dl4j_dataset._idx import read_idx
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
+from dl4j_dataset.pipeline._left_out import refusing_left_out
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
 from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, LabelledArrays, Table
 from dl4j_dataset.pipeline._rows import Unusable, holds_mapping
@@ -103,6 +104,7 @@ class MnistDataset(SourceDataset):
     `shuffle=False`.
     """
 
+    @refusing_left_out
     def __init__(
         self,
         dataset_dir: str | os.PathLike[str],
@@ -114,23 +116,36 @@ class MnistDataset(SourceDataset):
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
-        if not isinstance(dataset_dir, (str, os.PathLike)):
-            raise _arguments.wrong_type("dataset_dir", "a path", dataset_dir)
-        folder = Path(dataset_dir).absolute()
-        if not folder.is_dir():
-            raise ValueError(f"{os.fspath(dataset_dir)} is not a folder")
-        usage = "all" if usage is None else _arguments.choice("usage", usage, _PREFIXES)
+        folder, usage = folder_of(dataset_dir), usage_of(usage)
         Workers.parse(num_parallel_workers)
-        try:
-            chosen = choose_sampler(sampler, shuffle, num_samples, num_shards, shard_id)
-        except ValueError as error:
-            raise _BadOrder(str(error)) from None
+        chosen = sampler_of_files(sampler, shuffle, num_samples, num_shards, shard_id)
         load = functools.partial(_read_mnist, folder, _PREFIXES[usage])
         super().__init__(Sampled(LabelledArrays(load, ["image", "label"]), chosen), os.fspath(dataset_dir), usage=usage)
 
 
+def folder_of(dataset_dir: object) -> Path:
+    if not isinstance(dataset_dir, (str, os.PathLike)):
+        raise _arguments.wrong_type("dataset_dir", "a path", dataset_dir)
+    if not Path(dataset_dir).is_dir():
+        raise ValueError(f"{os.fspath(dataset_dir)} is not a folder")
+    return Path(dataset_dir).absolute()
+
+
+def usage_of(usage: object) -> str:
+    return "all" if usage is None else _arguments.choice("usage", usage, _PREFIXES)
+
+
+def sampler_of_files(
+    sampler: object, shuffle: bool | None, num_samples: int | None, num_shards: int | None, shard_id: int | None
+) -> Sampler:
+    try:
+        return choose_sampler(sampler, shuffle, num_samples, num_shards, shard_id)
+    except ValueError as error:
+        raise _BadOrder(str(error)) from None
+
+
 class _BadOrder(ValueError, RuntimeError):
-    """Arguments that are a ValueError for GeneratorDataset, and a RuntimeError for MindSpore's MnistDataset."""
+    """Arguments that are a ValueError for GeneratorDataset, and a RuntimeError for MindSpore's datasets of files."""
 
 
 _PREFIXES = {"train": "train", "test": "t10k", "all": ""}

@@ -11,7 +11,7 @@ import numpy as np
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset.pipeline._buffers import Buffers
-from dl4j_dataset.pipeline._chunks import Array, Chunk, Column, Value, packed
+from dl4j_dataset.pipeline._chunks import Array, Chunk, Column, Value, chunk_of, packed
 from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS, type_name
 
 # Immutable, so they need no copy, and a column of one of these types becomes an array in a single call.
@@ -100,7 +100,7 @@ class Collector:
             if type(item) is not tuple:
                 item = (item,) if type(item) is ndarray or type(item) in scalars else _as_columns(item)
             if len(item) != width:
-                raise Unusable(f"it has {len(item)} column(s), not the {width} named (a tuple gives one per item)")
+                raise _other_width(len(item), width)
             for value in item:
                 if type(value) is ndarray and (dtype := value.dtype) in numeric:
                     shape = value.shape
@@ -118,6 +118,38 @@ class Collector:
             noted = entries[first:end:stride], entries[first + 1 : end : stride], entries[first + 2 : end : stride]
             columns.append(_padded_column(*noted, self._pads[place]) if self._pads else _column(*noted))
         return columns
+
+
+class UncopiedRows:
+    """A Collector for what our own transforms give. They refill no buffer, so large images need not be copied."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._rows: list[list[Value]] = []
+
+    @property
+    def count(self) -> int:
+        return len(self._rows)
+
+    def extend(self, rows: Iterable[Sequence[Any]]) -> None:
+        for row in rows:
+            if len(row) != self._width:
+                raise _other_width(len(row), self._width)
+            self._rows.append([value if _is_finished(value) else as_value(value) for value in row])
+
+    def chunk(self) -> Chunk:
+        return chunk_of(self._rows)
+
+
+def _is_finished(value: Any) -> bool:
+    """A view of a part would keep the whole alive."""
+    if type(value) is not np.ndarray or not (value.flags.c_contiguous and value.flags.writeable):
+        return False
+    return value.base is None or getattr(value.base, "nbytes", None) == value.nbytes
+
+
+def _other_width(found: int, width: int) -> Unusable:
+    return Unusable(f"it has {found} column(s), not the {width} named (a tuple gives one per item)")
 
 
 def _padded_column(values: list[Any], shapes: list[Any], dtypes: list[Any], buffers: Buffers) -> Column:

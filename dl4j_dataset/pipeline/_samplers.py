@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,20 +21,56 @@ class Sampler(Printed):
     """Subclass this and define `__iter__`, which gives the indices of one epoch.
 
     `dataset_size` is set beforehand, and `reset` is called between epochs. `num_samples` keeps the first indices,
-    and so does a `__len__`.
+    and so does a `__len__`. A `__getitem__` can take the place of `__iter__`.
     """
 
     dataset_size = 0
     num_samples: int | None = None
+    _added_child: Sampler | None = None
 
     def __init__(self, num_samples: int | None = None) -> None:
         self.num_samples = _arguments.sample_count(num_samples)
 
     def __iter__(self) -> Iterator[int]:
+        if hasattr(self, "__getitem__"):
+            return _by_place(self)
         raise NotImplementedError(f"{type(self).__name__} must define __iter__ to be iterated")
+
+    def add_child(self, sampler: Sampler) -> None:
+        """Have this sampler pick among the rows that `sampler` gives, and not among all."""
+        if not isinstance(sampler, Sampler):
+            raise _arguments.wrong_type("sampler", "a Sampler", sampler)
+        if self._added_child is not None:
+            raise RuntimeError("this sampler has a child already: add the new one to get_child()")
+        if any(each is self for each in with_children(sampler)):
+            raise ValueError("a sampler cannot pick among its own rows")
+        self._added_child = sampler
+        settings.sampler_edits += 1
+
+    def get_child(self) -> Sampler | None:
+        """What `add_child` was given."""
+        return self._added_child
+
+    def get_num_samples(self) -> int | None:
+        """The least `num_samples` of this sampler and its children, if any has one."""
+        return min(filter(None, (each.num_samples for each in with_children(self))), default=None)
 
     def reset(self) -> None:
         """Called between epochs."""
+
+
+def with_children(sampler: Sampler | None) -> list[Sampler]:
+    """The innermost first."""
+    return [] if sampler is None else [*with_children(sampler._added_child), sampler]
+
+
+def _by_place(indices: Any) -> Iterator[Any]:
+    """The items of what can only be indexed: as many as its length, or without one until an IndexError."""
+    if isinstance(indices, Sized):
+        yield from (indices[place] for place in range(len(indices)))  # type: ignore[index]
+        return
+    with suppress(IndexError):
+        yield from (indices[place] for place in itertools.count())
 
 
 @dataclass(frozen=True)
@@ -227,7 +265,7 @@ class IterableSampler(Sampler):
     def __iter__(self) -> Iterator[Any]:
         if _arguments.is_one_shot(self._indices):
             raise TypeError("a generator or other iterator would be empty from the second epoch: pass list(sampler)")
-        return iter(self._indices)
+        return iter(self._indices) if isinstance(self._indices, Iterable) else _by_place(self._indices)
 
 
 def index_limit(sampler: Sampler) -> int | None:

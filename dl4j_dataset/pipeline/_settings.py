@@ -15,6 +15,11 @@ class Settings:
     seed: int = NO_SEED
     times_seeded: int = 0
     start_method: str | None = None
+    workers: int = 1
+    prefetch_size: int = 16
+    shares_memory: bool = True
+    numa: bool = False
+    sampler_edits: int = 0  # samplers are the one thing in a pipeline that changes, so this dates cached sizes
 
     def may_fork(self) -> bool:
         # multiprocessing forbids its daemons, PyTorch's workers among them, to start children through it.

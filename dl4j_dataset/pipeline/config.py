@@ -3,13 +3,31 @@
 from __future__ import annotations
 
 import random
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._settings import settings
 
-__all__ = ["get_multiprocessing_start_method", "get_seed", "set_multiprocessing_start_method", "set_seed"]
+__all__ = [
+    "get_enable_shared_mem",
+    "get_multiprocessing_start_method",
+    "get_num_parallel_workers",
+    "get_numa_enable",
+    "get_prefetch_size",
+    "get_seed",
+    "set_enable_shared_mem",
+    "set_multiprocessing_start_method",
+    "set_num_parallel_workers",
+    "set_numa_enable",
+    "set_prefetch_size",
+    "set_seed",
+]
+
+if not TYPE_CHECKING:  # a checker should still know which names there are
+    __getattr__ = module_getattr(__name__)
 
 
 def set_seed(seed: int) -> None:
@@ -36,3 +54,43 @@ def set_multiprocessing_start_method(start_method: str = "fork") -> None:
 def get_multiprocessing_start_method() -> str:
     """How a worker process would be started now."""
     return "fork" if settings.may_fork() else "spawn"
+
+
+def set_num_parallel_workers(num: int) -> None:
+    """The workers of each step that is made from now on and names no number, up to the machine's threads."""
+    settings.workers = _arguments.integer("num", num, 1, 2**31 - 1)
+
+
+def get_num_parallel_workers() -> int:
+    """The number last set, or 1."""
+    return settings.workers
+
+
+def set_prefetch_size(size: int) -> None:
+    """How many tasks each worker may run ahead. They never run more than four ahead, so only less has an effect."""
+    settings.prefetch_size = _arguments.integer("size", size, 1, 2**31 - 1)
+
+
+def get_prefetch_size() -> int:
+    """The size last set, or 16."""
+    return settings.prefetch_size
+
+
+def set_enable_shared_mem(enable: bool) -> None:
+    """Whether worker processes that start from now on return rows through shared memory, or else through pipes."""
+    settings.shares_memory = _arguments.flag("enable", enable)
+
+
+def get_enable_shared_mem() -> bool:
+    """The value last set, or True."""
+    return settings.shares_memory
+
+
+def set_numa_enable(numa_enable: bool) -> None:
+    """Has no effect: MindSpore binds a process to its device's NUMA node, and here there is no device."""
+    settings.numa = _arguments.flag("numa_enable", numa_enable)
+
+
+def get_numa_enable() -> bool:
+    """The value last set, or False."""
+    return settings.numa

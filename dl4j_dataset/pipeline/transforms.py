@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._dtypes import TEXT_KINDS, parse_dtype
+from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._operations import Chain, Transform
 from dl4j_dataset.pipeline._rows import Unusable
 from dl4j_dataset.pipeline._stacking import Padding
 
 __all__ = ["Compose", "OneHot", "PadEnd", "TypeCast"]
+
+if not TYPE_CHECKING:  # a checker should still know which names there are
+    __getattr__ = module_getattr(__name__)
 
 
 class TypeCast(Transform):

@@ -3,17 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._dtypes import parse_dtype
+from dl4j_dataset.pipeline._fixed_transforms import CenterCrop, Decode, Pad, Resize, ToPIL
+from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._operations import Transform, require_numbers
+from dl4j_dataset.pipeline._pictures import Border, Inter
+from dl4j_dataset.pipeline._random_transforms import (
+    CutOut,
+    RandomColorAdjust,
+    RandomCrop,
+    RandomCropDecodeResize,
+    RandomErasing,
+    RandomHorizontalFlip,
+    RandomResizedCrop,
+    RandomRotation,
+    RandomVerticalFlip,
+)
 from dl4j_dataset.pipeline._rows import Unusable
 
-__all__ = ["HWC2CHW", "Normalize", "Rescale", "ToTensor"]
+__all__ = [
+    "HWC2CHW",
+    "Border",
+    "CenterCrop",
+    "CutOut",
+    "Decode",
+    "Inter",
+    "Normalize",
+    "Pad",
+    "RandomColorAdjust",
+    "RandomCrop",
+    "RandomCropDecodeResize",
+    "RandomErasing",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomVerticalFlip",
+    "Rescale",
+    "Resize",
+    "ToPIL",
+    "ToTensor",
+]
+
+if not TYPE_CHECKING:  # a checker should still know which names there are
+    __getattr__ = module_getattr(__name__)
 
 
 class Rescale(Transform):
@@ -55,10 +93,12 @@ class Normalize(Transform):
         channels = 1 if rows.ndim == 3 else rows.shape[-1 if self.is_hwc else -3]
         if len(self.mean) not in (1, channels):
             raise Unusable(f"it has {len(self.mean)} means for {channels} channel(s), in the shape {rows.shape[1:]}")
-        shape = (-1,) if self.is_hwc else (-1, 1, 1)
-        result = rows.astype(np.float32)
-        result -= self.mean.reshape(shape)
-        result /= self.std.reshape(shape)
+        mean, std = self.mean[:, None, None], self.std[:, None, None]
+        if self.is_hwc:  # a whole line of pixels at a time: NumPy is slow over an axis of three
+            mean, std = (np.tile(each, (rows.shape[-2] if len(each) > 1 else 1, 1)) for each in (self.mean, self.std))
+        result = rows.astype(np.float32, order="C")
+        result -= mean
+        result /= std
         return result
 
 

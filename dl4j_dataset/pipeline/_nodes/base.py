@@ -93,6 +93,10 @@ class Node:
         found = [child.label_names(column) for child in self.children if column in child.names()]
         return found[0] if found and found.count(found[0]) == len(found) else None
 
+    def class_ids(self) -> dict[str, int]:
+        """By name, for a source that has a folder for each class."""
+        return {}
+
     def length(self, run: Run | None = None) -> float | None:
         """Rows in a pass, or ENDLESS, or None if only reading them tells. Given a run, users' samplers are asked."""
         return None

@@ -12,9 +12,9 @@ from dl4j_dataset.pipeline._chunks import Chunk, Row, chunks_of, cut, kept_rows_
 from dl4j_dataset.pipeline._dtypes import type_name
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct
 from dl4j_dataset.pipeline._nodes.order import MIXING_BUFFER, through_buffer
-from dl4j_dataset.pipeline._nodes.sampled import Sampled
 from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._samplers import DistributedSampler, RandomSampler, Sampler
+from dl4j_dataset.pipeline._settings import settings
 
 
 class Zip(Node):
@@ -47,10 +47,10 @@ class Concat(Node):
     def use(self, sampler: Sampler) -> None:
         shuffles = type(sampler) is RandomSampler and not sampler.replacement
         shards = type(sampler) is DistributedSampler and not sampler.shuffle
-        if not (shuffles or shards) or sampler.num_samples:
+        if not (shuffles or shards) or sampler.num_samples or sampler.get_child() is not None:
             raise ValueError("a concatenation takes RandomSampler() or DistributedSampler(n, id, shuffle=False)")
         self._sampler, self.shuffles, self.shards = sampler, shuffles, shards
-        Sampled.edits += 1
+        settings.sampler_edits += 1
 
     def names(self) -> list[str]:
         names = self.child.names()

@@ -12,9 +12,9 @@ import numpy as np
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, numbered, packed, rows_of, selected, values_of, window
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import Blocks, Node, Run, Want, distinct, places_of
-from dl4j_dataset.pipeline._operations import Chain, RandomChain, Transform, is_built_in
+from dl4j_dataset.pipeline._operations import Chain, RowChain, Transform, is_built_in
 from dl4j_dataset.pipeline._printing import call
-from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
+from dl4j_dataset.pipeline._rows import Collector, UncopiedRows, Unusable, failure
 from dl4j_dataset.pipeline._workers.job import Job, Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
 
@@ -117,8 +117,9 @@ class Operations:
         self.functions = self._chain._functions
         self.code = [function for function in self.functions if not is_built_in(function)]
         self._call = functions[0] if len(functions) == 1 else self._chain
-        self._random = RandomChain(self._chain) if rng else None
-        self._transforms = cast(list[Transform], [] if self.code or width > 1 else self.functions)
+        self._by_row = RowChain(self._chain, rng)
+        self.is_bulk = not self.code and all(cast(Transform, each)._is_bulk for each in self.functions)
+        self._transforms = cast(list[Transform], self.functions if self.is_bulk and width == 1 else [])
 
     def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
         if self._transforms and len(chunk) == 1 and not isinstance(column := packed(chunk[0]), list):
@@ -128,13 +129,15 @@ class Operations:
                 return [column]
             except Unusable:
                 pass  # row by row, to name the one at fault
-        collector, call = Collector(self._width), self._call
+        collector, call = (Collector if self.code else UncopiedRows)(self._width), self._call
         try:
             inputs = draws.each_row(zip(*map(values_of, chunk), strict=True))
-            if self._random is None:
+            if self._by_row.draws:
+                collector.extend(self._by_row(row, rng) for row, rng in zip(inputs, draws.generators(), strict=True))
+            elif self.code:
                 collector.extend(result if isinstance(result := call(*row), tuple) else (result,) for row in inputs)
             else:
-                collector.extend(self._random(row, rng) for row, rng in zip(inputs, draws.generators(), strict=True))
+                collector.extend(self._by_row(row, None) for row in inputs)
         except Exception as error:
             raise failure(f"map failed on row {rows[collector.count]}", error) from error
         return collector.chunk()
@@ -160,7 +163,7 @@ class Map(Rowwise):
         return [call("map", functions[0] if len(functions) == 1 else functions, **options, rng=workers.own_generators)]
 
     def bytes_per_row(self) -> int | None:
-        return None if self._job.code else self.child.bytes_per_row()
+        return self.child.bytes_per_row() if self._job.is_bulk else None
 
     def _places(self, names: list[str]) -> list[int]:
         return places_of("map", self._inputs or names[:1], names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,7 +28,9 @@ from dl4j_dataset.pipeline._samplers import (
     check_indices,
     index_limit,
     is_built_in,
+    with_children,
 )
+from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._workers.job import Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
 
@@ -36,11 +38,9 @@ from dl4j_dataset.pipeline._workers.pool import Numbered
 class Sampled(Node):
     """A child read through samplers, each picking places in the output of the one before."""
 
-    edits: ClassVar[int] = 0  # samplers are the one thing in a pipeline that changes, so this dates cached sizes
-
     def __init__(self, child: Node, sampler: Sampler | None = None) -> None:
         super().__init__(child)
-        self._samplers: list[Sampler] = []
+        self._given: list[Sampler] = []
         self._last_pass = (0, 0)
         if sampler is not None:
             self._append(sampler, replace=False)
@@ -48,19 +48,38 @@ class Sampled(Node):
     def add(self, sampler: Sampler, *, replace: bool) -> None:
         if self.child.indexed:
             self._append(sampler, replace)
-            Sampled.edits += 1
+            settings.sampler_edits += 1
         else:
             warn("the sampler is ignored: a stream has no random access. Use skip, take or shuffle(buffer_size)")
 
     def _append(self, sampler: Sampler, replace: bool) -> None:
-        if isinstance(sampler, PKSampler) and not (isinstance(self.child, Table) and self.child.has_classes):
-            raise ValueError("PKSampler needs every label beforehand, as MnistDataset has: give a list of indices")
-        before = self._samplers[:-1] if replace else self._samplers
-        if isinstance(sampler, PKSampler) and before:
-            raise ValueError("PKSampler must see the whole source: give it to use_sampler, not add_sampler")
-        self._samplers = [*before, sampler]
-        self.shuffles = any(getattr(each, "_shuffles", False) for each in self._samplers)
-        self.shards = any(isinstance(each, DistributedSampler) for each in self._samplers)
+        before = self._given
+        if replace and before:
+            before = [*before[:-1], *with_children(before[-1])[-2:-1]]  # its child stays
+        self._unfolded([*before, sampler])
+        self._given = [*before, sampler]
+
+    @property
+    def _samplers(self) -> list[Sampler]:
+        """The innermost first. A sampler may be given a child at any time."""
+        return self._unfolded(self._given)
+
+    def _unfolded(self, given: list[Sampler]) -> list[Sampler]:
+        samplers = [each for sampler in given for each in with_children(sampler)]
+        for level, sampler in enumerate(samplers):
+            if isinstance(sampler, PKSampler) and not (isinstance(self.child, Table) and self.child.has_classes):
+                raise ValueError("PKSampler needs every label beforehand, as MnistDataset has: give a list of indices")
+            if isinstance(sampler, PKSampler) and level:
+                raise ValueError("PKSampler must see the whole source: give it to use_sampler, not add_sampler")
+        return samplers
+
+    @property
+    def shuffles(self) -> bool:  # type: ignore[override]
+        return any(getattr(each, "_shuffles", False) for each in self._samplers)
+
+    @property
+    def shards(self) -> bool:  # type: ignore[override]
+        return any(isinstance(each, DistributedSampler) for each in self._samplers)
 
     def calls(self) -> list[str]:
         return [call("add_sampler" if level else "use_sampler", each) for level, each in enumerate(self._samplers)]

@@ -10,6 +10,7 @@ from typing import Protocol, TypeAlias
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
 from dl4j_dataset.pipeline._draws import Draws
+from dl4j_dataset.pipeline._settings import settings
 
 TASKS_PER_WORKER = 4  # how far workers run ahead
 _LARGEST_SLOT = 256 << 20
@@ -36,8 +37,11 @@ class Workers:
 
     @classmethod
     def parse(cls, count: object, python_multiprocessing: object = False, max_rowsize: object = None) -> Workers:
-        count = 1 if count is None else _arguments.integer("num_parallel_workers", count, 1)
-        if count > (threads := os.cpu_count() or 1):
+        threads = os.cpu_count() or 1
+        count = (
+            min(settings.workers, threads) if count is None else _arguments.integer("num_parallel_workers", count, 1)
+        )
+        if count > threads:
             raise ValueError(f"num_parallel_workers is {count}, but this machine has {threads} thread(s)")
         megabytes = -1 if max_rowsize is None else _arguments.integer("max_rowsize", max_rowsize, -1)
         processes = _arguments.flag("python_multiprocessing", python_multiprocessing)
@@ -48,6 +52,8 @@ class Workers:
         return {} if self.count == 1 else {"num_parallel_workers": self.count, "python_multiprocessing": self.processes}
 
     def slot_size(self, rows: int) -> int:
+        if not settings.shares_memory:
+            return 0
         if self.megabytes_per_row is None:
             return _LARGEST_SLOT
         return min(rows * self.megabytes_per_row << 20, _LARGEST_SLOT)

@@ -10,6 +10,7 @@ from typing import Protocol, TypeAlias
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, cut, joined
 from dl4j_dataset.pipeline._draws import Loan, Seeding, Watch
+from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Done, Job, Workers
 from dl4j_dataset.pipeline._workers.threads import SeededThreadPool, ThreadPool, in_caller
 
@@ -99,7 +100,8 @@ class Work:
         is_whole = self.whole or (workers.processes and seeding is Seeding.EACH_CHUNK)
         pieces = 1 if is_whole else min(workers.count, self.size)
         with self.pools.lease((id(self.job), self.size, is_seeded), lambda: self._start(is_seeded, pieces)) as pool:
-            yield from _run_ahead(pool, tasks, pieces, workers.count * TASKS_PER_WORKER // pieces, self.key, seeding)
+            ahead = workers.count * min(TASKS_PER_WORKER, settings.prefetch_size) // pieces
+            yield from _run_ahead(pool, tasks, pieces, ahead, self.key, seeding)
 
     def _start(self, is_seeded: bool, pieces: int) -> Pool:
         job, workers = self.job, self.workers
