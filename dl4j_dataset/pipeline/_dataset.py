@@ -56,7 +56,7 @@ class Dataset(Readable):
         num_parallel_workers: int | None = None,
         *,
         python_multiprocessing: bool = False,
-        max_rowsize: int | None = None,
+        max_rowsize: int | list[int] | None = None,
         rng: bool = False,
     ) -> Self:
         """Apply a function, or several in turn, to some columns: by default the first. A tuple is several outputs.
@@ -98,7 +98,7 @@ class Dataset(Readable):
         input_columns: Columns = None,
         output_columns: Columns = None,
         python_multiprocessing: bool = False,
-        max_rowsize: int | None = None,
+        max_rowsize: int | list[int] | None = None,
     ) -> Self:
         """Stack rows on a new first axis. A callable size is given a BatchInfo.
 

@@ -204,7 +204,8 @@ class Cifar100Dataset(_CifarDataset):
 
 class _CifarArrays(LabelledArrays):
     def classes(self, column: str) -> Array:
-        return super().classes(self.names()[-1] if column == "label" else column)
+        """CIFAR-100 has no column `label`, PKSampler's default, for which MindSpore takes the coarse one."""
+        return super().classes(self.names()[1] if column == "label" else column)
 
 
 def _read_cifar(folder: str, classes: int, usage: str) -> list[Array]:

@@ -92,6 +92,10 @@ class EpochIterator(Generic[T]):
         if rows is not None:
             rows.close()
 
+    def get_col_names(self) -> list[str]:
+        """The names of the columns, in order."""
+        return list(self._node.names())
+
     def stop(self) -> None:
         """Stop the workers for good. Reading on is then an error."""
         self._is_stopped = True

@@ -25,8 +25,8 @@ class Transform(Printed):
     def __call__(self, *values: Any) -> Any:
         # Called by users' code, it draws as that code would, so the seed covers it.
         rng = np.random.default_rng(random.getrandbits(64)) if self._draws else None
-        result = self._applied([value.copy() if type(value) is np.ndarray else value for value in values], rng)
-        return result[0] if len(result) == 1 else result
+        results = tuple(map(_apart, self._applied(values, rng), values))
+        return results[0] if len(results) == 1 else results
 
     def _applied(self, values: Row, rng: Any) -> Row:
         try:
@@ -46,6 +46,14 @@ class Transform(Printed):
 
         def __getattr__(self, name: str) -> Any:
             raise missing("transform", f"{type(self).__name__!r} object", name)
+
+
+def _apart(result: Any, given: Any) -> Any:
+    """The caller may write to a result without changing what it gave."""
+    if not isinstance(result, np.ndarray):
+        return result
+    is_shared = isinstance(given, np.ndarray) and np.may_share_memory(result, given)
+    return result.copy() if is_shared or not (result.flags.c_contiguous and result.flags.writeable) else result
 
 
 def only(values: Row) -> Any:
@@ -78,6 +86,8 @@ class Chain:
     def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
         self._functions: list[Callable[..., Any]] = []
         for function in functions:
+            if isinstance(function, type) and issubclass(function, (Transform, Chain)):
+                raise ValueError(f"{function.__name__} is a class: make the transform, as in {function.__name__}(...)")
             self._functions += function._functions if type(function).__call__ is Chain.__call__ else [function]  # type: ignore[attr-defined]
 
     def __call__(self, *values: Any) -> Any:

@@ -168,7 +168,7 @@ def through_opencv(image: Any, work: Callable[[Any, Array], Array]) -> Any:
             result = work(cv2, pixels.view(np.uint8) if pixels.dtype == bool else pixels)
         except cv2.error as error:
             problem = f"OpenCV cannot do this to {pixels.dtype} of the shape {pixels.shape} ({error.err})"
-            raise Unusable(f"{problem}. It takes uint8, uint16 and float32") from None
+            raise Unusable(f"{problem}. Cast it to uint8 or float32, with TypeCast") from None
         return np.atleast_3d(result).astype(pixels.dtype, copy=False)
 
     if isinstance(image, np.ndarray) and image.dtype.kind in "iu" and image.dtype.itemsize == 8:

@@ -220,7 +220,7 @@ class RandomRotation(RandomTransform):
 
 
 class RandomColorAdjust(RandomTransform):
-    """Change brightness, contrast, saturation and hue of an RGB image, in a random order.
+    """Change brightness, contrast, saturation and hue, in a random order.
 
     Each is (lowest, highest), or one number for so much either way. The first three are factors, for which 1 changes
     nothing. Hue is a share of the colour circle, from -0.5 to 0.5. Floats are taken to run from 0 to 1.
@@ -249,15 +249,17 @@ class RandomColorAdjust(RandomTransform):
         changes.sort(key=lambda _: rng.random())
 
         def work(cv2: Any, pixels: Array) -> Array:
-            if pixels.shape[2] != 3 or pixels.dtype not in (np.uint8, np.float32):
-                raise Unusable(
-                    f"it takes RGB of uint8 or float32, not {pixels.dtype} with {pixels.shape[2]} channel(s)"
-                )
+            if pixels.shape[2] not in (1, 3):
+                raise Unusable(f"it takes an RGB or a gray image of (H, W, C), not the shape {pixels.shape}")
             for change, amount in changes:
-                pixels = change(cv2, pixels, amount)
+                if pixels.shape[2] == 3 or change in (_brightened, _with_contrast):
+                    pixels = np.atleast_3d(change(cv2, pixels, amount))
             return pixels
 
-        return (_pictures.through_opencv(_pictures.checked(only(values)), work),)
+        image = _pictures.checked(only(values))
+        if _pictures.is_pil(image) and image.mode not in ("RGB", "L"):
+            raise Unusable(f"it takes Pillow's modes RGB and L, not {image.mode}: convert the image first")
+        return (_pictures.through_opencv(image, work),)
 
 
 def _around(name: str, given: object, middle: float, least: float, most: float) -> tuple[float, float]:
@@ -274,7 +276,7 @@ def _brightened(cv2: Any, pixels: Array, factor: float) -> Any:
 
 
 def _with_contrast(cv2: Any, pixels: Array, factor: float) -> Any:
-    mean = cv2.mean(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))[0]
+    mean = cv2.mean(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.shape[2] == 3 else pixels)[0]
     return cv2.addWeighted(
         pixels, factor, pixels, 0, (1 - factor) * (round(mean) if pixels.dtype == np.uint8 else mean)
     )

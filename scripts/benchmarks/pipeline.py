@@ -1,6 +1,6 @@
 """The pipeline against a bare loop, PyTorch, Grain and MindSpore, and its memory over a long stream.
 
-    python scripts/benchmarks/pipeline.py [--quick] [a] [b] [c] [d] [e] [f] [g] [memory]
+    python scripts/benchmarks/pipeline.py [--quick] [a] [b] [c] [d] [e] [f] [g] [h] [memory]
 
 a  60,000 images of 28 x 28 bytes from __getitem__, shuffled, rescaled, in batches of 32
 b  the same from arrays
@@ -9,13 +9,15 @@ d  2,000 rows of 150 KB that each cost about a millisecond of Python, in batches
 e  as a, and each image is cropped by a function in `map`
 f  as a, and __getitem__ flips each image at random
 g  as a, in batches of 4
+h  2,000 JPEG files of 500 x 375, shuffled, decoded, cropped at random to 224 x 224, flipped, normalized and laid
+   channels first, in batches of 32, with two workers
 
 Each epoch runs in a new process. The clock runs from building the pipeline to its last batch, so it counts starting the
 workers but not imports. Peers that are not installed are left out.
 
 Under a seed, each batch pays for saving the caller's random generators, which job g shows, and each row of code that
-draws pays for seeding, which job f shows. In job c only ours copies each row as it is read. Much of that
-job's time goes to page faults, and so depends on the state of malloc, which nobody tunes here.
+draws pays for seeding, which job f shows. A stream, as in job c, has generators of its own to save too. There, only
+ours copies each row as it is read, and the peers lose much time to page faults, which depend on the state of malloc.
 """
 
 from __future__ import annotations
@@ -27,7 +29,9 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 from harness import QUICK, Job, Timed, peak_megabytes, race, report
@@ -113,6 +117,32 @@ class Heavy:
         return np.array_equal(batch[-1], self[len(self) - 1][0])
 
 
+class Photos:
+    mean, std = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+    y = np.arange(2000 // SHRINK) % 10
+
+    def __init__(self):
+        self.folder = os.environ["PHOTOS"]
+        for module in ("cv2", "PIL.Image", "PIL.JpegImagePlugin"):  # which ours imports on use
+            importlib.import_module(module)
+
+    def expected(self, batch):
+        return batch.dtype == np.float32 and batch.shape[1:] == (3, 224, 224) and -2.2 < batch.min() < batch.max() < 2.7
+
+
+def write_photos(folder, labels=Photos.y):
+    """Parts of scikit-learn's two photos, in a folder for each class."""
+    from PIL import Image
+    from sklearn.datasets import load_sample_images
+
+    photos, rng = load_sample_images().images, np.random.default_rng(0)
+    for number, label in enumerate(labels):
+        top, left = rng.integers(53), rng.integers(141)
+        Path(folder, str(label)).mkdir(exist_ok=True)
+        part = photos[number // 10 % 2][top : top + 375, left : left + 500]
+        Image.fromarray(part).save(Path(folder, str(label), f"{number}.jpg"), quality=90)
+
+
 def rescaled(images):
     return np.multiply(images, np.float32(SCALE), dtype=np.float32)
 
@@ -148,6 +178,11 @@ def generator_dataset(ds, job, source):
         data = data.map(ds.vision.Rescale(SCALE, 0)).batch(4 if job == "g" else 32)
     elif job == "b":
         data = ds.NumpySlicesDataset((source.x, source.y[:, None])).map(ds.vision.Rescale(SCALE, 0)).batch(32)
+    elif job == "h":
+        vision = ds.vision
+        steps = [vision.Decode(), vision.RandomCrop(224), vision.RandomHorizontalFlip()]
+        steps += [vision.Normalize(source.mean, source.std), vision.HWC2CHW()]
+        data = ds.ImageFolderDataset(source.folder).map(steps, num_parallel_workers=2).batch(32)
     elif job == "c":
         data = ds.GeneratorDataset(source.rows, ["x", "y"]).padded_batch(64, pad_info={})
     else:
@@ -174,6 +209,18 @@ def pytorch(torch, job, source):
         yield (x if job == "d" else x.float() * SCALE).numpy(), y.numpy()
 
 
+def torchvision(torchvision, _, source):
+    """On tensors of bytes, as its guide to speed advises."""
+    import torch
+
+    v2, io = torchvision.transforms.v2, torchvision.io
+    steps = [v2.RandomCrop(224), v2.RandomHorizontalFlip(), v2.ToDtype(torch.float32)]
+    steps.append(v2.Normalize(source.mean, source.std, inplace=True))
+    photos = torchvision.datasets.ImageFolder(source.folder, v2.Compose(steps), loader=io.decode_image)
+    for x, y in torch.utils.data.DataLoader(photos, 32, shuffle=True, num_workers=2):
+        yield x.numpy(), y.numpy()
+
+
 def grain(grain, _, source):
     class Rows(grain.DatasetIterator):
         rows = source.rows()
@@ -194,6 +241,7 @@ CONTESTANTS = {
     "ours, with a seed": ("dl4j_dataset.pipeline", seeded),
     "the bare loop": ("numpy", bare_loop),
     "PyTorch": ("torch", pytorch),
+    "PyTorch with torchvision": ("torchvision", torchvision),
     "Grain": ("grain.python", grain),
     "MindSpore": ("mindspore.dataset", generator_dataset),
 }
@@ -205,6 +253,7 @@ JOBS = {  # title, source, and peers
     "e": ("rows through a function", ToCrop, ["PyTorch"]),
     "f": ("rows that draw", Flipped, ["PyTorch"]),
     "g": ("batches of 4", Images, ["PyTorch"]),
+    "h": ("decode, random crop, flip and normalize", Photos, ["PyTorch with torchvision", "MindSpore"]),
 }
 
 
@@ -220,11 +269,11 @@ def one_epoch(contestant, job):
     print((end - start) / len(source.y), is_right)
 
 
-def in_new_process(contestant, job):
+def in_new_process(contestant, job, folder):
     def run():
         command = [sys.executable, __file__, "--one", contestant, job, *["--quick"] * QUICK]
-        quiet = {**os.environ, "GLOG_v": "4"}  # MindSpore's log
-        seconds, verdict = subprocess.check_output(command, text=True, env=quiet).split()[-2:]
+        environment = {**os.environ, "GLOG_v": "4", "PHOTOS": folder}  # the first quiets MindSpore's log
+        seconds, verdict = subprocess.check_output(command, text=True, env=environment).split()[-2:]
         return Timed(float(seconds), verdict)
 
     return Job(run, lambda verdict: verdict == "True")
@@ -234,13 +283,16 @@ def speed(job):
     title, _, wanted = JOBS[job]
     peers = [peer for peer in wanted if importlib.util.find_spec(CONTESTANTS[peer][0].split(".")[0])]
     ours = ["ours", "ours, with a seed"]
-    seconds = race({name: in_new_process(name, job) for name in ours + peers}, rounds=5)
+    with tempfile.TemporaryDirectory() as folder:
+        if job == "h":
+            write_photos(folder)
+        seconds = race({name: in_new_process(name, job, folder) for name in ours + peers}, rounds=5)
     for name in ours:
         report(f"Pipeline, {title}{name.removeprefix('ours')}", 1 / seconds[name], "rows/s")
     for peer in peers:
-        for name in ours if peer == "PyTorch" else ["ours"]:
+        target = 1 if peer == "PyTorch" or job == "h" else None
+        for name in ours if target else ["ours"]:
             work, note = f"{title}{name.removeprefix('ours')}, against {peer}", f"{1 / seconds[peer]:,.0f} rows/s"
-            target = 1 if peer == "PyTorch" else None
             report(f"Pipeline, {work}", seconds[peer] / seconds[name], "x", at_least=target, note=note)
 
 

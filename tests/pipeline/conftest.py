@@ -11,6 +11,8 @@ def fresh_settings(monkeypatch):
     """No seed, the usual start method, and room for four workers on any machine."""
     monkeypatch.setattr(settings, "seed", NO_SEED)
     monkeypatch.setattr(settings, "start_method", None)
+    for name in ("workers", "prefetch_size", "shares_memory", "numa"):
+        monkeypatch.setattr(settings, name, getattr(settings, name))  # so that a test's change is undone
     monkeypatch.setattr(os, "cpu_count", lambda: 4)
 
 

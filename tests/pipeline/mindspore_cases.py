@@ -3,11 +3,15 @@
     python tests/pipeline/mindspore_cases.py    # asks the installed MindSpore again
 
 A case takes the module and returns plain data. An error counts as its nearest built-in class, whether it came when the
-pipeline was built or when it was read. Random cases return properties, never a permutation.
+pipeline was built or when it was read. Random cases return properties, never a permutation. A case whose name starts
+with "near" returns pixels that releases of OpenCV round differently.
 """
 
 import builtins
+import hashlib
 import importlib
+import inspect
+import io
 import itertools
 import json
 import os
@@ -17,9 +21,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 CASES = {}
 ANSWERS = Path(__file__).with_name("mindspore_answers.json")
+NAMES = Path(__file__).with_name("mindspore_names.json")
 
 
 def case(f):
@@ -1027,6 +1033,284 @@ def error_transforms(ds):
     )
 
 
+# ---------------------------------------------------------------- images
+
+
+def picture(*shape):
+    """Noise that is the same everywhere."""
+    shape = shape or (23, 37, 3)
+    return np.frombuffer(hashlib.shake_128().digest(int(np.prod(shape))), np.uint8).reshape(shape).copy()
+
+
+def file_of(pixels, kind="PNG", **options):
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, kind, **options)
+    return np.frombuffer(stream.getvalue(), np.uint8)
+
+
+def digest(x):
+    return f"{x.dtype}{list(x.shape)} {hashlib.sha256(x.tobytes()).hexdigest()[:10]}"
+
+
+def made(ds, operations, value):
+    ((x,),) = reader(listed(ds, [(value,)]).map(operations))
+    return x
+
+
+def on_each_kind(ds, *makers, shapes=((23, 37, 3), (30, 17), (30, 17, 1))):
+    """On arrays, and on one of Pillow's images. Each is made anew, since MindSpore's remember their first input."""
+    arrays = [made(ds, make(), picture(*shape)) for make in makers for shape in shapes]
+    return [*map(digest, arrays), *(digest(made(ds, [ds.vision.ToPIL(), make()], picture())) for make in makers)]
+
+
+@case
+def decode(ds):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    files = [file_of(picture(), kind) for kind in ("PNG", "BMP", "TIFF")]
+    files += [file_of(picture(9, 8)), file_of(picture(9, 8, 4)), file_of(picture(), exif=exif)]
+    return [digest(made(ds, ds.vision.Decode(to_pil), file)) for file in files for to_pil in (False, True)]
+
+
+@case
+def decode_a_photo(ds):
+    package = Path(importlib.util.find_spec("sklearn").origin).parent
+    photo = np.fromfile(package / "datasets" / "images" / "china.jpg", np.uint8)
+    v = ds.vision
+    chains = [[v.Decode()], [v.Decode(), v.Resize(256), v.CenterCrop(224), v.HWC2CHW()]]
+    chains += [[v.Decode(True), v.Resize(256), v.CenterCrop(224)], [v.RandomCropDecodeResize(64, (2, 2), (0.5, 2))]]
+    return [digest(made(ds, chain, photo)) for chain in chains]
+
+
+@case
+def resize(ds):
+    v = ds.vision
+    sizes = (9, (40, 50), (30, 17))
+    ways = [lambda s=size, i=way: v.Resize(s, i) for size in sizes for way in (v.Inter.NEAREST, v.Inter.LINEAR)]
+    others = [made(ds, v.Resize(size, way), picture()) for size in sizes for way in (v.Inter.AREA, v.Inter.PILCUBIC)]
+    others += [made(ds, [v.ToPIL(), v.Resize(9, way)], picture()) for way in (v.Inter.ANTIALIAS, v.Inter.CUBIC)]
+    return on_each_kind(ds, *ways), [*map(digest, others)], digest(made(ds, v.Resize(5), picture(2, 9, 8, 3)))
+
+
+@case
+def resize_finds_the_longer_side(ds):
+    shapes = [(height, width) for height in (3, 7, 41, 49) for width in (7, 23, 49, 107)]
+    arrays = [ds.vision.Resize(size)(picture(*shape)).shape for shape in shapes for size in (21, 41, 49)]
+    return arrays, [ds.vision.Resize(49)(Image.fromarray(picture(*shape))).size for shape in shapes]
+
+
+@case
+def center_crop(ds):
+    sizes = (10, (9, 16), (34, 12), (41, 40))
+    return on_each_kind(ds, *(lambda size=size: ds.vision.CenterCrop(size) for size in sizes))
+
+
+@case
+def pad(ds):
+    v = ds.vision
+    makers = [lambda p=p, b=b: v.Pad(p, (1, 2, 3), b) for p in (2, (1, 2), (1, 2, 3, 40)) for b in v.Border]
+    return on_each_kind(ds, *makers), digest(made(ds, v.Pad(1, 7), picture().astype(np.float32)))
+
+
+@case
+def to_pil(ds):
+    shapes = (4, 5), (4, 5, 1), (4, 5, 2), (4, 5, 3), (4, 5, 4)
+    images = [ds.vision.ToPIL()(picture(*shape)) for shape in shapes]
+    tensor = made(ds, [ds.vision.ToPIL(), lambda each: each.rotate(180), ds.vision.ToTensor()], picture(1, 2, 3))
+    return [(each.mode, each.size, digest(np.asarray(each))) for each in images], tensor
+
+
+@case
+def random_transforms_that_have_no_choice(ds):
+    v = ds.vision
+    return on_each_kind(
+        ds,
+        lambda: v.RandomHorizontalFlip(1),
+        lambda: v.RandomHorizontalFlip(0),
+        lambda: v.RandomVerticalFlip(1),
+        lambda: v.RandomCrop((25, 41), (2, 1), fill_value=9),
+        lambda: v.RandomCrop((25, 41), (2, 1), padding_mode=v.Border.REFLECT),
+        lambda: v.RandomResizedCrop(16, (2, 2), (1, 1)),
+        lambda: v.RandomRotation((90, 90), expand=True),
+        lambda: v.RandomRotation((-90, -90), center=(5, 7), fill_value=9),
+        shapes=[(23, 37, 3), (23, 37)],
+    )
+
+
+@case
+def brightness_contrast_and_saturation(ds):
+    changes = [{name: (x, x)} for name in ("brightness", "contrast", "saturation") for x in (0.6, 1.5)]
+    return [digest(made(ds, ds.vision.RandomColorAdjust(**change), picture())) for change in changes]
+
+
+@case
+def near_cubic_resize_hue_and_rotation(ds):
+    v = ds.vision
+    noisy = [v.Resize((4, 5), v.Inter.CUBIC), *(v.RandomColorAdjust(hue=(x, x)) for x in (0.2, -0.3))]
+    ramp = np.add.outer(np.arange(9) * 7, np.arange(8) * 3).astype(np.uint8)
+    turned = [made(ds, v.RandomRotation((33, 33), v.Inter.LINEAR, expand), ramp) for expand in (False, True)]
+    return [*(made(ds, each, picture(3, 4, 3)) for each in noisy), *turned]
+
+
+@case
+def several_columns_get_one_draw(ds):
+    v = ds.vision
+    data = listed(ds, [(picture(), picture())] * 20, "ab")
+    for each in (v.RandomCrop(20), v.RandomHorizontalFlip(), v.RandomVerticalFlip(), v.RandomResizedCrop(8)):
+        data = data.map(each, ["a", "b"])
+    found = rows(data)
+    return all(a == b for a, b in found), len({str(a) for a, _ in found}) > 15
+
+
+@case
+def boxes_are_erased(ds):
+    def boxes(operation, shape):
+        found = [x for (x,) in reader(listed(ds, [(np.ones(shape, np.float32),)] * 300).map(operation))]
+        return sorted({int((x != 1).sum()) for x in found}), sorted({float(x.max()) for x in found})
+
+    v = ds.vision
+    erasing = v.RandomErasing(0.5, (0.25, 0.25), (4 / 9, 4 / 9), (2, 3, 4))
+    return boxes(v.CutOut(2), (3, 3, 3)), boxes(v.CutOut(2, is_hwc=False), (1, 3, 3)), boxes(erasing, (3, 12, 8))
+
+
+@case
+def error_images(ds):
+    v = ds.vision
+    return errors(
+        lambda: v.Resize(0),
+        lambda: v.Resize((1, 2, 3)),
+        lambda: v.Resize(2.5),
+        lambda: v.CenterCrop(-1),
+        lambda: v.Pad(-1),
+        lambda: v.Pad((1, 2, 3)),
+        lambda: v.Pad(1, 256),
+        lambda: v.Pad(1, padding_mode="edge"),
+        lambda: v.RandomHorizontalFlip(1.5),
+        lambda: v.RandomResizedCrop(4, (1, 0.5)),
+        lambda: v.RandomResizedCrop(4, ratio=(0, 1)),
+        lambda: v.RandomRotation(-1),
+        lambda: v.RandomRotation((2, 1)),
+        lambda: v.RandomColorAdjust(hue=0.6),
+        lambda: v.RandomColorAdjust(brightness=-1),
+        lambda: v.RandomErasing(value="noise"),
+        lambda: v.CutOut(0),
+        lambda: made(ds, v.Decode(), picture()),
+        lambda: made(ds, v.Resize(4), file_of(picture())),
+        lambda: made(ds, v.RandomCrop(40), picture()),
+        lambda: made(ds, v.CutOut(40), picture()),
+        lambda: seq(ds).map(v.HWC2CHW),
+    )
+
+
+def with_images(use):
+    names = ["cat/2.png", "cat/10.png", "cat/b.bmp", "Dog/1.png", "10/1.png", "9/1.png", "9/A.png"]
+    with tempfile.TemporaryDirectory() as folder:
+        for number, name in enumerate(names):
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Image.fromarray(np.uint8([[number]])).save(Path(folder, name))
+        Path(folder, "empty").mkdir()
+        Path(folder, "README").write_text("")
+        return use(folder)
+
+
+def first_values(data):
+    return [[int(x.flat[0]) for x in row] for row in reader(data)]
+
+
+@case
+def image_folder(ds):
+    def use(folder):
+        data = ds.ImageFolderDataset(folder, shuffle=False, decode=True)
+        encoded, labels = next(reader(ds.ImageFolderDataset(folder, shuffle=False)))
+        facts = data.get_col_names(), len(data), data.batch(2).num_classes(), data.output_shapes(), kind(labels)
+        return facts, first_values(data), encoded.tobytes() == Path(folder, "10", "1.png").read_bytes()
+
+    return with_images(use)
+
+
+@case
+def image_folder_options(ds):
+    def use(folder):
+        choices = [
+            {"shuffle": False, "extensions": [".bmp"]},
+            {"shuffle": False, "class_indexing": {"cat": 7, "9": 3}},
+            {"shuffle": False, "num_shards": 3, "shard_id": 2},
+            {"shuffle": False, "num_samples": 2, "decrypt": lambda _: Path(folder, "cat", "b.bmp").read_bytes()},
+        ]
+        chosen = ds.ImageFolderDataset(folder, class_indexing={"cat": 7, "9": 3})
+        found = [first_values(ds.ImageFolderDataset(folder, decode=True, **options)) for options in choices]
+        balanced = rows(ds.ImageFolderDataset(folder, sampler=ds.PKSampler(2)).project("label"))
+        return found, balanced, chosen.num_classes(), chosen.get_class_indexing()
+
+    return with_images(use)
+
+
+@case
+def cifar(ds):
+    """MindSpore takes only files of the real lengths."""
+    with tempfile.TemporaryDirectory() as ten, tempfile.TemporaryDirectory() as hundred:
+        for folder, name, classes in (
+            (ten, "data_batch_1", [10]),
+            (ten, "test_batch", [7]),
+            (hundred, "test", [20, 99]),
+        ):
+            labels = [np.arange(10_000) % count for count in classes]
+            records = np.column_stack([*labels, np.tile(picture(4, 3072), (2500, 1)).astype(np.uint8)])
+            records.astype(np.uint8).tofile(Path(folder, f"{name}.bin"))
+        sources = [ds.Cifar10Dataset(ten, usage, shuffle=False) for usage in (None, "train", "test")]
+        sources.append(ds.Cifar100Dataset(hundred, "test", shuffle=False))
+        found = [(data.get_col_names(), len(data), [*map(digest, next(reader(data.batch(30))))]) for data in sources]
+        return found, rows(ds.Cifar100Dataset(hundred, "test", sampler=ds.PKSampler(1)).project("coarse_label"))
+
+
+# ---------------------------------------------------------------- chained samplers and settings
+
+
+class OnlyIndexed:
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, place):
+        return [7, 2, 5][place]
+
+
+@case
+def sampler_that_can_only_be_indexed(ds):
+    return sized(source(ds, sampler=OnlyIndexed()))
+
+
+@case
+def sampler_with_children(ds):
+    outer, middle = ds.SequentialSampler(1, 3), ds.SubsetSampler([4, 3, 2, 1, 0])
+    middle.add_child(ds.DistributedSampler(2, 1, shuffle=False))
+    outer.add_child(middle)
+    data = source(ds, sampler=outer)
+    found = rows(data), outer.get_child() is middle, outer.get_num_samples()
+    data.use_sampler(ds.SubsetSampler([0, 4]))
+    return found, rows(data), errors(lambda: outer.add_child(ds.RandomSampler()))
+
+
+@case
+def config_settings(ds):
+    found = []
+    for name, value in {"prefetch_size": 3, "num_parallel_workers": 2, "enable_shared_mem": False}.items():
+        get, put = getattr(ds.config, f"get_{name}"), getattr(ds.config, f"set_{name}")
+        before = get()
+        put(value)
+        found += [
+            get(),
+            rows(seq(ds, 3).map(lambda a: a + 1)),
+            errors(lambda put=put: put(0), lambda put=put: put("1")),
+        ]
+        put(before)
+    return found, ds.config.get_prefetch_size(), ds.config.get_numa_enable(), ds.config.get_enable_shared_mem()
+
+
+@case
+def iterator_knows_its_columns(ds):
+    return pairs(ds).create_tuple_iterator(num_epochs=1).get_col_names()
+
+
 # ---------------------------------------------------------------- recording
 
 
@@ -1053,6 +1337,21 @@ def record():
             importlib.import_module(f"mindspore.dataset.engine.{module}").np = NumPy1()
     seeded_last = sorted(CASES, key=lambda name: "seed" in name.split("_"))  # a seed cannot be unset
     ANSWERS.write_text("{\n" + ",\n".join(f' "{name}": {answer(name, ds)}' for name in seeded_last) + "\n}\n")
+    NAMES.write_text(json.dumps(public_names(ds), indent=1) + "\n")
+
+
+def public_names(ds):
+    """The datasets, samplers, transforms and settings, without the helpers that MindSpore's modules also show."""
+
+    def own(module):
+        found = inspect.getmembers(module, lambda value: getattr(value, "__module__", "").startswith(ds.__name__))
+        return [name for name, _ in found if not name.startswith("_")]
+
+    inner = ("Base", "Deserialized", "SyncWait", "Transfer")
+    top = [name for name in own(ds) if name.endswith(("Dataset", "Sampler")) and not any(x in name for x in inner)]
+    settings = [name for name in own(ds.config) if name.startswith(("set_", "get_"))]
+    groups = {"": top, "vision": own(ds.vision), "transforms": own(ds.transforms), "config": settings}
+    return {group: " ".join(names) for group, names in groups.items()}
 
 
 if __name__ == "__main__":

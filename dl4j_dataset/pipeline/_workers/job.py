@@ -43,9 +43,12 @@ class Workers:
         )
         if count > threads:
             raise ValueError(f"num_parallel_workers is {count}, but this machine has {threads} thread(s)")
-        megabytes = -1 if max_rowsize is None else _arguments.integer("max_rowsize", max_rowsize, -1)
+        sizes = [-1 if max_rowsize is None else max_rowsize]
+        if isinstance(max_rowsize, list) and len(max_rowsize) == 2:  # of input and output, which share one slot here
+            sizes = max_rowsize
+        sizes = [_arguments.integer("max_rowsize", size, -1) for size in sizes]
         processes = _arguments.flag("python_multiprocessing", python_multiprocessing)
-        return cls(count, processes, None if megabytes == -1 else megabytes)
+        return cls(count, processes, None if -1 in sizes else max(sizes))
 
     def options(self) -> dict[str, object]:
         """As a step prints them."""
