@@ -83,12 +83,12 @@ def require_numbers(rows: Array) -> None:
 class Chain:
     """Functions applied in turn. A tuple from one is the arguments of the next."""
 
-    def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
+    def __init__(self, functions: Iterable[Any]) -> None:
         self._functions: list[Callable[..., Any]] = []
         for function in functions:
             if isinstance(function, type) and issubclass(function, (Transform, Chain)):
                 raise ValueError(f"{function.__name__} is a class: make the transform, as in {function.__name__}(...)")
-            self._functions += function._functions if type(function).__call__ is Chain.__call__ else [function]  # type: ignore[attr-defined]
+            self._functions += function._functions if type(function).__call__ is Chain.__call__ else [function]
 
     def __call__(self, *values: Any) -> Any:
         for function in self._functions:

@@ -209,14 +209,14 @@ def pytorch(torch, job, source):
         yield (x if job == "d" else x.float() * SCALE).numpy(), y.numpy()
 
 
-def torchvision(torchvision, _, source):
+def with_torchvision(v2, _, source):
     """On tensors of bytes, as its guide to speed advises."""
     import torch
+    import torchvision
 
-    v2, io = torchvision.transforms.v2, torchvision.io
     steps = [v2.RandomCrop(224), v2.RandomHorizontalFlip(), v2.ToDtype(torch.float32)]
     steps.append(v2.Normalize(source.mean, source.std, inplace=True))
-    photos = torchvision.datasets.ImageFolder(source.folder, v2.Compose(steps), loader=io.decode_image)
+    photos = torchvision.datasets.ImageFolder(source.folder, v2.Compose(steps), loader=torchvision.io.decode_image)
     for x, y in torch.utils.data.DataLoader(photos, 32, shuffle=True, num_workers=2):
         yield x.numpy(), y.numpy()
 
@@ -241,7 +241,7 @@ CONTESTANTS = {
     "ours, with a seed": ("dl4j_dataset.pipeline", seeded),
     "the bare loop": ("numpy", bare_loop),
     "PyTorch": ("torch", pytorch),
-    "PyTorch with torchvision": ("torchvision", torchvision),
+    "PyTorch with torchvision": ("torchvision.transforms.v2", with_torchvision),
     "Grain": ("grain.python", grain),
     "MindSpore": ("mindspore.dataset", generator_dataset),
 }

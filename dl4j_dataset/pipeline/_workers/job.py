@@ -43,10 +43,9 @@ class Workers:
         )
         if count > threads:
             raise ValueError(f"num_parallel_workers is {count}, but this machine has {threads} thread(s)")
-        sizes = [-1 if max_rowsize is None else max_rowsize]
-        if isinstance(max_rowsize, list) and len(max_rowsize) == 2:  # of input and output, which share one slot here
-            sizes = max_rowsize
-        sizes = [_arguments.integer("max_rowsize", size, -1) for size in sizes]
+        # A pair is for input and output, which share one slot here.
+        given = max_rowsize if isinstance(max_rowsize, list) and len(max_rowsize) == 2 else [max_rowsize]
+        sizes = [-1 if size is None else _arguments.integer("max_rowsize", size, -1) for size in given]
         processes = _arguments.flag("python_multiprocessing", python_multiprocessing)
         return cls(count, processes, None if -1 in sizes else max(sizes))
 
