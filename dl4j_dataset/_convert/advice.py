@@ -48,7 +48,8 @@ def with_advice(error: ColumnError, table: Table, options: Settings, asked: Sett
     if isinstance(error, MissingValue):
         problem += f". {gap_advice(is_label=error.is_label)}"
     try:
-        plan = _Plan(table, options, given(asked))
+        has_media = options.text or options.image_size or table.is_made_of_files  # which a plan knows nothing of
+        plan = None if has_media else _Plan(table, options, given(asked))
     except DataError:  # a fault that no flag mends, which the user will meet next
         plan = None
     if plan and error.column in plan.obstacles and plan.features_left:
@@ -134,8 +135,18 @@ class _Plan:
         if found.content == "empty" and is_unfilled:
             return self._drop(column, "no value at all")
         if not is_category and (found.kind != "number" or has_odd_strays):
+            has_steps = (options.window or options.id is not None) and options.lists != "steps"
+            if (
+                found.kind == "time"
+                and has_steps
+                and "time" not in self.keywords
+                and not (found.missing or found.strays or column in roles.named)
+            ):
+                self._note(column, f"times; to sort the steps by them, pass {option('time', self._key(column))}")
+                self.keywords["time"] = self._key(column)
+                return False
             if found.kind == "time":
-                return self._drop(column, f"times; to sort steps by them pass {option('time')}")
+                return self._drop(column, "times, which are no numbers")
             if found.content not in ("category", "constant") or found.distinct > max(1000, found.rows / 2 + 20):
                 return self._drop(
                     column,

@@ -58,12 +58,13 @@ class Recipe(BaseRecipe):
     @classmethod
     def suggest(cls, source: Any, **options: Any) -> Recipe:
         """What `convert` would do with auto=True and these keywords for reading, not yet fitted. `notes` says why."""
-        from dl4j_dataset._convert.flags import recipe_of, with_stored_options
+        from dl4j_dataset._convert.flags import with_stored_options
+        from dl4j_dataset._convert.media import any_recipe_of
 
         chosen = Settings(**given(from_keywords(Reading, options)), auto=True)
         with Spool() as spool:
             table: Any = open_source(source, chosen, spool, as_table=True)
-            return cls._of(recipe_of(table, with_stored_options(table, chosen)[0], look_at_all_rows=True)[0])
+            return cls._of(any_recipe_of(table, with_stored_options(table, chosen)[0], look_at_all_rows=True)[0])
 
     def fit(self, source: Any, **options: Any) -> Recipe:
         """A new recipe that has learnt from these training rows, and forgotten any earlier ones. It streams.
@@ -80,8 +81,8 @@ class Recipe(BaseRecipe):
     def transform(self, source: Any, *, labels: bool = True, **options: Any) -> Any:
         """The DataSet, or MultiDataSet, of these rows. Columns are found by name, and those of labels may be absent.
 
-        A dict of single values is one row. With labels=False a forecast also gets its latest windows, whose future is
-        not known yet. For data that does not fit in memory, pass the recipe to `convert`.
+        A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
+        known yet, as far as its stride reaches. For data that does not fit in memory, pass the recipe to `convert`.
         """
         from dl4j_dataset._prepare.fitting import report_narrowing
 

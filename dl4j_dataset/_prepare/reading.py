@@ -9,17 +9,19 @@ import numpy as np
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.bundles import Field, NameField
-from dl4j_dataset._prepare.matching import match_for_applying, match_for_fitting
+from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_fitting
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._prepare.scanning import MissingValue, Purpose, Scan, as_metadata, joined_texts
+from dl4j_dataset._prepare.scanning import EmptyLabels, MissingValue, Purpose, Scan, as_metadata, joined_texts
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
+from dl4j_dataset._prepare.texts import read_texts
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Request
+from dl4j_dataset._tables.profile import runs_backwards, time_columns
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._wording import counted, option
-from dl4j_dataset.encoders import Category, Number
+from dl4j_dataset.encoders import Category, Image, Number
 from dl4j_dataset.errors import DataError, OptionError, warn
 
 
@@ -35,15 +37,24 @@ class Read(NamedTuple):
 
 def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Read:
     match = (match_for_applying if purpose.applying else match_for_fitting)(table, recipe)
+    if (
+        match.recipe.time is None
+        and (match.recipe.id is not None or match.recipe.window)
+        and not (match.recipe.lists == "steps" or match.recipe._texts)
+    ):
+        _mind_backward_times(table, match)
+    if _takes_blank_rows(match.recipe, purpose):
+        table.keep_blank_rows()
     scan = Scan(table, match, purpose, spool)
-    if match.recipe.lists == "steps":
-        series = read_lists(scan)
-    else:
-        series = read_long(scan) if match.recipe._has_steps else _read_rows(scan)
-    if purpose.applying and purpose.is_whole_input and _labels_are_empty(scan, series):
+    try:
+        series = _read_series(scan)
+    except EmptyLabels:
         found = read(table, recipe._without_labels(), spool, purpose)
         return found._replace(notes=["the examples have no labels, because their columns are empty", *found.notes])
     _refuse_gaps(scan, series.tracks)
+    label_steps = [track.lengths for track in series.tracks if track.is_label and track.lengths is not None]
+    if table.rows_are_files and recipe.labels_per is None and all(steps.max() == 1 for steps in label_steps):
+        scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
     count = len(scan.inputs) + len(scan.outputs)
     common: dict[str, Any] = {
         "recipe": scan.recipe,
@@ -51,6 +62,8 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
         "total": len(series.lengths),
         "metadata": series.ids,
         "group_codes": _group_codes(series.tracks[count]) if series.tracks[count:] else None,
+        "origins": table.origins() if purpose.trace else None,
+        "rows": series.rows,
         "source": table.name,
         "declared": table.declared,
     }
@@ -70,23 +83,47 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
     return Read(_with_masks(examples, series.lengths, purpose), notes, dropped)
 
 
+def _mind_backward_times(table: Table, match: Match) -> None:
+    """Without a column to sort by, steps keep the table's order, and prices are often listed newest first."""
+    series = None if match.recipe.id is None else match.columns[match.recipe.id]
+    for column in time_columns(table)[:3]:
+        if column != series and runs_backwards(table, column, series):
+            warn(
+                f"{table.name}, {column}: the times run backwards, so the steps do too. "
+                f"To sort them, pass {option('time', table.key_of(column))}"
+            )
+            return
+
+
+def _takes_blank_rows(recipe: BaseRecipe, purpose: Purpose) -> bool:
+    """Windows must not close over such a row. Where it could only be dropped or refused, it is skipped as a spacer."""
+    is_filled = not recipe._outputs and all(encoder._fills for _, encoder in recipe._encoders())
+    needs_a_name = any(key is not None for key in (recipe.id, recipe.metadata, purpose.group))
+    return bool(recipe.window) or (not needs_a_name and (is_filled or recipe.missing in ("mask", "keep")))
+
+
+def _read_series(scan: Scan) -> Series:
+    if scan.recipe._texts:
+        return read_texts(scan)
+    if scan.recipe.lists == "steps":
+        return read_lists(scan)
+    return read_long(scan) if scan.recipe._has_steps else _read_rows(scan)
+
+
 def _read_rows(scan: Scan) -> Series:
     naming = scan.column(scan.recipe.metadata)
     runs, texts = Runs(scan.spool), []
-    for columns, names, first_row in scan.batches([Request(naming, "text")] if naming else []):
+    for columns, names, first_row in scan.batches([Request(naming, "text", exact=True)] if naming else []):
         runs.append(*scan.read_all(columns, first_row))
         if naming:
             texts.append(scan.metadata_of(names[0], naming, scan.placer(first_row)))
     tracks = scan.tracks_in(runs)
     scan.settle(tracks)
-    return Series(tracks, naming and as_metadata(naming, joined_texts(texts)), np.broadcast_to(np.intp(1), len(runs)))
-
-
-def _labels_are_empty(scan: Scan, series: Series) -> bool:
-    """As in a file of rows to predict that keeps the column."""
-    labels = [track for track in series.tracks if track.is_label]
-    fields = [(field, len(track.runs)) for track in labels for field in track.bundle.fields]
-    return bool(fields) and all(field.gap_count == rows * (field.size or 1) for field, rows in fields)
+    ids, rows = (
+        naming and as_metadata(scan.table, naming, joined_texts(texts)),
+        np.arange(len(runs) if scan.purpose.trace else 0),
+    )
+    return Series(tracks, ids, np.broadcast_to(np.intp(1), len(runs)), rows=(rows,))
 
 
 def _refuse_gaps(scan: Scan, tracks: list[Track]) -> None:
@@ -103,7 +140,11 @@ def _refuse_gaps(scan: Scan, tracks: list[Track]) -> None:
                         f"{scan.table.name}, {field.column}: {counted(field.gap_count, 'missing value')} "
                         f"became {field.encoder._filling()}. To choose, give its Category a fill"
                     )
-            elif track.policy == "error" or (track.policy == "keep" and not isinstance(field.encoder, Number)):
+            elif (
+                track.policy == "error"
+                or (track.policy == "keep" and not isinstance(field.encoder, Number))
+                or (track.policy == "mask" and isinstance(field.encoder, Image))
+            ):
                 gaps.append((field.first_gap[0], len(gaps), field, track))
     if not gaps:
         return
@@ -131,7 +172,13 @@ def _kept(examples: TableExamples, lengths: Array) -> tuple[TableExamples, int]:
         examples = examples.where(lengths > 0)
     dropping = [track for track in examples.tracks if track.policy == "drop" and track.gappy]
     faulty = np.concatenate(list(examples.lacking(dropping))) if dropping else np.zeros(0, bool)
-    return (examples.where(~faulty) if faulty.any() else examples), int(faulty.sum())
+    examples = examples.where(~faulty) if faulty.any() else examples
+    empty = examples.wholly_masked()  # on which DL4J throws, or learns NaN
+    if empty.any() and (examples.recipe.id, examples.recipe.time) == ("id", "step"):
+        # A long table that we wrote must come back whole.
+        warn(f"{examples.source}: every step of {counted(int(empty.sum()), 'sequence')} is masked. DL4J may fail on it")
+        return examples, int(faulty.sum())
+    return (examples.where(~empty) if empty.any() else examples), int(faulty.sum() + empty.sum())
 
 
 def _windows(scan: Scan, series: Series, windows: Windows, dropped: list[str]) -> tuple[TableExamples, int]:
@@ -139,11 +186,12 @@ def _windows(scan: Scan, series: Series, windows: Windows, dropped: list[str]) -
     windows = replace(windows, breaks=series.breaks)
     windows = windows.over(np.cumsum(lengths) - lengths, lengths, np.arange(len(lengths)), scan.table.name)
     if len(short := np.flatnonzero(lengths < windows.needed)):
-        first = series.ids[int(short[0])]
+        first = (short if series.ids is None else series.ids)[0 if series.ids is None else int(short[0])]
         first = first.as_py() if hasattr(first, "as_py") else first.item()
-        ids = f"{counted(len(short), 'id')} with too few rows for a window"
+        step = "token" if scan.recipe._texts else "row"
+        ids = f"{counted(len(short), 'text' if scan.recipe._texts else 'id')} with too few {step}s for a window"
         warn(f"{scan.table.name}: left out {ids}, first {first!r}")
-        scan.notes.append(f"left out {counted(int(lengths[short].sum()), 'row')} of {ids}")
+        scan.notes.append(f"left out {counted(int(lengths[short].sum()), step)} of {ids}")
     return windows, windows.total - windows.count
 
 
@@ -188,14 +236,17 @@ def _with_masks(examples: TableExamples, lengths: Array, purpose: Purpose) -> Ta
         )
         can_mask = track.policy == "mask" and track.gappy and (track.is_label or track.form == "steps")
         has_gaps = can_mask and any(lacks.any() for lacks in examples.lacking([track]))
+        is_padded = is_padded or (bool(recipe._texts) and track.form != "flat")  # whatever the lengths at hand
         has_mask = bool(is_padded or has_gaps or (hides and track.is_label))
         tracks.append(
             replace(track, has_mask=has_mask, per_output=bool(has_gaps) and _differs_by_output(examples, track))
         )
+    if text := next((text for text in recipe._texts if text.form), None):  # which has no steps that can be merged
+        return replace(examples, tracks=tuple(tracks), kept_lengths=np.full(len(spans), text.max_length or longest))
     return replace(
         examples,
         tracks=tuple(tracks),
-        lengths_differ=bool(stepped) and bool((spans[kept] < longest).any()),
+        lengths_differ=bool(stepped) and (bool(recipe._texts) or bool((spans[kept] < longest).any())),
         kept_lengths=spans if stepped and purpose.as_released else None,
     )
 

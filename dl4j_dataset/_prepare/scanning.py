@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dl4j_dataset._prepare.bundles import Bundle, Field, NameField, Place, Run, field_for
+from dl4j_dataset._prepare.bundles import (
+    Bundle,
+    CarriedField,
+    Field,
+    NameField,
+    Place,
+    Run,
+    TextField,
+    TimeField,
+    TokenField,
+)
 from dl4j_dataset._prepare.fitting import fit_field, report_unseen
 from dl4j_dataset._prepare.matching import Match
+from dl4j_dataset._prepare.pictures import ImageField
 from dl4j_dataset._prepare.recipe import Encoders
 from dl4j_dataset._prepare.tracks import Track
 from dl4j_dataset._progress import progress_bar
@@ -21,7 +33,7 @@ from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset._tables.column import Column, ColumnError, Key, Request
 from dl4j_dataset._tables.table import Batch, Table
 from dl4j_dataset._wording import listed, option
-from dl4j_dataset.encoders import Category, Classes, Encoder, Number
+from dl4j_dataset.encoders import Category, Classes, Encoder, Image, Number
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 
@@ -29,6 +41,7 @@ from dl4j_dataset.errors import DataError, ShapeError, warn
 class Purpose:
     applying: bool = False  # the recipe is fitted, and this is new data
     group: Key | None = None  # the column whose values each stay on one side of a split
+    trace: bool = False  # the metadata is to say where each example came from
     as_released: bool = False  # keep the results of the flags that came before recipes; docs/recipes.md lists them
     is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
     labels_apart: bool = False  # each column of a sequence's label may come from another row
@@ -38,12 +51,17 @@ class MissingValue(ColumnError):
     is_label = False
 
 
+class EmptyLabels(Exception):
+    """New rows keep the columns of the labels, with nothing in them."""
+
+
 class Scan:
     """`tracks` has the inputs, the outputs and then any group, once a reader has laid them out."""
 
     def __init__(self, table: Table, match: Match, purpose: Purpose, spool: Spool) -> None:
         self.table, self.purpose, self.spool = table, purpose, spool
         self.recipe, self.columns, self.notes = match.recipe, match.columns, list(match.notes)
+        self._absent = match.absent
         self.inputs = [self._bundle(encoders, is_label=False) for encoders in self.recipe._inputs]
         self.outputs = [self._bundle(encoders, is_label=True) for encoders in self.recipe._outputs]
         self.bundles = [*self.inputs, *self.outputs]
@@ -54,17 +72,29 @@ class Scan:
 
     def _bundle(self, encoders: Encoders, *, is_label: bool) -> Bundle:
         recipe = self.recipe
-        fields = [field_for(key, self.columns[key], encoder, self.spool) for key, encoder in encoders.items()]
+        fields = [self._field(key, encoder) for key, encoder in encoders.items()]
         is_normalized = recipe.normalizer is not None and (recipe.normalizer.labels_too or not is_label)
         is_changed = any(
             isinstance(one, Number) and (one.scale or isinstance(one.fill, str)) for one in encoders.values()
         )
         return Bundle(fields, np.dtype(recipe.dtype), precise=is_normalized or is_changed)
 
+    def _field(self, key: Key, encoder: Encoder) -> Field:
+        column = self.columns[key]
+        if isinstance(encoder, Image):
+            return ImageField(key, column, encoder, self.spool, self.table)
+        if encoder._reads == "text":
+            return TextField(key, column, encoder, self.spool)
+        kinds = {"number": Field, "carried": CarriedField, "time": TimeField, "name": NameField, "tokens": TokenField}
+        field = kinds[encoder._reads](key, column, encoder)
+        if isinstance(field, TokenField):
+            field.is_absent = key in self._absent
+        return field
+
     def column(self, key: Key | None) -> Column | None:
         return None if key is None else self.columns[key]
 
-    def batches(self, more: Sequence[Request]) -> Iterator[tuple[list[pa.RecordBatch], list[pa.Array], int]]:
+    def batches(self, more: Sequence[Request]) -> Generator[tuple[list[pa.RecordBatch], list[pa.Array], int]]:
         """The columns of each bundle, those of `more`, and the number of the first row."""
         wanted = [bundle.requests for bundle in self.bundles]
         index = {
@@ -111,6 +141,10 @@ class Scan:
     def settle(self, tracks: Sequence[Track]) -> None:
         """What needs all rows: which spellings are missing values, the classes, and how long the lists are."""
         arrays = [{field.key: self._settled(field, track) for field in track.bundle.fields} for track in tracks]
+        labels = [(field, bundle.rows) for bundle in self.outputs for field in bundle.fields]
+        are_empty = bool(labels) and all(field.gap_count == rows * (field.size or 1) for field, rows in labels)
+        if are_empty and self.purpose.applying and self.purpose.is_whole_input:
+            raise EmptyLabels
         source = self.recipe.source if self.purpose.applying else self.table.settled()
         self.recipe = self.recipe._with_arrays(arrays[: len(self.inputs) + len(self.outputs)], source=source)
 
@@ -132,7 +166,7 @@ class Scan:
         as_released = self.purpose.as_released
         if encoder._is_fitted:
             report_unseen(field, encoder, raws(), self.table.name)
-        elif isinstance(encoder, Classes) or (
+        elif encoder._learns_from_all_parts or (
             as_released and isinstance(encoder, Category) and track.bundle in self.inputs
         ):
             declared = self.table.declared(field.column)
@@ -160,9 +194,13 @@ def _warn_of_other_order(place: str, declared: tuple[str, ...], encoder: Any) ->
         )
 
 
-def as_metadata(column: Column, texts: pa.Array) -> Any:
-    """Numbers where the column has nothing else and they lose nothing, and otherwise text."""
-    if column.kind != "number":
+def as_metadata(table: Table, column: Column, texts: pa.Array) -> Any:
+    """In the type that the table stores. Else numbers where the column has nothing else and they lose nothing."""
+    stored = table.stored_type(column)
+    if stored in (bool, float):
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.bool_() if stored is bool else pa.float64()).to_numpy(zero_copy_only=False)
+    if column.kind != "number" or stored is str:
         return texts
     with suppress(pa.ArrowInvalid):
         whole = texts.cast(pa.int64())
@@ -172,7 +210,7 @@ def as_metadata(column: Column, texts: pa.Array) -> Any:
     with suppress(ValueError):
         values = list(map(float, spellings))
         if all(
-            abs(value) < 2**63 and str(value) in (text, f"{text}.0")
+            math.isfinite(value) and str(value) in (text, f"{text}.0")
             for value, text in zip(values, spellings, strict=True)
         ):
             return np.array(values)

@@ -27,6 +27,7 @@ class Series(NamedTuple):
     ids: Any  # as metadata, or None
     lengths: Array  # of the first input with steps; 0 for a sequence that has lost them all
     breaks: Array = np.zeros(0, np.intp)  # as in Windows
+    rows: tuple[Array, ...] = ()  # as in TableExamples, if they are to be traced
 
 
 def read_long(scan: Scan) -> Series:
@@ -54,7 +55,7 @@ def read_long(scan: Scan) -> Series:
         _report_duplicates(scan, runs, time_column)
     runs = _carried(runs, tracks, lengths)
     present = np.flatnonzero(lengths)
-    ids = as_metadata(id_column, pa.array(names, pa.string()).take(present)) if id_column else None
+    ids = as_metadata(table, id_column, pa.array(names, pa.string()).take(present)) if id_column else None
     lengths = lengths[present]
 
     def place(step: int, column: Column) -> str:
@@ -62,6 +63,7 @@ def read_long(scan: Scan) -> Series:
 
     tracks = [replace(track, runs=runs, form="steps", lengths=lengths) for track in tracks]
     forms = [_form(scan, index) for index in range(len(tracks))]
+    traced = (runs.between(0, len(runs), slice(-1, None))[0],) if scan.purpose.trace else ()
     if recipe.window:
         tracks = [
             replace(track, form=form, lengths=None)
@@ -69,12 +71,13 @@ def read_long(scan: Scan) -> Series:
             else _one_each(scan, track, form, place)
             for index, (track, form) in enumerate(zip(tracks, forms, strict=True))
         ]
-        return Series(tracks, ids, lengths, _breaks(runs, holes))
+        return Series(tracks, ids, lengths, _breaks(runs, holes), traced)
     tracks = [
         track if form == "steps" else _one_each(scan, track, form, place)
         for track, form in zip(tracks, forms, strict=True)
     ]
-    return Series(*_without_faulty_steps(scan, tracks, runs, lengths, ids))
+    ends = [end.reduceat(rows, np.cumsum(lengths) - lengths) for rows in traced for end in (np.minimum, np.maximum)]
+    return Series(*_without_faulty_steps(scan, tracks, runs, lengths, ids), rows=tuple(ends))
 
 
 def _form(scan: Scan, index: int) -> Form:
@@ -287,7 +290,7 @@ def read_lists(scan: Scan) -> Series:
     stores = [Runs(scan.spool) for _ in scan.bundles]
     lengths: list[list[Array]] = [[] for _ in scan.bundles]
     texts, kept_rows = [], []
-    for columns, names, first_row in scan.batches([Request(naming, "text")] if naming else []):
+    for columns, names, first_row in scan.batches([Request(naming, "text", exact=True)] if naming else []):
         steps = _steps(scan, columns, lists, anchor, scan.placer(first_row))
         kept = np.flatnonzero(steps[anchor])
         for index, (bundle, data) in enumerate(zip(scan.bundles, columns, strict=True)) if len(kept) else ():
@@ -301,12 +304,12 @@ def read_lists(scan: Scan) -> Series:
                 array.take(kept).flatten() if at in lists[index] else array.take(np.repeat(kept, counts))
                 for at, array in enumerate(cells)
             ]
-            place = _by_step(scan, first_row + kept, counts)
+            place = by_step(scan, first_row + kept, counts)
             stores[index].append(*bundle.read(pa.record_batch(arrays, [""] * len(arrays)), place))
             lengths[index].append(counts)
         if naming:
             texts.append(
-                scan.metadata_of(names[0].take(kept), naming, _by_step(scan, first_row + kept, np.ones_like(kept)))
+                scan.metadata_of(names[0].take(kept), naming, by_step(scan, first_row + kept, np.ones_like(kept)))
             )
         kept_rows.append(first_row + kept)
     rows = np.concatenate(kept_rows)
@@ -322,8 +325,9 @@ def read_lists(scan: Scan) -> Series:
     for index, (track, form) in enumerate(zip(tracks, forms, strict=True)):
         counts = np.concatenate(lengths[index])
         track = replace(track, runs=_carried(track.runs, [track], counts), form="steps", lengths=counts)
-        tracks[index] = track if form == "steps" else _one_each(scan, track, form, _by_step(scan, rows, counts))
-    return Series(tracks, naming and as_metadata(naming, joined_texts(texts)), np.concatenate(lengths[anchor]))
+        tracks[index] = track if form == "steps" else _one_each(scan, track, form, by_step(scan, rows, counts))
+    ids = naming and as_metadata(scan.table, naming, joined_texts(texts))
+    return Series(tracks, ids, np.concatenate(lengths[anchor]), rows=(rows,))
 
 
 def _lists_in(scan: Scan, index: int, form: Form) -> dict[int, Column]:
@@ -367,7 +371,7 @@ def _steps(
     return {index: lengths for index, (_, lengths) in steps.items()}
 
 
-def _by_step(scan: Scan, rows: Array, lengths: Array) -> Callable[[int, Column], str]:
+def by_step(scan: Scan, rows: Array, lengths: Array) -> Callable[[int, Column], str]:
     ends = np.cumsum(lengths)
 
     def place(step: int, column: Column) -> str:

@@ -45,13 +45,14 @@ class Windows(TableExamples):
         total = int(((lengths[fit] - self.needed) // (recipe.stride or 1) + 1).sum())
         windows = replace(self, firsts=firsts[fit], lengths=lengths[fit], series=series[fit], total=total, subsets=())
         dropping = [track for track in self.tracks if track.policy == "drop" and track.gappy]
-        if not dropping and not len(self.breaks):
+        empty = windows.wholly_masked()
+        if not dropping and not len(self.breaks) and not empty.any():
             return windows
         faulty = np.concatenate(list(windows.lacking(dropping))) if dropping else np.zeros(total, bool)
         for span in spans(total if len(self.breaks) else 0, 64):
             starts = windows._starts(span)[0]
             faulty[span] |= self.breaks.searchsorted(starts, "right") < self.breaks.searchsorted(starts + self.needed)
-        return windows.where(~faulty)
+        return windows.where(~(faulty | empty) if len(empty) else ~faulty)
 
     @cached_property
     def _edges(self) -> Array:
@@ -76,7 +77,12 @@ class Windows(TableExamples):
             reach = (starts - starts[0]) // max(1, examples.PIECE_BYTES // step_bytes)
             cuts = np.flatnonzero(np.diff(reach)) + 1
             for some, own in zip(np.split(starts, cuts), np.split(stretches, cuts), strict=True):
-                yield Piece([self._take(track, some) for track in tracks], self.series[own])
+                yield Piece([self._take(track, some) for track in tracks], self.series[own], starts=some)
+
+    def _rows_in_table(self, piece: Piece) -> list[Array]:
+        assert piece.starts is not None
+        first, last = self.rows[0][piece.starts], self.rows[0][piece.starts + self.needed - 1]
+        return [np.minimum(first, last), np.maximum(first, last)]
 
     def _take(self, track: Track, starts: Array) -> Taken:
         window, horizon = self.recipe.window or 1, self.recipe._steps_ahead

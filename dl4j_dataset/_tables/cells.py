@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +21,7 @@ from dl4j_dataset._wording import quoted
 
 NUMBER_TYPES = {"number": pa.float64(), "integer": pa.int64()}
 _TIME = pa.timestamp("ns")
+_NOT_A_NUMBER = re.compile(r"(?i)[-+]?nan(\(\w*\))?", re.ASCII)  # as C prints it, and Arrow reads it
 _TIDY = r"^[!-&(-~]([ -~]*[!-~])?$"  # ASCII, with no space at either end and no apostrophe in front
 
 
@@ -44,9 +46,14 @@ class CellReader:
     times: TimeStyle | None = None
     booleans: bool = False  # whether true and false count as 1 and 0
     coded: bool = False  # as in Request
+    verbatim: bool = False
 
     def convert(self, array: pa.Array, *, is_coded: bool = False) -> pa.Array:
         """`is_coded` says that the parser has made the dictionary that was asked for."""
+        if self.kind == "bytes":  # Hugging Face keeps an image's bytes beside its path
+            return (pc.struct_field(array, "bytes") if pa.types.is_struct(array.type) else array).cast(
+                pa.large_binary()
+            )
         if not self.coded:
             return self._convert(array)
         if not is_coded:
@@ -105,6 +112,8 @@ class CellReader:
 
     def _from_text(self, array: pa.Array) -> pa.Array:
         if self.kind == "text":
+            if self.verbatim and not self.missing:
+                return array
             if (
                 len(array) > 1000
                 and not self.missing
@@ -133,6 +142,8 @@ class CellReader:
     def _number(self, text: str) -> float:
         if self.booleans and text.lower() in BOOLEANS:
             return BOOLEANS[text.lower()]
+        if self.kind == "number" and _NOT_A_NUMBER.fullmatch(text):
+            return math.nan
         return self.numbers.integer(text) if self.kind == "integer" else self.numbers.number(text)
 
     def _each(self, array: pa.Array, parse: Callable[[str], Any], to: pa.DataType, missing: frozenset[str]) -> pa.Array:
@@ -143,7 +154,7 @@ class CellReader:
         for code, cell in enumerate(cells):
             text = self.tidy(cell) if self.kind == "text" else cell.replace("\ufeff", "").strip()
             try:
-                values.append(None if text is None or text in missing else parse(text))
+                values.append(None if text is None or text in missing or text.strip() in self.missing else parse(text))
             except ValueError as error:
                 row = pc.index(encoded.indices, code).as_py()
                 raise BadCell(row, self.column, f"{quoted(text or '')} {error}") from None
@@ -235,6 +246,11 @@ def cell_text(text: str) -> str | None:
     if text.startswith("'") and _needs_guard(text[1:]):
         return text[1:]
     return tidied(text) or None
+
+
+def cell_text_in_apostrophes(text: str) -> str | None:
+    """The same for a file that we did not write, where '-1' is text in single quotes and not a guarded -1'."""
+    return tidied(text) if re.fullmatch(r"'.+'", text.strip(" ")) else cell_text(text)
 
 
 def _needs_guard(text: str) -> bool:

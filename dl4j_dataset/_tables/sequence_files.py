@@ -13,12 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._numbers import is_number
 from dl4j_dataset._options import declared, given
 from dl4j_dataset._tables.column import Column, Request
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._tables.table import Batch, Table
+from dl4j_dataset._tables.table import Batch, Origins, Table
 from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, FormatError, ShapeError
@@ -89,6 +90,9 @@ class SequenceFiles(Table):
         files = self._outputs if column and column.apart and self._outputs else self._inputs
         return files.table(row).place(step, column)
 
+    def origins(self) -> Origins:
+        return lambda rows: [Origin(self._inputs.paths[row]).whole() for row in rows.tolist()]
+
     def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
         own = [one for one in requests if not one.column.apart]
         labels = [one for one in requests if one.column.apart not in ("", _FILE_NAME)]
@@ -125,6 +129,7 @@ class _Files:
         self.paths = paths
         self._open, self._earlier = open_file, earlier
         self.first = open_file(TableFile(paths[0], options, earlier))
+        self.first.keep_blank_rows()  # which are steps
         self._options = replace(options, header=self.first.has_header)
         is_plain = not given(options).keys() & (declared(TextOptions).keys() - {"header"})
         self._may_be_bare = not self.first.has_header and is_plain and not (earlier and earlier.na)
@@ -134,6 +139,7 @@ class _Files:
         if not index:
             return first
         table = self._open(TableFile(path, self._options, self._earlier))
+        table.keep_blank_rows()
         if len(table.columns) != len(first.columns):
             raise ShapeError(f"{path} has {len(table.columns)} columns, and {first.name} has {len(first.columns)}")
         for found, expected in zip(table.columns, first.columns, strict=True):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.java.datavec import Origin
+from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._numbers import MISSING, NumberStyle, is_number
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.cells import BadCell, CellReader
@@ -24,6 +27,8 @@ from dl4j_dataset._wording import listed, option, quoted
 from dl4j_dataset.errors import DataError, warn
 
 Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted columns, and Batch.done
+# DataVec's metadata for examples, from an array with the row of each, or from two with its first and last rows.
+Origins = Callable[..., list[Any]]
 _NAMES_SHOWN = 12
 
 
@@ -50,6 +55,10 @@ class Table(ABC):
     implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
     refused: Collection[str] = ()  # and those that make no sense for it
     rows_are_files = False  # then each list holds the lines of a file
+    rows_continue = False  # they are stretches of one long text
+    is_made_of_files = False  # a row for each, whose other columns only tell of the file
+    holds_images = False
+    own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
 
     def __init__(self, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
         self.name = name
@@ -67,6 +76,13 @@ class Table(ABC):
         """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
         return f"{self.name}, {self._row_place(row)}" + (f", {column}" if column else "")
 
+    def origins(self) -> Origins:
+        origin = Origin(self.name)
+        return lambda *ends: list(map(origin.rows, *(rows.tolist() for rows in ends)))
+
+    def keep_blank_rows(self) -> None:  # noqa: B027
+        """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
+
     def for_first_rows(self) -> Table:
         """The same table for a reader that will stop early, and so has no use for large blocks."""
         return self
@@ -74,6 +90,18 @@ class Table(ABC):
     def holds_text(self, column: Column) -> bool:
         """Whether the file spells the column's values out, and does not store them with a type."""
         return True
+
+    def holds_bytes(self, column: Column) -> bool:
+        """Whether the column's values may be whole files."""
+        return False
+
+    def folder_of(self, column: Column) -> str:
+        """Where the files lie that a column names."""
+        return self.name.rpartition("/")[0] if is_url(self.name) else os.path.dirname(self.name)
+
+    def stored_type(self, column: Column) -> type | None:
+        """str, bool or float, where the format says that the column's values are such."""
+        return None
 
     def advice(self, row: int, column: Column) -> str:
         """What to add about a cell of the wrong kind, if its row may be no data."""
@@ -92,6 +120,7 @@ class Table(ABC):
         return Settled(
             columns=tuple(column.name for column in self.columns),
             header=self.has_header,
+            quote=self._options.quote,
             decimal=self._options.decimal,
             encoding=self._options.encoding,
             date_format=self._options.date_format,
@@ -186,15 +215,15 @@ class CellTable(Table):
         return text
 
     def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
-        decimal = self._options.decimal or (None if self._earlier.separator else self._earlier.decimal)
+        decimal = self._options.decimal or self._earlier.decimal
         return NumberStyle(decimal or ".", sure=decimal is not None)
 
     def _holds_booleans(self, column: Column) -> bool:
         return True
 
     def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
-        for column, *_ in requests:
-            if column.kind == "other":
+        for column, kind, *_ in requests:
+            if column.kind == "other" and kind != "bytes":
                 problem = f"{column} holds neither numbers, text nor times; leave it out"
                 raise WrongKind(problem, place=self.name).of(column)
         styles = [self._time_style(one) if one.kind == "time" else (one.kind, None) for one in requests]
@@ -204,12 +233,13 @@ class CellTable(Table):
             CellReader(
                 one.column,
                 kind,
-                self._tidy,
+                str if one.exact and self.stored_type(one.column) else self._tidy,
                 self._missing_words.union(one.na) if one.na else self._missing_words,
                 numbers,
                 style,
                 self._holds_booleans(one.column),
                 one.coded,
+                one.verbatim,
             )
             for one, (kind, style) in zip(requests, styles, strict=True)
         ]
@@ -226,7 +256,8 @@ class CellTable(Table):
         return self._time_styles[request]
 
     def _detected_time_style(self, column: Column, texts: Iterator[str]) -> tuple[Kind, times.TimeStyle | None]:
-        first = next(texts, "0")
+        if (first := next(texts, None)) is None:
+            return "time", times.TimeStyle()
         if self._earlier.date_format and times.fits(first, self._earlier.date_format):
             return "time", times.TimeStyle(self._earlier.date_format)
         if is_number(first) or (column.kind == "number" and not times.is_time(first)):
@@ -238,12 +269,12 @@ class CellTable(Table):
             # A count of nanoseconds has more digits than a float keeps.
             return ("integer" if first.isdigit() and len(first) > 15 else "number"), None
         style = times.TimeStyle(zoned=times.has_zone(first))
-        if not times.needs_day_order(first):
-            return "time", style
-        orders = map(times.shows_day_first, chain([first], texts))
-        own = next((order for order in orders if order is not None), None)
         earlier = {folded(name): order for name, order in self._earlier.day_first.items()}
         before = earlier.get(folded(column.name or str(column.position)))
+        if not times.needs_day_order(first):
+            return "time", replace(style, day_first=before)
+        orders = map(times.shows_day_first, chain([first], texts))
+        own = next((order for order in orders if order is not None), None)
         if own is not None and before is not None and own != before:
             warn(
                 f"{self.name}, {column}: its dates have the {'day' if own else 'month'} first, unlike those in training"
