@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
+from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Node
 from dl4j_dataset.pipeline._nodes.batches import Batch, Buckets, MappedBatch
 from dl4j_dataset.pipeline._nodes.combined import Concat, Zip
@@ -41,6 +42,12 @@ class Dataset(Readable):
         """A step gives a plain Dataset. It is typed as its input, so that `data = data.map(...)` suits a checker."""
         return cast("Self", Dataset(node))
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing("dataset", f"{type(self).__name__!r} object", name)
+
+    @refusing_left_out
     def map(
         self,
         operations: Function | Sequence[Function],
@@ -49,7 +56,7 @@ class Dataset(Readable):
         num_parallel_workers: int | None = None,
         *,
         python_multiprocessing: bool = False,
-        max_rowsize: int | None = None,
+        max_rowsize: int | list[int] | None = None,
         rng: bool = False,
     ) -> Self:
         """Apply a function, or several in turn, to some columns: by default the first. A tuple is several outputs.
@@ -91,7 +98,7 @@ class Dataset(Readable):
         input_columns: Columns = None,
         output_columns: Columns = None,
         python_multiprocessing: bool = False,
-        max_rowsize: int | None = None,
+        max_rowsize: int | list[int] | None = None,
     ) -> Self:
         """Stack rows on a new first axis. A callable size is given a BatchInfo.
 
