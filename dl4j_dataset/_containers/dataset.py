@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dl4j_dataset._codec.kinds import Kind
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import as_numbers
 from dl4j_dataset._containers.base import Container
-from dl4j_dataset._containers.classes import encode_classes, one_hot
+from dl4j_dataset._containers.classes import BadClass, encode_classes, one_hot
 from dl4j_dataset._containers.java_names import JavaGetters
 from dl4j_dataset._containers.records import from_user
+from dl4j_dataset._numbers import is_number
 from dl4j_dataset.errors import ShapeError
 
 if TYPE_CHECKING:
@@ -56,10 +59,10 @@ class DataSet(Container, JavaGetters):
         """Features as float32, with one-hot labels and label names made from each row's class id or name.
 
         The classes are those found, in natural order. To give several DataSets the same ones, pass `classes`: a list,
-        or a number for ids from 0.
+        or a number for ids from 0. Ids with a list of words count through it, as with scikit-learn's `target_names`.
         """
         numbers = as_numbers(features, dtype, "features")
-        ids, names = encode_classes(classes_of_rows, classes)
+        ids, names = _ids_and_names(classes_of_rows, classes)
         if numbers.shape[:1] != ids.shape:
             raise ShapeError(f"classes_of_rows has {len(ids):,} entries, but features has shape {list(numbers.shape)}")
         columns = numbers[:, None] if numbers.ndim == 1 else numbers
@@ -115,3 +118,16 @@ class DataSet(Container, JavaGetters):
         masks = [self.features_mask] * len(features), [self.labels_mask] * len(labels)
         record = Record(True, tuple(features), tuple(labels), tuple(masks[0]), tuple(masks[1]), None, self.metadata)
         return MultiDataSet._of(record)
+
+
+def _ids_and_names(values: Any, classes: int | Iterable[Any] | None) -> tuple[Array, list[str]]:
+    if not isinstance(classes, Iterable) or isinstance(classes, (str, set, frozenset)):  # a set has no order for ids
+        return encode_classes(values, classes)
+    names = encode_classes([], list(classes))[1]
+    try:
+        return encode_classes(values, names)
+    except BadClass:
+        are_ids = np.asarray(np.asarray(values).tolist()).dtype.kind in "iuf"
+        if not are_ids or any(map(is_number, names)):
+            raise
+    return encode_classes(values, len(names))[0], names

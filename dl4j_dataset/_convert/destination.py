@@ -23,10 +23,12 @@ _IN_PART = re.compile(rf"((?:fold-(?:0|[1-9][0-9]*)/)?(?:(?:{'|'.join(PARTS)})/)
 
 def format_of(target: str, to: str | None, batch_size: int | None, source_is_batches: bool) -> Format:
     found, size = FORMATS[to] if to else format_named_by(target), option("batch_size")
+    if found and not (found.writable or to) and batch_size is not None:  # a folder may have any name
+        found = None
     if found is None and batch_size is None and not source_is_batches:
         raise OptionError(
             f"say what {target} is to be: pass {size} for a folder of batches, end its name with one of .bin, "
-            f".npz, .npy, .h5, .csv, .tsv, .jsonl, .parquet and .arrow, or pass {option('to')}"
+            f".npz, .npy, .h5, .csv, .tsv, .jsonl, .parquet, .arrow and .svm, or pass {option('to')}"
         )
     found = found or FORMATS["batches"]
     if not found.writable:

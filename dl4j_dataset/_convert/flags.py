@@ -20,16 +20,24 @@ from dl4j_dataset._tables.column import Column, Key
 from dl4j_dataset._tables.profile import Profile, profile, row_counters
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._wording import listed, option
-from dl4j_dataset.encoders import Category, Classes, Encoder, Number, Time
+from dl4j_dataset.encoders import Category, Classes, Encoder, Number, Tags, Time
 from dl4j_dataset.encoders._number import FILLS
 from dl4j_dataset.errors import DataError, FormatError, OptionError, warn
 
 _OF_COLUMNS = (
     CLASS_OPTIONS | TEXT_OPTIONS | {"features", "drop", "one_hot", "missing", "fill_value", "fill", "lists", "trace"}
-)
+) | {"rows", "labels_from"}
 _OF_SEQUENCES = _OF_COLUMNS | {"id", "labels_per", "labels_2d"}
 _MARKED = {*CLASS_OPTIONS, "id", "time", "metadata", "labels_per", "labels_2d", "lists", "missing", "dtype", "layout"}
-_OWN_PLAN = {"label", "features", "id", "lists", "window", "regression"}  # a user who gives these overrides a mark
+_OWN_PLAN = {
+    "label",
+    "features",
+    "id",
+    "lists",
+    "window",
+    "regression",
+    "labels_from",
+}  # a user who gives these overrides a mark
 
 
 def with_stored_options(table: Table, options: Settings) -> tuple[Settings, dict[str, Any] | None]:
@@ -38,13 +46,26 @@ def with_stored_options(table: Table, options: Settings) -> tuple[Settings, dict
         raise refusal(name, f"does not apply to the folder of sequences {table.name}")
     mark = parse_mark(table.metadata.get(MARK.encode()))
     if not mark or mark.get("columns") != [column.name for column in table.columns] or _OWN_PLAN & {*options.asked}:
-        return replace(options, **(dict(table.implied) | given(options))), None
+        return replace(options, **(_implied(table, options) | given(options))), None
     try:
         stored = given(Reading(**{name: value for name, value in mark["options"].items() if name in _MARKED}))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         problem = f"its note on how to read it is damaged ({error}). Pass {option('label')}"
         raise FormatError(problem, place=table.name) from None
     return replace(options, **(stored | given(options))), mark
+
+
+def _implied(table: Table, options: Settings) -> dict[str, Any]:
+    """A format's own label gives way to any other use of its column."""
+    implied = dict(table.implied)
+    if "label" in implied and not options.label and (options.drop or options.features or options.metadata is not None):
+        labels = table.label_columns(lambda own: find_all(own, Reading(label=implied["label"]).label))
+        used = [*options.drop, *options.features, *([] if options.metadata is None else [options.metadata])]
+        if not set(labels).isdisjoint(find_all(table, used)) and not options.window:
+            implied["label"] = [table.key_of(column) for column in labels if column not in find_all(table, used)]
+    if options.label or options.classes or not implied.get("label"):
+        implied.pop("regression", None)
+    return implied
 
 
 @dataclass(frozen=True)
@@ -60,7 +81,8 @@ class Roles:
 
 
 def roles_of(table: Table, options: Settings) -> Roles:
-    labels, dropped, chosen = (find_all(table, keys) for keys in (options.label, options.drop, options.features))
+    labels = table.label_columns(lambda own: find_all(own, options.label))
+    dropped, chosen = find_all(table, options.drop), find_all(table, options.features)
     id_column, time_column, metadata, group = (
         None if key is None else table.find(key) for key in (options.id, options.time, options.metadata, options.group)
     )
@@ -71,17 +93,22 @@ def roles_of(table: Table, options: Settings) -> Roles:
         _refuse_shared("drop", dropped, {"label": labels})
     _refuse_shared("drop", dropped, {"id": [id_column], "one_hot": list(categories)})
     _refuse_shared("id", [id_column], {"time": [time_column]})
-    named = {*chosen, *categories, *find_all(table, (key for key in options.fill if key != EVERY_COLUMN))}
+    filled = find_all(table, (key for key in options.fill if key != EVERY_COLUMN))
+    named = {*chosen, *categories, *filled}
     left_out, notes = set(dropped), []
     if not chosen:
-        taken = {id_column, time_column, metadata, group, *([] if is_forecast else labels)}
+        taken = {id_column, time_column, metadata, group, *([] if is_forecast else labels), *table.not_features}
         chosen = [column for column in table.columns if column not in taken]
         indexes = [column for column in chosen if column.is_index and column not in {*categories, *dropped}]
         left_out.update(indexes)
         notes = [f"left out {column}, which numbers the rows" for column in indexes]
     features = [column for column in dict.fromkeys([*chosen, *categories]) if column not in left_out]
+    if not options.auto and table.follows_declared:
+        categories = {column: () for column in features if table.is_category(column)} | categories
+    others = {id_column, time_column, metadata, group, *labels, *dropped, *categories, *filled}
+    features = table.gathered(features, set(filter(None, others)))
     if not features:
-        raise DataError("no column is left for the features", place=table.name)
+        raise DataError(f"no column is left for the features{table.doubt}", place=table.name)
     return Roles(features, labels, categories, id_column, time_column, metadata, named, notes)
 
 
@@ -99,7 +126,7 @@ def _find(table: Table, key: Key) -> Iterator[Column]:
         if "," in text:
             yield from find_all(table, text.split(","))
         elif ends:
-            first, last = (table.find(end).position for end in ends.groups())
+            first, last = (table.find(end).position % len(table.columns) for end in ends.groups())
             if first > last:
                 raise DataError(f"the range of columns {text!r} runs backwards", place=table.name) from None
             yield from table.columns[first : last + 1]
@@ -157,6 +184,7 @@ def recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False
     guessed = [
         column for column in encoders if column.depth == 1 and not lists and isinstance(encoders[column], Number)
     ]
+    guessed = [column for column in guessed if not column.size]  # sparse vectors are no steps
     notes = [
         f"took the lists of {column} as features; for sequences pass {option('lists', 'steps')}" for column in guessed
     ]
@@ -216,6 +244,8 @@ def _label_encoder(table: Table, column: Column, options: Settings, scale: Any) 
         return Number(scale=scale)
     if options.normalize_labels:
         raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
+    if table.holds_tags(column):
+        return Tags(options.classes or table.declared(column), unseen="error")
     return Classes(options.classes or None)
 
 

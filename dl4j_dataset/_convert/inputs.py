@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
 
 _OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
-_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, "trace"}
+_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, "trace", "rows", "labels_from"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ def _by_flags(
     def attempt(look_at_all_rows: bool) -> Input:
         recipe, notes = recipe_of(table, options, look_at_all_rows=look_at_all_rows)
         found = read(table, replace(recipe, normalizer=step), spool, purpose)
-        notes = [*table.notes, *notes, *found.notes]
+        why = [table.why_label] if table.why_label and options.label and not _names_its_labels(asked) else []
+        notes = [*table.first_notes, *table.notes, *why, *notes, *found.notes]
         return Input(found.examples, notes, found.dropped, False, not options.features, bool(options.label))
 
     try:
@@ -103,6 +104,10 @@ def _by_flags(
         raise with_advice(error, table, options, asked, call) from None
 
 
+def _names_its_labels(asked: Settings) -> bool:
+    return bool(asked.label or asked.regression or asked.classes)
+
+
 def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Spool, *, to_fit: bool) -> Input:
     from dl4j_dataset._prepare.reading import read
     from dl4j_dataset._prepare.scanning import MissingValue, Purpose
@@ -114,9 +119,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
     if "id" in changes:
         changes["metadata"] = None
     recipe = replace(recipe, **changes) if changes else recipe
-    table: Any = open_source(
-        source, replace(options, layout=recipe.layout), spool, as_table=True, earlier=recipe.source
-    )
+    table: Any = open_source(source, replace(options, layout=recipe.layout), spool, as_table=True, recipe=recipe)
     try:
         found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
     except MissingValue as error:
@@ -125,4 +128,4 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
             f"A label cannot be filled in: {policies}" if error.is_label else f"Give its encoder a fill, or {policies}"
         )
         raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
-    return Input(found.examples, [*table.notes, *found.notes], found.dropped, not to_fit)
+    return Input(found.examples, [*table.first_notes, *table.notes, *found.notes], found.dropped, not to_fit)

@@ -16,7 +16,7 @@ from dl4j_dataset._convert.destination import Destination, format_of, part_names
 from dl4j_dataset._convert.inputs import Input, read_input
 from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import path_of
+from dl4j_dataset._convert.sources import path_of, paths_of
 from dl4j_dataset._convert.summary import Conversion, Part, Summary, Tally
 from dl4j_dataset._formats import FORMATS, Format, detect
 from dl4j_dataset._formats.output import Files, Output, ReadBack, is_same_place
@@ -44,12 +44,13 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
         **keywords: Such as label="species", batch_size=32 or recipe=fitted. `dl4j-dataset convert --help` lists them.
     """
     options, target, path = from_keywords(Settings, keywords), address_of(target), path_of(source)
-    has_batches = options.batch_size is None and path is not None and is_folder(path) and detect(path).name == "batches"
+    may_have_batches = options.batch_size is None and not options.rows and path is not None and is_folder(path)
+    has_batches = may_have_batches and detect(str(path)).name == "batches"
     found, step = format_of(target, options.to, options.batch_size, has_batches), _normalizer(options)
     if isinstance(options.recipe, str):
         options = replace(options, recipe=recipe_file.locate(options.recipe))
     rounds = part_names(options.split, options.validation, options.folds)
-    with Files(_inputs(path, options), options.force) as files, Spool(target) as spool:
+    with Files(_inputs(source, options), options.force) as files, Spool(target) as spool:
         destination = Destination(target, found, rounds, files, options.normalize in KINDS)
         job = _Job(options, found, destination, files, spool)
         given = read_input(source, options, spool, _call(path, target), step)
@@ -241,11 +242,11 @@ def _call(path: str | None, target: str) -> Any:
     return call
 
 
-def _inputs(path: str | None, options: Settings) -> list[str]:
+def _inputs(source: Any, options: Settings) -> list[str]:
     """Formats of one array take the others from further files."""
     keys = (*options.features, *options.label, *options.features_mask, *options.labels_mask)
     files = [key for key in keys if isinstance(key, str) and ("://" in key or os.path.isfile(key))]
-    others = (path, options.saved_normalizer, options.recipe)
+    others = (*paths_of(source), *paths_of(options.labels_from), options.saved_normalizer, options.recipe)
     return [*(place for place in others if isinstance(place, str)), *files]
 
 

@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+import errno
+import glob
 import os
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.streams import each_batch
-from dl4j_dataset._formats import detect, open_table
+from dl4j_dataset._formats import FORMATS, detect, open_table
 from dl4j_dataset._formats.dl4j import read_containers, read_saved
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.source import Found, Source
-from dl4j_dataset._io.remote import address_of
+from dl4j_dataset._io.places import is_folder
+from dl4j_dataset._io.remote import WEB, address_of, blaming, is_url, locate, redacted, scheme_of
+from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare.examples import spans
+from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._store import lazy
 from dl4j_dataset._store.lazy import SavedData
+from dl4j_dataset._store.listing import is_clutter, natural_path_key
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._store.template import example_bytes
-from dl4j_dataset._tables.options import Settled
 from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._wording import listed
+from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
@@ -32,13 +46,104 @@ def is_frame(source: Any) -> bool:
     return hasattr(source, "columns") and hasattr(source, "shape")
 
 
+def paths_of(source: Any) -> list[str]:
+    """The files or the folder that a path, a pattern or a list of paths names."""
+    if isinstance(source, (list, tuple)):
+        return list(map(address_of, source)) if source and all(map(path_of, source)) else []
+    path = path_of(source)
+    return [] if path is None else _matches(path) if _is_pattern(path) else [path]
+
+
+def _is_pattern(path: str) -> bool:
+    if is_url(path):  # on the web a ? starts the query, and nothing can be listed
+        return "*" in path and scheme_of(path) not in WEB and "::" not in path
+    return any(sign in path for sign in "*?[") and not os.path.lexists(path)
+
+
+def _matches(pattern: str) -> list[str]:
+    if is_url(pattern):
+        system, inner = locate(pattern)
+        with blaming(pattern):
+            found = system.glob(inner, detail=True)
+        paths = [system.unstrip_protocol(path) for path, details in found.items() if details["type"] != "directory"]
+    else:
+        paths = list(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
+    fixed = re.split(r"[*?\[]", pattern)[0].replace(os.sep, "/").count("/")
+    names = {path: path.replace(os.sep, "/") for path in paths}
+    paths = [path for path in paths if not any(map(is_clutter, filter(None, names[path].split("/")[fixed:])))]
+    if not paths:
+        raise FileNotFoundError(
+            errno.ENOENT, "there is no such file, and none that fits it as a pattern", redacted(pattern)
+        )
+    return sorted(paths, key=lambda path: natural_path_key(names[path]))
+
+
 def open_source(
-    given: Any, options: Reading, spool: Spool, *, as_table: bool = False, earlier: Settled | None = None
+    given: Any, options: Reading, spool: Spool, *, as_table: bool = False, recipe: BaseRecipe | None = None
 ) -> Found | Table:
-    source = Source(path_of(given) or "the input", options, spool, as_table, earlier)
-    if path_of(given) is not None:
-        found = detect(source.path)
-        return open_table(TableFile(source.path, options, earlier)) if found.is_table else found.module.read(source)
+    """`recipe` is the one that will read it, if the options do not say how."""
+    source = Source(path_of(given) or "the input", options, spool, as_table, recipe.source if recipe else None)
+    if options.labels_from is None:
+        return _with_steps(_opened(given, source), options, recipe)
+    from dl4j_dataset._convert.labels import Labels
+
+    labels = Labels(source, recipe, _opened)
+    found = _opened(given, source._replace(options=replace(options, label=None), labels=labels.array))
+    found = _with_steps(found, options, recipe)
+    return found._replace(notes=[*labels.notes, *found.notes]) if isinstance(found, Found) else labels.joined(found)
+
+
+def _with_steps(found: Found | Table, options: Reading, recipe: BaseRecipe | None) -> Found | Table:
+    """A table that has no lists holds a sequence on each line, if steps are asked for."""
+    keys = [key for encoders in recipe._inputs for key in encoders] if recipe and recipe.lists == "steps" else []
+    is_asked = options.lists == "steps" or any(".." in str(key) for key in keys)
+    if isinstance(found, Found) or not is_asked or any(column.depth for column in found.columns):
+        return found
+    from dl4j_dataset._tables.line_sequences import LineSequences
+
+    return LineSequences(found)
+
+
+def _opened(given: Any, source: Source) -> Found | Table:
+    options, paths = source.options, paths_of(given)
+    if paths and paths != [source.path]:
+        if detect(paths[0]).name in ("dl4j", "batches"):
+            return read_saved(source, lazy.open(paths, layout=options.layout))
+        from dl4j_dataset._formats.parts import read_files
+
+        return read_files(source, paths)
+    if options.rows and not (paths and is_folder(source.path)):
+        raise refusal("rows", f"is for a folder of tables, and {source.path} is none")
+    if paths:
+        found = FORMATS["parts"] if options.rows else detect(source.path)
+        return (
+            open_table(TableFile(source.path, options, source.earlier)) if found.is_table else found.module.read(source)
+        )
+    if options.sheet is not None:
+        raise refusal("sheet", "is for workbooks, and the input is none")
+    return _in_memory(given, source)
+
+
+def _is_lazy(source: Any) -> bool:
+    """A Polars LazyFrame, a dataset of Hugging Face's or Arrow's, or any stream of Arrow data that is no frame."""
+    kind = type(source)
+    is_stream = hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "shape") and not hasattr(kind, "__len__")
+    return is_stream or any(hasattr(kind, name) for name in ("collect_batches", "with_format", "scanner", "to_reader"))
+
+
+def _in_memory(given: Any, source: Source) -> Found | Table:
+    _, options, spool, as_table, earlier, *_ = source
+    if _is_lazy(given) and not (hasattr(type(given), "shape") and is_frame(given)):
+        from dl4j_dataset._tables.streams import frames_of, stream_table
+
+        if isinstance(given, Mapping):
+            raise DataError(f"the input holds the splits {listed(given)}. Pass one of them")
+        return stream_table(frames_of(given), options, earlier, spool)
+    if hasattr(given, "tocsr"):
+        from dl4j_dataset._tables.frames import sparse_table
+        from dl4j_dataset._tables.sparse import SparseMatrix
+
+        return sparse_table("the matrix", SparseMatrix.of_scipy(given, "the matrix"), options, earlier)
     is_rows = isinstance(given, (list, tuple)) and bool(given) and all(isinstance(row, Mapping) for row in given)
     if is_frame(given) or isinstance(given, Mapping) or is_rows:
         from dl4j_dataset._tables.frames import table_of
@@ -49,13 +154,23 @@ def open_source(
         return read_containers(source, len(given), lambda: map(given.__getitem__, cuts))
     if isinstance(given, SavedData):
         return read_saved(source, given._in_layout(options.layout))
-    if hasattr(given, "__array__") and as_table:
-        import numpy as np
-
+    if hasattr(given, "__array__") and (as_table or options.lists == "steps"):
         from dl4j_dataset._tables.frames import table_of_matrix
 
         return table_of_matrix("the array", np.asarray(given), options, earlier)
+    if hasattr(given, "__array__") and source.labels:
+        from dl4j_dataset._formats.npy import read_with_files
+
+        return read_with_files(source._replace(path="the array"), {"features": np.asarray(given)})
     if not hasattr(given, "__iter__") or hasattr(given, "__array__") or isinstance(given, bytes):
         raise TypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(given).__name__}")
+    if not isinstance(given, Saved):
+        items = iter(given)
+        first = list(islice(items, 1))
+        given = chain(first, items)
+        if first and (is_frame(first[0]) or isinstance(first[0], Mapping)):
+            from dl4j_dataset._tables.streams import stream_table
+
+            return stream_table(given, options, earlier, spool)
     kept = spool.keep(batch.copy() for batch in each_batch(given))  # the source may refill its arrays
     return read_containers(source, sum(map(len, kept())), kept)

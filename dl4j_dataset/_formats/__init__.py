@@ -13,14 +13,17 @@ import importlib
 import os
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dl4j_dataset._codec.kinds import kind_of
 from dl4j_dataset._io.places import is_folder, open_binary
 from dl4j_dataset._io.reader import Reader
-from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._io.remote import is_url, joined
 from dl4j_dataset._io.stored import files_at
+from dl4j_dataset._numbers import MISSING, is_number
+from dl4j_dataset._options import refusal
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._store.listing import in_natural_order, is_clutter
 from dl4j_dataset.errors import FormatError
@@ -36,6 +39,7 @@ class Format(NamedTuple):
     extensions: tuple[str, ...] = ()
     magic: bytes | None = None  # a pattern for the first bytes, which counts for more than the extension
     text_start: str | None = None  # the same for decoded text
+    text_sign: str | None = None  # a pattern that text must start with for its name to count
     holds: tuple[str, ...] = ()  # for a folder: the extensions of most of its files
     writable: bool = True
     is_folder: bool = False
@@ -53,8 +57,19 @@ class Format(NamedTuple):
         return self.is_table and self.magic is None
 
 
+_TEXTS_JUDGED = 8
 _HEAD_BYTES = 4200  # HDF5 may start after a block of other data
 _CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
+PLAIN_TEXT = (".txt", ".dat", ".txt.gz", ".dat.gz")
+_SPARK_PART = re.compile(r"(.*/)?part-([mr]-)?[0-9]{5}([-.][^/]*)?|(.*/)?[^/=]+=[^/]*/[^/]*")  # or a partition's
+_CLOCK = r"(?:[0-9][0-9]?:[0-5][0-9][ \t]*)+"  # which a line of a table may have after a number
+_SVMLIGHT = (
+    rf"(?=[^:]*:)(?:(?:[ \t]*#.*|[-+.,0-9eE]*[ \t]*|[-+.,0-9eE]+[ \t]{_CLOCK})\r?\n)*"
+    rf"(?:[-+.,0-9eE]*[ \t]+|(?=[^ \t\n]+[ \t][0-9]+:))(?:qid:[0-9]+[ \t]+)?(?!{_CLOCK}\r?(?:\n|\Z))"
+    r"(?:(?:0|[1-9][0-9]*):[-+.\w]+(?:[ \t]+|(?=[#\r\n]|\Z)))+(?:[#\r\n]|\Z)"
+)
+_REMARKS = r"(?i)(?:[ \t]*(?:[#%].*)?\r?\n)*[ \t]*"
+_ND4J_TEXT = r'\s*\{\s*"filefrom"'
 _IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm")
 
 FORMATS = {
@@ -64,15 +79,51 @@ FORMATS = {
         Format("batches", "_formats.batch_folder", is_folder=True),
         Format("npz", "_formats.npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
         Format("npy", "_formats.npy", (".npy",), rb"\x93NUMPY"),
+        Format("matlab", "_formats.matlab", (".mat",), rb"MATLAB [57]\.[03] MAT-file", writable=False),
         Format("hdf5", "_formats.hdf5", (".h5", ".hdf5", ".hdf"), rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n"),
         Format("csv", "_tables.csv", _CSV),
         Format("tsv", "_tables.csv", _TSV),
+        Format("nd4j-text", "_formats.nd4j_text", (), _ND4J_TEXT.encode(), _ND4J_TEXT, writable=False),
+        Format("jsonl", "_tables.jsonl", (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")),
         Format(
-            "jsonl", "_tables.jsonl", (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz"), text_start=r'\s*(\[\s*)?\{\s*"'
+            "json",
+            "_tables.json_objects",
+            (".json", ".json.gz"),
+            None,
+            r'\s*(\[\s*)?\{\s*"',
+            r"\s*[{[]",
+            writable=False,
         ),
+        Format(
+            "svmlight",
+            "_tables.svmlight",
+            tuple(f".{name}{gz}" for name in ("svm", "svmlight", "libsvm") for gz in ("", ".gz")),
+            text_start=_SVMLIGHT,
+            text_sign=r"[^:]*:",
+        ),
+        Format(
+            "arff", "_tables.arff", (".arff", ".arff.gz"), None, _REMARKS + r"@relation\s", r"\s*[@%#]", writable=False
+        ),
+        Format(
+            "ts",
+            "_tables.ts",
+            (".ts", ".ts.gz"),
+            text_start=_REMARKS + r"@(problemName|timeStamps|univariate|classLabel|targetLabel)\s",
+            text_sign=r"\s*[@%#]",
+            writable=False,
+        ),
+        Format(
+            "workbook",
+            "_tables.workbook",
+            (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+            rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]\.xml|_rels/|xl/|docProps/|mimetype)",
+            writable=False,
+        ),
+        Format("zip", "_formats.zipped", (".zip",), rb"PK\x03\x04", writable=False),
         Format("parquet", "_tables.parquet", (".parquet", ".pq"), rb"PAR1(\x15|.*\0)"),
         Format("arrow", "_tables.arrow", (".arrow", ".feather", ".ipc"), rb"ARROW1\0|FEA1\0|\xff{4}.*\0"),
         Format("sequence-csv", "_formats.sequence_csv", holds=(*_CSV, *_TSV), is_folder=True),
+        Format("parts", "_formats.parts", writable=False, is_folder=True),
         Format(
             "idx",
             "_formats.idx",
@@ -101,9 +152,10 @@ def detect(source: str) -> Format:
         if head.startswith(b"\x1f\x8b"):
             stream.seek(0)
             with suppress(OSError, EOFError, zlib.error):  # the reader says what is wrong
-                if _by_magic(gzip.GzipFile(fileobj=stream).read(4)) is FORMATS["idx"]:
-                    return FORMATS["idx"]
-    if found := _by_magic(head) or format_named_by(source):
+                found = _by_magic(gzip.GzipFile(fileobj=stream).read(16))
+                if found and found.name in ("idx", "nd4j-text"):
+                    return found
+    if found := format_of_file(head, source):
         return found
     with suppress(FormatError):
         kind_of(Reader.of_bytes(head))
@@ -111,17 +163,41 @@ def detect(source: str) -> Format:
     return FORMATS["csv"]
 
 
-def open_table(file: TableFile) -> Table:
+def format_of_file(head: bytes, name: str) -> Format | None:
+    found, named = _by_magic(head), format_named_by(name)
+    if found is FORMATS["zip"] and named and named.name in ("npz", "workbook"):
+        return named
+    if not found and named and named.name in ("zip", "workbook"):
+        return None  # many programs save text under the name .xls
+    return found or named
+
+
+def table_format(file: TableFile) -> Format:
     """The content decides the format, and the name only where the content leaves a doubt."""
-    found = next(
-        (one for one in (_by_magic(file.head), format_named_by(file.name)) if one and one.is_table), FORMATS["csv"]
-    )
-    if found.is_text:
-        found = next(
-            (one for one in FORMATS.values() if one.text_start and re.match(one.text_start, file.text.sample)), found
-        )
+    found = format_of_file(file.head, file.own_name)
+    if found and found.is_table and not found.is_text:
+        return found
+    start = file.text.start
+    for one in FORMATS.values():
+        if (
+            one.text_start
+            and re.match(one.text_start, start)
+            and not (one.name == "svmlight" and file.options.separator)
+        ):
+            return one
+    return found if found and found.is_text and re.match(found.text_sign or "", start) else FORMATS["csv"]
+
+
+def open_table(file: TableFile) -> Table:
+    found = table_format(file)
+    if file.options.sheet is not None and found.name != "workbook":
+        raise refusal("sheet", f"is for workbooks, and {file.name} is none")
     table: Table = found.module.open_table(file)
     return table
+
+
+def is_note(name: str) -> bool:
+    return bool(re.match(r"(?i)(read ?_?me|licen[cs]e|notes?|description|info|about)\b[^/]*$", name))
 
 
 def visible_files(folder: str) -> dict[str, str]:
@@ -136,10 +212,45 @@ def _by_magic(head: bytes) -> Format | None:
 
 def _folder_format(folder: str) -> Format:
     names = [file.name for file in files_at(folder, is_clutter)]
+
+    def are_most(test: Callable[[str], object]) -> bool:
+        return 2 * sum(map(bool, map(test, names))) > len(names)
+
+    has_batches = any(name.endswith(".bin") for name in names)
+    if "_delta_log" in {name.partition("/")[0] for name in names} or {"state.json", "dataset_dict.json"} & {*names}:
+        return FORMATS["parts"]
+    if not has_batches and are_most(
+        lambda name: _SPARK_PART.fullmatch(name) and not name.lower().endswith(FORMATS["images"].holds)
+    ):
+        return FORMATS["parts"]
     for found in FORMATS.values():
-        if 2 * sum(name.lower().endswith(found.holds) for name in names) > len(names):
+        if are_most(lambda name: name.lower().endswith(found.holds)):  # noqa: B023
             return found
-    tables = [name for name in names if (named := format_named_by(name)) and named.name != "dl4j"]
+    names = [name for name in names if not is_note(name) and not name.startswith("_")]
+    if are_most(lambda name: name.lower().endswith((*PLAIN_TEXT, *_CSV, *_TSV))):
+        return _of_plain_text(folder, [name for name in names if name.lower().endswith(PLAIN_TEXT)])
+    if not has_batches and are_most(lambda name: (named := format_named_by(name)) and named.is_table):
+        return FORMATS["parts"]
+    tables = [name for name in names if (named := format_named_by(name)) and named.name not in ("dl4j", "json")]
     if 2 * len(tables) > len(names):
         raise FormatError(f"{folder} is a folder of files such as {min(tables)}. Name one of them")
     return FORMATS["batches"]
+
+
+def _of_plain_text(folder: str, names: list[str]) -> Format:
+    """Such files are sequences only if they are tables of numbers. A few of them are looked at."""
+    from dl4j_dataset._tables.options import TextOptions
+    from dl4j_dataset._tables.text import TableFile
+
+    names, words = sorted(names), []
+    for name in names[:: 1 + len(names) // _TEXTS_JUDGED]:
+        file = TableFile(joined(folder, name), TextOptions(encoding="latin-1"))
+        if table_format(file).name != "csv":
+            return FORMATS["parts"]
+        words += re.findall(r"[^\s,;|]+", "\n".join(file.text.start[:_HEAD_BYTES].splitlines()[-20:]))
+    if 2 * sum(is_number(word.strip('"')) or word in MISSING for word in words) >= len(words):
+        return FORMATS["sequence-csv"]
+    raise FormatError(
+        f"{folder} is a folder of texts such as {names[0]}, and not of tables of numbers. Texts cannot be converted. "
+        "If they are tables after all, give them the extension .csv"
+    )

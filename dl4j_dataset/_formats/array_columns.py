@@ -97,7 +97,7 @@ class _Ragged:
 
 
 def read(table: Table, options: Reading, spool: Spool, mark: Mapping[str, Any] | None) -> Found:
-    settled: Any = dict.fromkeys(["lists", *TEXT_OPTIONS])
+    settled: Any = dict.fromkeys(["lists", "rows", *TEXT_OPTIONS])
     options = replace(options, **settled)
     columns = {column.name: column for column in table.columns if not column.is_index}
     used = dict.fromkeys(name for _, name in choose(table.name, columns, options).named())
@@ -121,4 +121,4 @@ def read(table: Table, options: Reading, spool: Spool, mark: Mapping[str, Any] |
     examples, notes = examples_of(table.name, arrays, options, spool, mark, list(starmap(slice, pairwise(edges))))
     if unused := [name for name in columns if name not in arrays]:
         notes = [*notes, f"left out the columns {listed(unused)}"]
-    return Found(examples, [*table.notes, *notes])
+    return Found(examples, [*table.first_notes, *table.notes, *notes])

@@ -33,9 +33,17 @@ if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
 
 ARRAY_OPTIONS = CLASS_OPTIONS | {"features", "features_mask", "labels_mask", "missing", "fill_value", "trace", "na"}
+_APART = "the labels"
 
 
 def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, Any] | None = None) -> Found | Table:
+    if not opened.as_table and opened.labels:
+        options = replace(opened.options, labels_from=None)
+        features = choose(opened.path, arrays.keys(), options).features
+        count = _count(opened.path, {name: arrays[name] for name in filter(None, features)})
+        options = replace(options, features=list(filter(None, features)), label=_APART)
+        arrays = {**{name: one for name, one in arrays.items() if name != "label_names"}, _APART: opened.labels(count)}
+        return examples_of(opened.path, arrays, options, opened.spool, None)
     if not opened.as_table:
         return examples_of(opened.path, arrays, opened.options, opened.spool, mark)
     from dl4j_dataset._tables.frames import ArraysTable

@@ -30,7 +30,7 @@ from dl4j_dataset._io.places import exists, open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.spool import Spool, payload
-from dl4j_dataset.errors import FormatError
+from dl4j_dataset.errors import DataError, FormatError
 
 if TYPE_CHECKING:
     from dl4j_dataset._tables.frames import StoredArray
@@ -71,6 +71,9 @@ class Npy:
         start, stop, _ = rows.indices(self.shape[0])
         return self._read(start * math.prod(self.shape[1:]), (stop - start, *self.shape[1:]))
 
+    def whole(self) -> Array:
+        return self[:] if self.shape or self.dtype.hasobject else self._read(0, ())
+
     def _read(self, first: int, shape: tuple[int, ...]) -> Array:
         with reporting_damage(self._name):
             offset = self._start + first * self.dtype.itemsize
@@ -91,6 +94,8 @@ def reporting_damage(name: str) -> Iterator[None]:
     kinds = (ValueError, EOFError, SyntaxError, TypeError, RuntimeError, tokenize.TokenError)
     try:
         yield
+    except DataError:
+        raise
     except (*kinds, OSError, zipfile.BadZipFile, zlib.error) as error:
         if isinstance(error, OSError) and error.errno != errno.EINVAL and (error.errno or type(error) is not OSError):
             raise  # the way to the file failed, and not a seek to an offset that it claims
@@ -111,7 +116,7 @@ def read_with_files(source: Source, arrays: dict[str, Any]) -> Found | Table:
         if isinstance(key, str) and key not in arrays and not re.fullmatch(r"[-0-9,: ]+", key):
             arrays[key] = open_array(key, source.spool)
     keys = (*options.features, *options.label, *options.drop, *options.one_hot)
-    is_table = source.as_table or has_fields or options.window or options.id is not None
+    is_table = source.as_table or has_fields or options.window or options.id is not None or options.lists == "steps"
     if len(arrays) == 1 and (is_table or any(key not in arrays for key in keys)):
         from dl4j_dataset._tables.frames import table_of_matrix
 

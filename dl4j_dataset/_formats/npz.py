@@ -33,6 +33,10 @@ def read(opened: Source) -> Found | Table:
             if entry.filename.endswith(".npy")
         }
     arrays = {name: npy.Npy(*member, f"{source}, {name}") for name, member in members.items()}
+    if {"format", "shape", "data"} <= arrays.keys() and not arrays["format"].shape:
+        from dl4j_dataset._formats import scipy_npz
+
+        return scipy_npz.read(opened, arrays)
     return named_arrays.read(opened, arrays, parse_mark(archive.comment))
 
 

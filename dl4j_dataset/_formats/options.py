@@ -80,6 +80,22 @@ def _image_size(given: Any) -> tuple[int, ...]:
     return tuple(map(int, (sides * 2)[:2]))
 
 
+class InMemory:
+    """Holds an array or a frame, which cannot be compared as the other options are."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return "labels"
+
+
+def _labels_from(given: Any) -> str | InMemory:
+    if isinstance(given, (str, os.PathLike)):
+        return address_of(given)
+    return given if isinstance(given, InMemory) else InMemory(given)
+
+
 def _dtype_name(given: Any) -> str:
     return given if isinstance(given, str) else np.dtype(given).name
 
@@ -136,6 +152,10 @@ class Reading(TextOptions):
     classes_from: Option[Place | None, str | None] = Option(
         COLUMNS, "OUT", "Take the classes of an earlier output.", keep=address_of
     )
+    labels_from: Option[Any, str | InMemory | None] = Option(
+        COLUMNS, "PATH", "Take the labels from another table or folder, by file name, id or order.", keep=_labels_from
+    )
+    rows: Option[bool, bool] = Option(COLUMNS, None, "The files of the folder IN are parts of one table.", False)
     features: Option[Columns, Keys] = _columns("The features. By default, all other columns.")
     drop: Option[Columns, Keys] = _columns("Columns to leave out.")
     one_hot: Option[Columns | Mapping[Any, Iterable[Any] | None], Mapping[Key, tuple[str, ...]]] = Option(

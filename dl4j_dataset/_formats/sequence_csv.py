@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import count, takewhile
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
-from dl4j_dataset._formats import FORMATS, open_table, visible_files
+from dl4j_dataset._formats import FORMATS, PLAIN_TEXT, is_note, open_table, visible_files
 from dl4j_dataset._formats.output import Output, ReadBack
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._formats.tabulating import Flat
@@ -20,9 +20,9 @@ from dl4j_dataset._formats.whole import Whole
 from dl4j_dataset._io.places import CreateFile, open_binary
 from dl4j_dataset._sequences.masks import ends
 from dl4j_dataset._tables.csv import write_table
-from dl4j_dataset._tables.sequence_files import SequenceFiles
-from dl4j_dataset._wording import listed
-from dl4j_dataset.errors import DataError, FormatError, warn
+from dl4j_dataset._tables.sequence_files import LabelFiles, SequenceFiles
+from dl4j_dataset._wording import listed, option
+from dl4j_dataset.errors import FormatError, warn
 
 
 def own_files(folder: str) -> set[str]:
@@ -45,18 +45,38 @@ def own_files(folder: str) -> set[str]:
 
 
 def read(source: Source) -> SequenceFiles:
-    files, extensions = visible_files(source.path), FORMATS["sequence-csv"].holds
-    tables: dict[str, str] = {}
-    for name, path in files.items():
-        if extension := next(filter(name.lower().endswith, extensions), None):
-            stem = name[: -len(extension)]
-            if tables.setdefault(stem, path) != path:
-                raise DataError(f"{tables[stem]} and {path} name the same sequence. Remove one")
-    table = SequenceFiles(source.path, tables, open_table, source.options, source.earlier)
-    table.minds_headers = not source.options.classes and not source.earlier
+    options, files = source.options, visible_files(source.path)
+    table = SequenceFiles(source.path, _tables(files), open_table, options, source.earlier)
+    table.minds_headers = not options.classes and not source.earlier
+    if table.may_be_parts and options.labels_from is None:
+        rows = option("rows", True)
+        table.first_notes = [
+            f"took each of the {table.size:,} files as a sequence. If they are parts of one table, pass {rows}"
+        ]
     if unused := [name for name, path in files.items() if path not in table.used]:
         table.notes = [*table.notes, f"left out {listed(unused)}"]
     return table
+
+
+def read_labels(source: Source, has_header: bool) -> LabelFiles:
+    """`has_header` is about the features."""
+    files = visible_files(source.path)
+    table = LabelFiles(source.path, tables := _tables(files), open_table, source.options, has_header)
+    unused = [name for name in files if name not in tables]
+    table.notes = [f"left out {listed(unused)}"] if unused else []
+    return table
+
+
+def _tables(files: Mapping[str, str]) -> dict[str, str]:
+    """Where most are CSV files, a .txt beside them is a note."""
+    tables = {name: path for name, path in files.items() if name.lower().endswith(FORMATS["sequence-csv"].holds)}
+    if 2 * len(tables) > len(files):
+        return tables
+    return {
+        name: path
+        for name, path in files.items()
+        if name in tables or (name.lower().endswith(PLAIN_TEXT) and not is_note(name))
+    }
 
 
 def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> ReadBack:

@@ -18,7 +18,7 @@ from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import steps_first
 from dl4j_dataset._containers.vocabulary import folded_names
-from dl4j_dataset._formats import FORMATS
+from dl4j_dataset._formats import FORMATS, svmlight
 from dl4j_dataset._formats.array_names import MARK
 from dl4j_dataset._formats.output import Files, Output, ReadBack
 from dl4j_dataset._formats.source import Source
@@ -41,8 +41,11 @@ class Tabulated(NamedTuple):
 def write(pieces: Iterable[Any], writer: Writer, output: Output) -> ReadBack:
     """For every table format."""
     found = FORMATS[output.format]
-    batches, read_back = tabulate(pieces, output)
     is_packed = found.is_text and writer.name.lower().endswith(".gz")
+    if found.name == "svmlight":  # whose rows are sparse, and so are no columns of Arrow's
+        with _packing(writer.stream, is_packed) as stream:
+            return svmlight.write(pieces, stream, output)
+    batches, read_back = tabulate(pieces, output)
     write_table(batches, writer.stream, f"{found.name}.gz" if is_packed else found.name)
     return read_back if found.is_text else {}
 
@@ -50,8 +53,12 @@ def write(pieces: Iterable[Any], writer: Writer, output: Output) -> ReadBack:
 def write_table(batches: Iterable[pa.RecordBatch], stream: Any, format: str, **options: Any) -> None:
     """`format` may end with .gz. The stream stays open."""
     name = format.removesuffix(".gz")
-    with gzip.GzipFile("", "wb", 4, stream, mtime=0) if name != format else nullcontext(stream) as packed:
+    with _packing(stream, name != format) as packed:
         FORMATS[name].module.write_table(batches, packed, name, **options)
+
+
+def _packing(stream: Any, is_packed: bool) -> Any:
+    return gzip.GzipFile("", "wb", 4, stream, mtime=0) if is_packed else nullcontext(stream)
 
 
 def as_table(source: Source, pieces: Iterable[Any]) -> Table:

@@ -12,6 +12,7 @@ import numpy as np
 from dl4j_dataset._containers.arrays import is_too_coarse
 from dl4j_dataset._prepare.bundles import Field, NameField, Run, TextField
 from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._prepare.sparse import ByColumn
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store.spool import Runs, Spool
@@ -59,6 +60,9 @@ def _fit_track(train: TableExamples, track: Track, encoders: list[Encoder]) -> l
     """The training rows are stored once more, a column at a time, so that each encoder can read its own repeatedly."""
     fields, numeric = track.bundle.fields, set(track.bundle.numbers)
     with Spool(track.runs.spool.near, memory=track.runs.spool.memory) as spool:
+        for index, field in enumerate(fields):
+            if field.column.size and field in numeric and not encoders[index]._is_fitted:
+                encoders[index] = _fit_vectors(train, track, field, encoders[index], spool)
         columns = {index: Runs(spool) for index, encoder in enumerate(encoders) if not encoder._is_fitted}
         for run in train.rows_of(track) if columns else ():
             for index, column in columns.items():
@@ -77,6 +81,13 @@ def _fit_track(train: TableExamples, track: Track, encoders: list[Encoder]) -> l
                 field, encoders[index], column.each, train.source, train.declared(field.column)
             )
     return encoders
+
+
+def _fit_vectors(train: TableExamples, track: Track, field: Field, encoder: Encoder, spool: Spool) -> Encoder:
+    cells = (field.cells(field.raw(run)) for run in train.rows_of(track))
+    matrices = (np.where(one.missing, np.nan, one.values) if field.gap_count else one.values for one in cells)
+    values: Any = ByColumn(matrices, field.size or 1, spool)
+    return fit_field(field, encoder, lambda: [[values, values.missing]], train.source, None)
 
 
 def fit_field(

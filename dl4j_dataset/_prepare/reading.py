@@ -13,6 +13,7 @@ from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.scanning import MissingValue, Purpose, Scan, as_metadata, joined_texts
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
+from dl4j_dataset._prepare.sparse import SparseBundle, SparseSpool
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._store.spool import Runs, Spool
@@ -98,7 +99,8 @@ def _takes_blank_rows(recipe: BaseRecipe, purpose: Purpose) -> bool:
 
 def _read_rows(scan: Scan) -> Series:
     naming = scan.column(scan.recipe.metadata)
-    runs, texts = Runs(scan.spool), []
+    is_sparse = any(isinstance(bundle, SparseBundle) for bundle in scan.bundles)
+    runs, texts = Runs(SparseSpool(scan.spool) if is_sparse else scan.spool), []
     for columns, names, first_row in scan.batches([Request(naming, "text", exact=True)] if naming else []):
         runs.append(*scan.read_all(columns, first_row))
         if naming:

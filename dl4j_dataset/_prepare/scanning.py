@@ -16,6 +16,7 @@ from dl4j_dataset._prepare.bundles import Bundle, Field, NameField, Place, Run, 
 from dl4j_dataset._prepare.fitting import fit_field, report_unseen
 from dl4j_dataset._prepare.matching import Match
 from dl4j_dataset._prepare.recipe import Encoders
+from dl4j_dataset._prepare.sparse import SparseBundle
 from dl4j_dataset._prepare.tracks import Track
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store.spool import Runs, Spool
@@ -61,7 +62,8 @@ class Scan:
         is_changed = any(
             isinstance(one, Number) and (one.scale or isinstance(one.fill, str)) for one in encoders.values()
         )
-        return Bundle(fields, np.dtype(recipe.dtype), precise=is_normalized or is_changed)
+        kind = SparseBundle if not recipe._has_steps and any(field.column.size for field in fields) else Bundle
+        return kind(fields, np.dtype(recipe.dtype), precise=is_normalized or is_changed)
 
     def column(self, key: Key | None) -> Column | None:
         return None if key is None else self.columns[key]
@@ -76,7 +78,7 @@ class Scan:
         batch: Batch
         with (
             progress_bar(f"Reading {self.table.name}", self.table.size) as show,
-            closing(self.table.batches(list(index))) as batches,
+            closing(self.table.batches(self._with_ids(list(index)))) as batches,
         ):
             for batch in batches:
                 self.rows += batch.data.num_rows
@@ -88,6 +90,26 @@ class Scan:
                 show(batch.done)
         if not self.rows:
             raise DataError(f"{self.table.name} has no rows of data")
+
+    def _with_ids(self, requests: list[Request]) -> list[Request]:
+        """Stored ids are read by their names, unless the recipe lists the ids, or a released call would get those."""
+        known = {
+            field.column: getattr(field.encoder, "classes", None) or getattr(field.encoder, "categories", None) or ()
+            for bundle in self.bundles
+            for field in bundle.others
+        }
+
+        def keeps_ids(column: Column) -> bool:
+            names = known.get(column, ())
+            if column.kind != "number" or not all(map(str.isdecimal, names)):
+                return False
+            return self._ignores_declared or not set(names) <= set(self.table.declared(column) or ())
+
+        return [one._replace(as_ids=keeps_ids(one.column)) if one.kind == "text" else one for one in requests]
+
+    @property
+    def _ignores_declared(self) -> bool:
+        return self.purpose.as_released and not (self.table.rows_are_files or self.table.follows_declared)
 
     def placer(self, first_row: int) -> Place:
         return lambda row, column: self.table.place(first_row + row, column)
@@ -138,7 +160,7 @@ class Scan:
             as_released and isinstance(encoder, Category) and track.bundle in self.inputs
         ):
             declared = self.table.declared(field.column)
-            is_ignored = as_released and not self.table.rows_are_files
+            is_ignored = self._ignores_declared
             encoder = fit_field(field, encoder, raws, self.table.name, None if is_ignored else declared, as_released)
             if is_ignored and declared:
                 _warn_of_other_order(f"{self.table.name}, {field.column}", declared, encoder)

@@ -17,7 +17,7 @@ from dl4j_dataset._sequences.masks import mask_from_lengths
 from dl4j_dataset._sequences.options import LabelsPer, PadOptions, Side, require_choice
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset._sequences.ragged import Ragged, as_items
-from dl4j_dataset.errors import ShapeError
+from dl4j_dataset.errors import DataError, ShapeError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -38,6 +38,7 @@ def from_padded(
 ) -> DataSet:
     """What `pad` makes of arrays that are padded already. The lengths say which steps are real: a real 0 stays.
 
+    In their place you may pass an attention mask [examples, steps], which also shows on which side the padding is.
     `from_layout` must be given for arrays of rank 3; that of Keras, and of PyTorch with batch_first, is "NWC".
     `from_side` is where their padding is; Keras pads on the "left". Labels of rank 3, or with labels_per="step", are
     padded in the same way, and have the features' lengths unless `label_lengths` is given.
@@ -53,7 +54,11 @@ def from_padded(
                 "'NCW' for [examples, channels, steps]"
             )
         steps = steps_first(array, from_layout or "NWC")
-        mask = mask_from_lengths(counts, steps.shape[1], pad_side=from_side, dtype=bool)
+        counts = to_ndarray(counts, "lengths")
+        if counts.ndim == 2 and counts.shape[1] == steps.shape[1]:
+            mask = _real_steps(counts)
+        else:
+            mask = mask_from_lengths(counts, steps.shape[1], pad_side=from_side, dtype=bool)
         if len(mask) != len(steps):
             raise ShapeError(f"there are {len(mask):,} lengths for the {len(steps):,} examples of {name}")
         return Ragged(steps[mask], mask.sum(axis=1))
@@ -71,3 +76,15 @@ def from_padded(
         else:
             labels_per = "sequence"
     return pad(inputs, labels, labels_per=labels_per, metadata=metadata, **options)
+
+
+def _real_steps(mask: Array) -> Array:
+    real: Array = mask == 1
+    if (odd := (~real & (mask != 0)).any(axis=1)).any():
+        raise DataError(f"row {odd.argmax()} of the mask has values other than 0 and 1. Pass 1 for each real step")
+    if (odd := (real[:, 1:] & ~real[:, :-1]).sum(axis=1) + real[:, :1].sum(axis=1) > 1).any():
+        raise DataError(
+            f"row {odd.argmax()} of the mask hides a step between real ones, so it is not padding. "
+            "To keep such a mask, pass it to DataSet(features, labels, features_mask)"
+        )
+    return real

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,15 +46,36 @@ class CellReader:
     times: TimeStyle | None = None
     booleans: bool = False  # whether true and false count as 1 and 0
     coded: bool = False  # as in Request
+    names: tuple[str, ...] = ()  # what the column's ids stand for; a negative one is missing
 
     def convert(self, array: pa.Array, *, is_coded: bool = False) -> pa.Array:
         """`is_coded` says that the parser has made the dictionary that was asked for."""
+        if self.column.size:  # sparse vectors, which are converted once they are cut into small batches
+            return array
+        if self.names and not self.column.depth:
+            array, is_coded = self._named(array), False
         if not self.coded:
             return self._convert(array)
         if not is_coded:
             array = plain(array)
             array = (array if pa.types.is_string(array.type) else array.cast(pa.string())).dictionary_encode()
         return pa.DictionaryArray.from_arrays(array.indices, self._from_text(array.dictionary), safe=False)
+
+    def stored_numbers(self, texts: pa.Array) -> pa.Array:
+        """The values of sparse vectors."""
+        kind: Kind = "integer" if self.kind == "integer" else "number"
+        if kind == "number":
+            with suppress(pa.ArrowInvalid):
+                return texts.cast(pa.float64())
+        return replace(self, kind=kind, times=None)._from_text(texts)
+
+    def _named(self, ids: pa.Array) -> pa.Array:
+        numbers = np.asarray(plain(ids).cast(pa.int64()).fill_null(-1))
+        for row in np.flatnonzero(numbers >= len(self.names))[:1]:
+            raise BadCell(
+                int(row), self.column, f"the id {numbers[row]} has no name among the {len(self.names)} listed"
+            )
+        return pa.array(self.names, pa.string()).take(pa.array(numbers, mask=numbers < 0))
 
     def _convert(self, array: pa.Array) -> pa.Array:
         if pa.types.is_decimal(array.type) and self.kind != "text":
@@ -76,7 +97,8 @@ class CellReader:
     def _lists(self, array: pa.Array) -> pa.Array:
         ends = np.cumsum(array.value_lengths().fill_null(0).to_numpy())
         try:
-            values = self.convert(array.flatten())
+            values = array.flatten()
+            values = self.convert(self._named(values) if self.names and not is_list(values.type) else values)
         except BadCell as bad:
             raise BadCell(int(np.searchsorted(ends, bad.row, "right")), self.column, bad.problem) from None
         return pa.LargeListArray.from_arrays(np.append(0, ends), values, mask=array.is_null())

@@ -26,6 +26,8 @@ class Column:
     depth: int = 0
     is_index: bool = False  # row labels that pandas or R wrote, which are no data
     apart: str = ""  # for a column that lies outside the table's own, as in a second file: the key that finds it
+    span: tuple[int, int] | None = None  # for one whose lists gather several of the file's: the first and the last
+    size: int = 0  # for one of sparse vectors: their length
 
     def __str__(self) -> str:
         return f"column {quoted(self.name)}" if self.name else f"column {self.position}"
@@ -46,6 +48,8 @@ class Request(NamedTuple):
     date_format: str | None = None
     coded: bool = False  # give text as a dictionary array, whose values come in the order of their first rows
     exact: bool = False  # keep text as it is, where the format tells text from the spaces around it
+    sparse: bool = False  # sparse vectors may come as `vectors` has them, and not as lists with all their zeros
+    as_ids: bool = False  # where a file stores ids and lists their names, give the ids as text, and not the names
 
 
 class ColumnError(DataError):

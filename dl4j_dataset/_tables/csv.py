@@ -12,11 +12,13 @@ from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from dl4j_dataset import _numbers
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._numbers import MISSING, NumberStyle
+from dl4j_dataset._sequences.ragged import runs
 from dl4j_dataset._tables.cells import (
     NUMBER_TYPES,
     CellReader,
@@ -29,12 +31,12 @@ from dl4j_dataset._tables.cells import (
 )
 from dl4j_dataset._tables.column import Column, Request, is_index_name
 from dl4j_dataset._tables.csv_dialect import Row, find_dialect, rows_of, unless_quotes_are_text
-from dl4j_dataset._tables.lines import Block, LineTable, Parser, arrow_reader
+from dl4j_dataset._tables.lines import Block, LineTable, Parser, arrow_reader, data_lines
 from dl4j_dataset._tables.options import Settled
 from dl4j_dataset._tables.text import BadLine, TableFile, count_lines, line_ends
 from dl4j_dataset._tables.writing import each_text, exact_in_digits, for_text, with_schema
 from dl4j_dataset._threads import in_order
-from dl4j_dataset._wording import option, quoted
+from dl4j_dataset._wording import is_command, option, quoted
 from dl4j_dataset.errors import FormatError, warn
 
 _TOTALS = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|合計|итого", re.IGNORECASE)
@@ -57,7 +59,8 @@ class CsvTable(LineTable):
         super().__init__(file, dialect.skip_lines, dialect.marks)
         self._style = NumberStyle()
         self.has_header = dialect.names is not None
-        self._keeps_blank_rows = False
+        self._keeps_blank_rows = self._is_ragged = False
+        self.doubt = _doubt_of_one_column(dialect.rows) if dialect.width == 1 and not file.options.separator else ""
         self._has_warned_of_quotes: list[bool] = []  # shared with its twins
         # We put double quotes around all text, so a file with bare apostrophes has none that are ours.
         is_foreign = '"' not in file.text.sample or re.search(
@@ -82,6 +85,10 @@ class CsvTable(LineTable):
 
     def keep_blank_rows(self) -> None:
         self._keeps_blank_rows, self._rows_in_block = self._dialect.width > 1, {}
+
+    def allow_ragged_rows(self) -> None:
+        """From now on, a column may be a span of cells, or count from the end of each row."""
+        self._is_ragged, self._rows_in_block = True, {}
 
     def settled(self) -> Settled:
         decimal = self._options.decimal or (self._style.decimal if self._style.sure else None)
@@ -132,12 +139,16 @@ class CsvTable(LineTable):
 
     def advice(self, row: int, column: Column) -> str:
         rows = self._dialect.rows
+        if self.doubt:
+            return self.doubt
         if row or not self.has_header or not rows or column.kind == "text" or any(map(_numbers.is_number, rows[0])):
             return ""
         count = (self._options.header_rows or 1) + 1
         return f". If this row belongs to the header, as units do, pass {option('header_rows', count)}"
 
     def _parser(self, readers: Sequence[CellReader]) -> Parser:
+        if self._is_ragged:
+            return lambda block: self._parse_ragged(block, readers)
         positions = [reader.column.position for reader in readers]
         uses = Counter(positions)
         as_text = dict.fromkeys(positions or [0], pa.string())
@@ -167,6 +178,30 @@ class CsvTable(LineTable):
             return len(rows), converted(readers, arrays)
 
         return parse
+
+    def _parse_ragged(self, block: Block, readers: Sequence[CellReader]) -> tuple[int, list[pa.Array]]:
+        separator = self._dialect.separator
+        if any(sign.encode() in block.data for sign in f"{self._dialect.marks.quote}#`\0\ufeff") or separator == "\t":
+            rows = pa.array([row.cells for row in self._rows(block)], pa.list_(pa.string()))
+        else:
+            lines = data_lines(block.data)[1]
+            lines = lines.filter(pc.not_equal(pc.ascii_trim(lines, f" \t{separator}"), ""))
+            rows = pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator)
+        cells, edges = rows.values, np.asarray(rows.offsets, np.int64)
+        starts, ends, arrays = edges[:-1], edges[1:], []
+        for column in (reader.column for reader in readers):
+            first, last = (at + (starts if at >= 0 else ends) for at in column.span or (column.position,) * 2)
+            if column.span is None:
+                arrays.append(cells.take(pa.array(first, mask=(first < starts) | (first >= ends))))
+                continue
+            if column.span[1] >= 0 and (ends - starts > self._dialect.cells).any():  # cells that nothing would read
+                row = self._rows(block)[int((ends - starts > self._dialect.cells).argmax())]
+                raise BadLine(row.line, self._ragged(row, False))
+            counts = np.maximum(np.minimum(last + 1, ends) - first, 0)
+            arrays.append(
+                pa.LargeListArray.from_arrays(np.append(0, np.cumsum(counts)), cells.take(runs(first, counts)))
+            )
+        return len(rows), converted(readers, arrays)
 
     def _is_plain(self, reader: CellReader) -> bool:
         """Whether Arrow is likely to read the column as numbers, without thousands marks or booleans in the way."""
@@ -245,8 +280,9 @@ class CsvTable(LineTable):
                 continue
             if dialect.width > 1 and row.cells == [""]:
                 continue
-            if count < dialect.width or "".join(row.cells[dialect.width :]).strip():
-                raise BadLine(row.line, self._ragged(row, block.last and text.rstrip().endswith(row.raw.rstrip())))
+            if not self._is_ragged and (count < dialect.width or "".join(row.cells[dialect.width :]).strip()):
+                is_last = block.last and row.line + row.lines > count_lines(block.data.rstrip())
+                raise BadLine(row.line, self._ragged(row, is_last))
             rows.append(row)
         while block.last and rows and rows[-1].is_blank:
             rows.pop()
@@ -287,6 +323,11 @@ class CsvTable(LineTable):
             fix = f"the file may be cut short; if this line is no data, pass {option('skip_footer', 1)}"
         else:
             fix = f"add the separators of its empty cells, {others}"
+        if (
+            not self._is_ragged
+            and sum(map(_numbers.is_number, row.cells[:_JUDGED_ROWS])) >= min(count, _JUDGED_ROWS) - 1
+        ):
+            fix += f"; if each line is a sequence, pass {option('lists', 'steps')}"
         if self._dialect.marks.quote and self._dialect.marks.quote in row.raw:
             fix += f"; {unless_quotes_are_text()}"
         cells = "1 cell" if count == 1 else f"{count} cells"
@@ -313,6 +354,16 @@ class CsvTable(LineTable):
                 f"the last row, {quoted(word)}, looks like a summary and not like data; "
                 f"pass {option('skip_footer', 1)} to leave it out, or {option('skip_footer', 0)} to keep it",
             )
+
+
+def _doubt_of_one_column(rows: Sequence[Sequence[str]]) -> str:
+    """Detection takes spaces only between numbers, and no rare sign at all."""
+    for name, sign in (("space", None), (":", ":"), ("'~'", "~"), ("'^'", "^")):
+        counts = {len(row[0].split(sign)) for row in rows if row}
+        if len(counts) == 1 and min(counts) > 1 and kind_of(row[0] for row in rows if row) == "text":
+            fix = option("separator", name if is_command() else name.strip("'"))
+            return f". The file was read as one column. If each line has {min(counts)} cells, pass {fix}"
+    return ""
 
 
 def _one_array(column: pa.ChunkedArray) -> pa.Array:

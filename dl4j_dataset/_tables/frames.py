@@ -10,7 +10,10 @@ import pyarrow as pa
 
 from dl4j_dataset._codec.types import Array, type_of
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._tables.typed import MemoryTable, Stored, TypedTable, rows_per_batch
+from dl4j_dataset._tables.sparse import SparseMatrix, is_sparse
+from dl4j_dataset._tables.table import Table, batch_of, rows_per_batch
+from dl4j_dataset._tables.typed import MemoryTable, Stored, TypedTable
+from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, ShapeError
 
 _NAME = "the data frame"
@@ -36,6 +39,7 @@ def table_of(frame: Any, options: TextOptions, earlier: Settled | None = None) -
         raise DataError(f"{_NAME} needs columns with distinct names and one type each ({problem})") from None
     table = MemoryTable(data, _NAME, options, earlier)
     if hasattr(frame, "iloc"):
+        table.implied = {"lists": "steps"} if _nested_columns(frame) else {}
         table.named_by_number = {name for name in frame.columns if isinstance(name, int)}
         notes = {str(key).encode(): note.encode() for key, note in frame.attrs.items() if isinstance(note, str)}
         table.metadata = {**table.metadata, **notes}
@@ -44,21 +48,37 @@ def table_of(frame: Any, options: TextOptions, earlier: Settled | None = None) -
 
 def _to_arrow(frame: Any) -> pa.Table:
     if hasattr(frame, "iloc"):
-        return pa.Table.from_pandas(frame.rename(columns=str))
+        nested, frame = _nested_columns(frame), frame.rename(columns=str)
+        for position in nested:
+            frame.isetitem(position, frame.iloc[:, position].map(lambda cell: getattr(cell, "values", cell)))
+        return pa.Table.from_pandas(frame)
     if isinstance(frame, (list, tuple)):  # of rows, which may leave out the keys of missing values
         frame = {key: [row.get(key) for row in frame] for key in dict.fromkeys(key for row in frame for key in row)}
     if not isinstance(frame, Mapping):
         return pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
-    is_one_row = any(isinstance(cells, (str, bytes)) or not hasattr(cells, "__len__") for cells in frame.values())
+    dense = (cells for cells in frame.values() if not is_sparse(cells))
+    is_one_row = any(isinstance(cells, (str, bytes)) or not hasattr(cells, "__len__") for cells in dense)
     return pa.table({str(key): _column([cells] if is_one_row else cells) for key, cells in frame.items()})
 
 
+def _nested_columns(frame: Any) -> list[int]:
+    """Those with a Series in each cell, as sktime has them."""
+    objects = (position for position, dtype in enumerate(frame.dtypes) if dtype == np.dtype(object))
+    return [at for at in objects if any(hasattr(cell, "iloc") for cell in frame.iloc[:100, at])]
+
+
 def _column(cells: Any) -> pa.Array:
+    if is_sparse(cells):
+        return SparseMatrix.of_scipy(cells, _NAME)[:]
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return as_lists(cells)
     if isinstance(cells, (pa.Array, pa.ChunkedArray)) or hasattr(cells, "to_arrow"):
         return cells.to_arrow() if hasattr(cells, "to_arrow") else cells
     return pa.array(cells, from_pandas=True)
+
+
+def _cells(array: StoredArray, rows: slice) -> pa.Array:
+    return array[rows] if isinstance(array, SparseMatrix) else as_lists(array[rows])
 
 
 def as_lists(array: Array, *, of_any_length: bool = False) -> pa.Array:
@@ -100,7 +120,7 @@ class ArraysTable(TypedTable):
         if not usable:
             raise DataError("it holds no array of numbers, text or times", place=name)
         self._arrays = list(usable.values())
-        schema = pa.schema({key: as_lists(array[:1]).type for key, array in usable.items()})
+        schema = pa.schema({key: _cells(array, slice(1)).type for key, array in usable.items()})
         super().__init__(name, options, earlier, schema, rows)
         self.notes = [
             f"left out the array {key!r}, which has no value for each row" for key in arrays if key not in usable
@@ -108,10 +128,17 @@ class ArraysTable(TypedTable):
 
     def _stored(self, positions: list[int]) -> Stored:
         arrays = [self._arrays[position] for position in positions]
-        step = rows_per_batch(self.size, 8 * sum(int(np.prod(array.shape)) for array in arrays))
+        counts = (one.stored if isinstance(one, SparseMatrix) else int(np.prod(one.shape)) for one in arrays)
+        step = rows_per_batch(self.size, 8 * sum(counts))
         for start in range(0, self.size, step):
             stop = min(start + step, self.size)
-            yield pa.record_batch([as_lists(array[start:stop]) for array in arrays], [""] * len(arrays)), stop
+            yield batch_of([_cells(array, slice(start, stop)) for array in arrays], stop - start), stop
+
+
+def sparse_table(name: str, matrix: SparseMatrix, options: TextOptions, earlier: Settled | None) -> Table:
+    table = ArraysTable(name, {"features": matrix}, options, earlier)
+    table.doubt = f". A sparse matrix is one column, so give its labels with {option('labels_from')}"
+    return table
 
 
 def _fits_a_cell(dtype: np.dtype[Any]) -> bool:

@@ -25,9 +25,10 @@ from dl4j_dataset.errors import FormatError, warn
 _SAMPLE_ROWS = 1000
 _JUDGED_VALUES = 50
 _MAX_DEPTH = 8
-_ONE_DOCUMENT = (
-    "JSON Lines has one whole object on each line; "
-    "`jq -c '.[]'` makes that from an array, and `jq -c .` from indented objects"
+_ONE_DOCUMENT = "JSON Lines has one whole object on each line, and the first line was one. Write all rows in one way"
+_ONE_OBJECT = (
+    "this is one JSON object with the table inside it, where an object for each row is needed. Save those as one "
+    'array, as pandas does with to_json(orient="records"), or pass them to convert as a list'
 )
 
 
@@ -58,11 +59,8 @@ class JsonTable(LineTable):
     def __init__(self, file: TableFile) -> None:
         text, options = file.text, file.options
         super().__init__(file, options.skip_rows or 0, None)
-        sample = text.sample.encode()
-        if text.complete and options.skip_footer:
-            sample = self._without_footer(sample, options.skip_footer)
         try:
-            records = [record for _, record in islice(_records(sample), _SAMPLE_ROWS)]
+            records = list(islice(self._first_records(), _SAMPLE_ROWS))
         except BadLine as bad:
             raise FormatError(f"{self.name}, line {self._skip_lines + bad.line + 1}: {bad.problem}") from None
         # The fullest line sets the order, since some programs leave out the keys of missing values.
@@ -71,9 +69,11 @@ class JsonTable(LineTable):
             for key, value in record.items():
                 values.setdefault(key, []).append(value)
         if not values:
-            raise FormatError(f"{self.name}: the file {'has no rows' if text.sample.strip() else 'is empty'}")
+            raise FormatError(f"{self.name}: the file {'has no rows' if text.start.strip() else 'is empty'}")
         if len(values) > MAX_COLUMNS:
             raise FormatError(f"{self.name}: {TOO_WIDE}")
+        if not records[1:] and _holds_a_table(records[0]):
+            raise FormatError(f"{self.name}: {_ONE_OBJECT}")
         self._keys = list(values)
         positions = {key: position for position, key in enumerate(values)}
         self.has_order = len(values) in map(len, records) and all(
@@ -86,6 +86,12 @@ class JsonTable(LineTable):
             Column(tidied(key), position, kind, depth, is_index_name(key, position))
             for position, (key, (kind, depth, _)) in enumerate(zip(values, described, strict=True))
         )
+
+    def _first_records(self) -> Iterator[dict[str, Any]]:
+        sample = self._text.sample.encode()
+        if self._text.complete and self._options.skip_footer:
+            sample = self._without_footer(sample, self._options.skip_footer)
+        return (record for _, record in records_of(sample))
 
     @staticmethod
     def _tidy(text: str) -> str | None:
@@ -105,7 +111,7 @@ class JsonTable(LineTable):
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
             if parsing is not None and (table := _read_with_arrow(block.data, parsing)) is not None:
                 return table.num_rows, converted(readers, [table.column(key).combine_chunks() for key in keys])
-            rows = [record for _, record in _records(block.data)]
+            rows = [record for _, record in records_of(block.data)]
             for key in sorted(set().union(*rows) - known - self._late_keys):
                 self._late_keys.add(key)
                 warn(
@@ -140,7 +146,13 @@ def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
             yield number, line
 
 
-def _records(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+def _holds_a_table(record: dict[str, Any]) -> bool:
+    """Whether it has an object for each column or row, or a list of them."""
+    lists = (value for value in record.values() if isinstance(value, list) and value[1:])
+    return all(isinstance(value, dict) for value in record.values()) or any(isinstance(one[0], dict) for one in lists)
+
+
+def records_of(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in _lines(data):
         text = line.decode()
         try:

@@ -1,19 +1,21 @@
-"""What CSV and JSON Lines share: blocks of whole rows, parsed on every core, and the way from a row to its line."""
+"""What the formats of text share: blocks of whole rows, parsed on every core, and the way from a row to its line."""
 
 from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dl4j_dataset._codec.java.datavec import Origin
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._tables.cells import CellReader
 from dl4j_dataset._tables.options import Marks
 from dl4j_dataset._tables.table import CellTable, Converted, Origins
@@ -23,6 +25,7 @@ from dl4j_dataset._tables.text import (
     BadLine,
     TableFile,
     count_lines,
+    line_ends,
     without_lines,
 )
 from dl4j_dataset._threads import in_order
@@ -104,11 +107,34 @@ def arrow_reader(data: bytes) -> pa.BufferReader:
     return pa.BufferReader(buffer)
 
 
+def data_lines(data: bytes, comments: str = "") -> tuple[Array, pa.Array]:
+    """The number and the trimmed text of each line that is not blank, and starts with none of these signs."""
+    offsets = np.concatenate([[0], np.flatnonzero(line_ends(data)) + 1, [len(data)]]).astype(np.int32)
+    lines = pc.ascii_trim_whitespace(pa.StringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data))))
+    has_data = np.asarray(pc.binary_length(lines)) > 0
+    for sign in (sign for sign in comments if sign.encode() in data):
+        has_data &= ~np.asarray(pc.starts_with(lines, sign))
+    return np.flatnonzero(has_data), lines.filter(has_data)
+
+
+@contextmanager
+def first_lines(file: TableFile) -> Iterator[Iterator[str]]:
+    """For a header of any length. A BadLine in the block counts from the first of them."""
+    skipped = file.options.skip_rows or 0
+    try:
+        with closing(without_lines(file.text.pieces(_SMALL_BLOCK_BYTES), skipped)) as pieces:
+            yield (line.decode() for block in cut(pieces, None) for line in block.data.splitlines())
+    except BadLine as bad:
+        raise FormatError(f"{file.name}, line {skipped + bad.line + 1}: {bad.problem}") from None
+
+
 Parser = Callable[[Block], tuple[int, list[pa.Array]]]  # gives the number of rows and the converted columns
 
 
 class LineTable(CellTable):
     """Lines are counted only for a message, since counting them all would slow every reading."""
+
+    _rows_are_lines = True  # so a block with as many rows as lines has one on each
 
     def __init__(self, file: TableFile, skip_lines: int, marks: Marks | None) -> None:
         super().__init__(file.name, file.options, file.earlier)
@@ -150,7 +176,10 @@ class LineTable(CellTable):
         return 0 if lines == rows else max(0, lines - self._lines_of_rows(block, rows))
 
     def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
-        parse, skipped = self._parser(readers), []
+        return self._parsed(self._parser(readers))
+
+    def _parsed(self, parse: Parser) -> Generator[Converted]:
+        skipped = []
 
         def work(block: Block) -> Converted:
             block = self._prepared(block)
@@ -169,7 +198,14 @@ class LineTable(CellTable):
         except BadLine as bad:
             with closing(self._blocks()) as raw:
                 before = self._skip_lines + sum(count_lines(block.data) for block in islice(raw, index))
-            raise FormatError(f"{self.name}, line {before + bad.line + 1}: {bad.problem}") from None
+            raise FormatError(f"{self.name}, {self._line_place(before + bad.line)}: {bad.problem}") from None
+
+    def _line_place(self, line: int) -> str:
+        return f"line {line + 1}"
+
+    def _numbered(self, lines: Array) -> Array:
+        """As the user counts them, from 0."""
+        return lines
 
     def _each(self, work: Callable[[Block], Converted], blocks: Generator[Block]) -> Generator[Converted]:
         if self._starts_small:  # with no reading ahead at first
@@ -187,7 +223,7 @@ class LineTable(CellTable):
                     except BadLine:
                         break
                     if remaining < len(lines):
-                        return f"line {before + lines[remaining] + 1}"
+                        return self._line_place(before + lines[remaining])
                     rows = len(lines)
                 before, remaining = before + count_lines(block.data), remaining - rows
         return f"data row {row + 1}"
@@ -198,12 +234,12 @@ class LineTable(CellTable):
         with closing(self._blocks()) as raw:
             for index, block in enumerate(raw):
                 count = count_lines(block.data)
-                is_plain = self._rows_in_block.get(index) == count
+                is_plain = self._rows_are_lines and self._rows_in_block.get(index) == count
                 found.append(
                     before + np.array(range(count) if is_plain else self._row_lines(self._prepared(block)), int)
                 )
                 before += count
-        lines = np.concatenate(found)
+        lines = self._numbered(np.concatenate(found))
         return lambda *ends: list(map(origin.lines, *(lines[rows].tolist() for rows in ends)))
 
     @property

@@ -78,6 +78,9 @@ class TextOptions:
     na: Option[str | float | Sequence[str | float] | None, str | None] = Option(
         TEXT, "A,B,...", "More spellings of a missing value, such as -999,unknown.", keep=_words
     )
+    sheet: Option[str | int | None, str | None] = Option(
+        TEXT, "NAME", "The sheet of a workbook, by its name or its position from 0. By default the first.", keep=str
+    )
 
     def __post_init__(self) -> None:
         if self.quote and self.quote == self.separator:

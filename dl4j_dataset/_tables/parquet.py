@@ -8,8 +8,9 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
+from dl4j_dataset._tables.table import rows_per_batch
 from dl4j_dataset._tables.text import TableFile
-from dl4j_dataset._tables.typed import Stored, TypedTable, reporting_damage, rows_per_batch
+from dl4j_dataset._tables.typed import Stored, TypedTable, reporting_damage
 from dl4j_dataset._tables.writing import GROUP_BYTES, gathered, with_schema
 from dl4j_dataset.errors import FormatError
 

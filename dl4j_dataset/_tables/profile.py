@@ -18,7 +18,8 @@ from dl4j_dataset._numbers import BOOLEANS, MISSING, is_number
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.column import Column, Request, WrongKind
-from dl4j_dataset._tables.table import Table, without_lists
+from dl4j_dataset._tables.table import Table, joined, without_lists
+from dl4j_dataset._tables.vectors import is_vector, stored_values
 from dl4j_dataset.errors import DataError
 
 Content = Literal[
@@ -65,7 +66,7 @@ class Profile:
 
     @property
     def request(self) -> Request:
-        return Request(self.column, self.kind, self.strays)
+        return Request(self.column, self.kind, self.strays, sparse=True)
 
     @property
     def distinct(self) -> int:
@@ -106,6 +107,11 @@ class Profile:
         if self.kind == "other":
             return
         lacking = array.null_count if pa.types.is_large_list(array.type) else 0
+        if is_vector(array.type):  # of the zeros that it leaves out, one is looked at
+            stored = stored_values(array)
+            zeros = len(array) * self.column.size - len(stored)
+            array = pa.concat_arrays([stored, pa.array([0] if zeros else [], stored.type)])
+            self.cells += max(zeros - 1, 0)
         array = without_lists(array)
         self.cells += len(array) + lacking
         present = array.filter(pc.invert(array.is_null(nan_is_null=True)))
@@ -206,6 +212,7 @@ def _add_rows(
 ) -> int:
     done = start
     waiting: list[pa.RecordBatch] = []
+    has_vectors = any(one.column.size for one in profiles)
     reader = table if stop is None else table.for_first_rows()
     with closing(reader.batches([one.request for one in profiles])) as batches:
         for batch in batches if profiles else ():
@@ -214,7 +221,7 @@ def _add_rows(
             waiting += [data] if data.num_rows else []
             done += data.num_rows
             show(batch.done)
-            if stop is None:
+            if stop is None or has_vectors:
                 _add(profiles, waiting)
             if done == stop or not (whole or any(map(_is_doubtful, profiles))):
                 break
@@ -224,14 +231,20 @@ def _add_rows(
 
 def _add(profiles: list[Profile], batches: list[pa.RecordBatch]) -> None:
     for index, one in enumerate(profiles) if batches else ():
-        one.add(pa.concat_arrays([batch.column(index) for batch in batches]))
+        arrays = [batch.column(index) for batch in batches]
+        for array in arrays if one.column.size else [joined(arrays)]:
+            one.add(array)
     batches.clear()
 
 
 def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Column, Profile]:
     """By the spellings in so many rows, or in all."""
-    found = {column: Profile(column, "other") for column in columns}
-    spellings: dict[Column, Counter[str]] = {column: Counter() for column in columns if column.kind != "other"}
+    found = {
+        column: Profile(column, "number" if column.size else "text" if table.is_category(column) else "other")
+        for column in columns
+    }
+    open_ones = [column for column in columns if column.kind != "other" and found[column].kind == "other"]
+    spellings: dict[Column, Counter[str]] = {column: Counter() for column in open_ones}
     others = dict.fromkeys(spellings, 0)  # numbers that are not kept, of which a long column can have millions
     reader = table if rows is None else table.for_first_rows()
     with closing(reader.batches([Request(column, "text") for column in spellings])) as batches:

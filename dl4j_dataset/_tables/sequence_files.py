@@ -1,7 +1,6 @@
 """A folder with one text table for each sequence, as one table: each file is a row, and its lines are lists.
 
-In DataVec's layout, features/0.csv has its labels in labels/0.csv. Java reads classes only as ids, so their names lie
-in label_names.csv. Any metadata lies in metadata.csv.
+`sequence_layouts` tells which files hold the labels.
 """
 
 from __future__ import annotations
@@ -15,11 +14,13 @@ import pyarrow as pa
 
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._io.places import open_binary
-from dl4j_dataset._numbers import is_number
+from dl4j_dataset._numbers import NumberStyle, is_number
 from dl4j_dataset._options import declared, given
-from dl4j_dataset._tables.column import Column, Request
+from dl4j_dataset._tables.cells import BadCell, CellReader
+from dl4j_dataset._tables.column import Column, Request, WrongKind
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._tables.table import Batch, Origins, Table
+from dl4j_dataset._tables.sequence_layouts import layout_of
+from dl4j_dataset._tables.table import Batch, Origins, Table, batch_of
 from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, FormatError, ShapeError
@@ -28,28 +29,24 @@ Open: TypeAlias = Callable[[TableFile], Table]
 
 _GROUP_BYTES = 1 << 20
 _BARE = TextOptions(header=False, separator=",", decimal=".", skip_rows=0)
-_FILE_NAME = "(file name)"
+_FILE_NAME, _FOLDER = "(file name)", "(folder)"
 
 
 class SequenceFiles(Table):
-    """`tables` has the paths of the folder's tables in natural order, by their names below it without extension."""
+    """`files` has the paths of the folder's tables in natural order, by their names below it."""
 
     rows_are_files = True
     minds_headers = True  # whether a word above class ids is taken for a stray header
     refused: Collection[str] = ("id", "time", "window", "stride", "horizon", "lists", "metadata")
 
     def __init__(
-        self, name: str, tables: Mapping[str, str], open_file: Open, options: TextOptions, earlier: Settled | None
+        self, name: str, files: Mapping[str, str], open_file: Open, options: TextOptions, earlier: Settled | None
     ) -> None:
         super().__init__(name, options, earlier)
-        inputs, outputs = _below("features/", tables), _below("labels/", tables)
-        lists = {key: tables[key] for key in ("label_names", "metadata") if inputs and key in tables}
-        inputs = inputs or dict(tables)
-        if any("/" in key for key in inputs):
-            raise DataError(
-                f"{name} holds CSV files such as {next(iter(tables.values()))}. Name a folder that has one for each "
-                "sequence, either directly or in the folders features and labels"
-            )
+        inputs, outputs, lists, self._classes = layout_of(name, files)
+        names = {path: name for name, path in files.items()}
+        self._names = [names[path] for path in inputs.values()]
+        self.may_be_parts = len(inputs) > 1 and not outputs and "/" not in self._names[0]
         self.used = {*inputs.values(), *outputs.values(), *lists.values()}
         self.size = len(inputs)
         self._inputs = _Files(list(inputs.values()), open_file, options, earlier)
@@ -60,7 +57,7 @@ class SequenceFiles(Table):
         self._outputs: _Files | None = None
         self._class_names = _only_column(lists["label_names"], open_file)[0] if "label_names" in lists else []
         if outputs:
-            self._outputs = _paired(inputs, outputs, open_file, options, first.has_header)
+            self._outputs = _of_labels(list(outputs.values()), open_file, options, first.has_header)
             self.columns_apart = tuple(
                 replace(column, depth=1, apart=f"labels/{column.name or column.position}")
                 for column in self._outputs.first.columns
@@ -70,6 +67,9 @@ class SequenceFiles(Table):
             self.refused = (*self.refused, "label", "labels_per")
         else:
             self.refused = (*self.refused, "align_labels")
+        if self._classes:
+            self.columns_apart = (Column("class", 0, "text", apart=_FOLDER),)
+            implied["label"], self.why_label = _FOLDER, "took the name of each file's folder as its class"
         self._ids, kind = list(inputs), "text"
         if "metadata" in lists:
             self._ids, kind = _only_column(lists["metadata"], open_file)
@@ -83,11 +83,16 @@ class SequenceFiles(Table):
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return tuple(self._class_names) if column.apart and self._class_names else None
 
+    def file_names(self) -> Sequence[str]:
+        return self._names
+
     def settled(self) -> Settled:
         return self._inputs.first.settled()
 
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
-        files = self._outputs if column and column.apart and self._outputs else self._inputs
+        if column is None or column.apart in (_FILE_NAME, _FOLDER):
+            return self._inputs.paths[row]
+        files = self._outputs if column.apart and self._outputs else self._inputs
         return files.table(row).place(step, column)
 
     def origins(self) -> Origins:
@@ -95,7 +100,7 @@ class SequenceFiles(Table):
 
     def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
         own = [one for one in requests if not one.column.apart]
-        labels = [one for one in requests if one.column.apart not in ("", _FILE_NAME)]
+        labels = [one for one in requests if one.column.apart not in ("", _FILE_NAME, _FOLDER)]
         for rows, lists in self._inputs.lists(own, range(self.size)):
             found = dict(zip(own, lists, strict=True))
             if self._outputs and labels:
@@ -103,10 +108,18 @@ class SequenceFiles(Table):
                 for request, *arrays in zip(labels, *groups, strict=True):
                     cells = pa.concat_arrays(arrays)
                     found[request] = self._as_classes(cells, rows) if request.kind == "text" else cells
-            ids = pa.array(self._ids[rows.start : rows.stop], pa.string())
-            yield Batch(
-                pa.record_batch([found.get(one, ids) for one in requests], [""] * len(requests)), rows.start, rows.stop
-            )
+            arrays = [found[one] if one in found else self._of_names(one, rows) for one in requests]
+            yield Batch(batch_of(arrays, len(rows)), rows.start, rows.stop)
+
+    def _of_names(self, request: Request, rows: range) -> pa.Array:
+        column = request.column
+        texts = pa.array(
+            (self._ids if column.apart == _FILE_NAME else self._classes)[rows.start : rows.stop], pa.string()
+        )
+        try:
+            return CellReader(column, request.kind, str, frozenset(), NumberStyle()).convert(texts)
+        except BadCell as bad:
+            raise WrongKind(bad.problem, place=self.place(rows[bad.row], column)).of(column) from None
 
     def _as_classes(self, lists: pa.Array, rows: range) -> pa.Array:
         encoded = lists.flatten().dictionary_encode()
@@ -120,6 +133,33 @@ class SequenceFiles(Table):
 
     def _row_place(self, row: int) -> str:
         return self._inputs.paths[row]
+
+
+class LabelFiles(Table):
+    """A folder with the labels of one example in each file. If each has one line, its cells are no lists."""
+
+    def __init__(self, name: str, files: Mapping[str, str], open_file: Open, options: TextOptions, has_header: bool):
+        super().__init__(name, options)
+        self._names, self.size = list(files), len(files)
+        self._files = _of_labels(list(files.values()), open_file, options, has_header)
+        first = self._files.first
+        lists = self._files.lists([Request(first.columns[0], "text")], range(self.size))
+        depth = int(any(len(cells.flatten()) > len(cells) for _, (cells,) in lists))
+        self.has_header, self.columns = first.has_header, tuple(replace(one, depth=depth) for one in first.columns)
+
+    def file_names(self) -> Sequence[str]:
+        return self._names
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        return self._files.table(row).place(step, column) if column else self._row_place(row)
+
+    def _row_place(self, row: int) -> str:
+        return self._files.paths[row]
+
+    def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
+        for rows, lists in self._files.lists(requests, range(self.size)):
+            arrays = [cells if self.columns[0].depth else cells.flatten() for cells in lists]
+            yield Batch(batch_of(arrays, len(rows)), rows.start, rows.stop)
 
 
 class _Files:
@@ -209,23 +249,14 @@ def _bare_lines(path: str, width: int) -> bytes | None:
     return b"\n".join([*lines, b""]) if is_full else None
 
 
-def _below(folder: str, tables: Mapping[str, str]) -> dict[str, str]:
-    return {name[len(folder) :]: path for name, path in tables.items() if name.lower().startswith(folder)}
-
-
 def _only_column(path: str, open_file: Open) -> tuple[list[str], str]:
     table = open_file(TableFile(path, TextOptions(header=True, separator=",", skip_footer=0)))
     cells = _whole(table, [Request(table.columns[0], "text")]).column(0)
     return cells.fill_null("").to_pylist(), table.columns[0].kind
 
 
-def _paired(
-    inputs: Mapping[str, str], outputs: Mapping[str, str], open_file: Open, options: TextOptions, has_header: bool
-) -> _Files:
-    for name in sorted(inputs.keys() ^ outputs.keys()):
-        path, other = (inputs[name], "labels") if name in inputs else (outputs[name], "features")
-        raise DataError(f"{path} has no file of the same name in {other}. Add one, or remove this one")
-    paths = [outputs[name] for name in inputs]
+def _of_labels(paths: list[str], open_file: Open, options: TextOptions, has_header: bool) -> _Files:
+    """`has_header` is about the features."""
     text = TextOptions(encoding=options.encoding, decimal=options.decimal, na=options.na)
     header = _has_header(paths[0], open_file, text, above_words=has_header)
     return _Files(paths, open_file, replace(text, separator=options.separator, header=header))

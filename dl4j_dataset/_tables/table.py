@@ -6,7 +6,8 @@ import difflib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -17,7 +18,7 @@ import pyarrow as pa
 
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._numbers import MISSING, NumberStyle, is_number
-from dl4j_dataset._tables import times
+from dl4j_dataset._tables import times, vectors
 from dl4j_dataset._tables.cells import BadCell, CellReader
 from dl4j_dataset._tables.column import Column, Key, Kind, Request, WrongKind, folded
 from dl4j_dataset._tables.options import Settled, TextOptions
@@ -28,6 +29,8 @@ Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted
 # DataVec's metadata for examples, from an array with the row of each, or from two with its first and last rows.
 Origins = Callable[..., list[Any]]
 _NAMES_SHOWN = 12
+_BATCH_BYTES = 8 << 20
+_BATCH_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,17 @@ class Table(ABC):
     has_header = True
     has_order = True  # False where the rows do not agree on an order of the columns
     notes: Sequence[str] = ()  # what was guessed about the file
+    first_notes: Sequence[str] = ()  # and about the way to it, by whoever opened it
     metadata: Mapping[bytes, bytes] = {}
     columns_apart: tuple[Column, ...] = ()  # found only by their keys
     named_by_number: Collection[int] = ()  # where pandas names a column by a number, that number is no position
     implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
     refused: Collection[str] = ()  # and those that make no sense for it
     rows_are_files = False  # then each list holds the lines of a file
+    follows_declared = False  # whether plain flags take the declared categories too; released formats cannot change
+    not_features: Collection[Column] = ()  # unless the user names them
+    why_label = ""  # a note on the label that `implied` names
+    doubt = ""  # a sentence to add to an error about its columns, if they may have been told apart wrongly
 
     def __init__(self, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
         self.name = name
@@ -73,6 +81,26 @@ class Table(ABC):
     def origins(self) -> Origins:
         origin = Origin(self.name)
         return lambda *ends: list(map(origin.rows, *(rows.tolist() for rows in ends)))
+
+    def file_names(self) -> Sequence[str] | None:
+        """If each row is a file: their names below the folder, with forward slashes. Labels are matched by them."""
+        return None
+
+    def label_columns(self, find: Callable[[Table], list[Column]]) -> list[Column]:
+        """What the user's keys for labels name. `find` looks them up in the table that holds the labels."""
+        return find(self)
+
+    def gathered(self, features: list[Column], others: Collection[Column]) -> list[Column]:
+        """The features, with those that belong together as one column of lists. `others` have a use of their own."""
+        return features
+
+    def widened(self, column: Column, other: Column) -> Column:
+        """The column that holds both this one and its like in another file of the same format."""
+        return column
+
+    def holds_tags(self, column: Column) -> bool:
+        """Whether the format says that the column's lists are several classes of one example."""
+        return False
 
     def keep_blank_rows(self) -> None:  # noqa: B027
         """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
@@ -101,6 +129,10 @@ class Table(ABC):
         """The categories that a column's type lists, as a pandas Categorical does."""
         return None
 
+    def is_category(self, column: Column) -> bool:
+        """By what is declared. A choice between 0 and 1 is a number as it stands."""
+        return self.declared(column) not in (None, ("0", "1"))
+
     def settled(self) -> Settled:
         """How this table is written, as far as reading it has shown."""
         return Settled(
@@ -119,10 +151,13 @@ class Table(ABC):
             if column := self.named(str(key)):
                 return column
             if not re.fullmatch(r"\s*-?[0-9]{1,9}\s*", str(key)):
-                raise DataError(f"no column is named {key!r}. {self.suggestion(str(key))}", place=self.name)
+                hint = self.suggestion(str(key))
+                hint = hint.removesuffix(".") + self.doubt if self.doubt else hint
+                raise DataError(f"no column is named {key!r}. {hint}", place=self.name)
         count, position = len(self.columns), int(key)
         if not -count <= position < count:
-            raise DataError(f"there is no column {position}; its {count} columns are numbered from 0", place=self.name)
+            problem = f"there is no column {position}; its {count} columns are numbered from 0{self.doubt}"
+            raise DataError(problem, place=self.name)
         return self.columns[position]
 
     def named(self, name: str) -> Column | None:
@@ -132,6 +167,16 @@ class Table(ABC):
             positions = ", ".join(str(column.position) for column in found[:_NAMES_SHOWN])
             raise DataError(f"columns {positions} are all named {name!r}; choose one by its position", place=self.name)
         return found[0] if found else None
+
+    def _ends_of(self, name: str) -> tuple[Column, Column] | None:
+        """The two columns in a name that `span_name` made."""
+        for cut in re.finditer(r"(?=\.\.)", name) if name.count("..") < 4 else ():
+            with suppress(DataError):
+                return self.find(name[: cut.start()]), self.find(name[cut.start() + 2 :])
+        return None
+
+    def span_name(self, first: Column, last: Column) -> str:
+        return f"{self.key_of(first)}..{self.key_of(last)}"
 
     def key_of(self, column: Column) -> Key:
         """What finds this column in a later table too: its name, unless it has none of its own."""
@@ -184,7 +229,8 @@ class CellTable(Table):
         first_row = 0
         try:
             with closing(self._converted(readers)) as converted:
-                for rows, arrays, done in converted:
+                has_vectors = any(request.column.size for request in requests)
+                for rows, arrays, done in _cut(converted, requests, readers) if has_vectors else converted:
                     if rows:
                         data = pa.RecordBatch.from_arrays(arrays, names) if arrays else _no_columns(rows)
                         yield Batch(data, first_row, done)
@@ -207,6 +253,9 @@ class CellTable(Table):
     def _holds_booleans(self, column: Column) -> bool:
         return True
 
+    def _names_of_ids(self, column: Column) -> tuple[str, ...]:
+        return ()
+
     def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
         for column, *_ in requests:
             if column.kind == "other":
@@ -225,6 +274,7 @@ class CellTable(Table):
                 style,
                 self._holds_booleans(one.column),
                 one.coded,
+                self._names_of_ids(one.column) if one.kind == "text" and not one.as_ids else (),
             )
             for one, (kind, style) in zip(requests, styles, strict=True)
         ]
@@ -270,6 +320,113 @@ class CellTable(Table):
         for batch in self.for_first_rows().batches([Request(column, "text") for column in columns]):
             for array in map(without_lists, batch.data.columns):
                 yield from (text for text in array.unique().drop_null().to_pylist() if text not in MISSING)
+
+
+class View(Table):
+    """Another table with more columns. Whatever is not about those is left to it."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table.name, table._options, table._earlier)
+        self._table = table
+        self.columns, self.size = table.columns, table.size
+        for name, default in vars(Table).items():
+            if not (name.startswith("_") or name == "notes" or callable(default) or isinstance(default, property)):
+                setattr(self, name, getattr(table, name))
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self._table.notes
+
+    def _row_place(self, row: int) -> str:
+        return self._table._row_place(row)
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        return self._table.place(row, column, step)
+
+    def origins(self) -> Origins:
+        return self._table.origins()
+
+    def file_names(self) -> Sequence[str] | None:
+        return self._table.file_names()
+
+    def keep_blank_rows(self) -> None:
+        self._table.keep_blank_rows()
+
+    def for_first_rows(self) -> Table:
+        twin = copy(self)
+        twin._table = self._table.for_first_rows()
+        return twin
+
+    def settled(self) -> Settled:
+        return self._table.settled()
+
+    def _source_of(self, column: Column) -> tuple[Table, Column]:
+        """The table that can tell what a column holds, and the column there."""
+        return self._table, column
+
+    def holds_text(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_text(own)
+
+    def holds_tags(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_tags(own)
+
+    def stored_type(self, column: Column) -> type | None:
+        table, own = self._source_of(column)
+        return table.stored_type(own)
+
+    def declared(self, column: Column) -> tuple[str, ...] | None:
+        table, own = self._source_of(column)
+        return table.declared(own)
+
+
+def rows_per_batch(rows: int, size: int) -> int:
+    """How many of so many rows, which take `size` bytes, make one batch."""
+    return max(1, min(_BATCH_ROWS, rows * _BATCH_BYTES // max(size, 1)))
+
+
+def _cut(parts: Iterator[Converted], requests: Sequence[Request], readers: Sequence[CellReader]) -> Iterator[Converted]:
+    """Into batches that are small even with all the zeros of their sparse vectors."""
+    step = rows_per_batch(1, 8 * sum(request.column.size for request in requests))
+    for rows, arrays, done in parts:
+        for start in range(0, rows, step):
+            cells = (array.slice(start, step) for array in arrays)
+            yield min(step, rows - start), list(map(_as_asked, requests, readers, cells)), done
+
+
+def _as_asked(request: Request, reader: CellReader, array: pa.Array) -> pa.Array:
+    column = request.column
+    if not column.size:
+        return array
+    try:
+        if request.sparse and not reader.missing and not array.null_count:
+            vectors.entries_of(array, column.size)  # which checks them, while the row of a fault can still be told
+            return array
+        return replace(reader, column=replace(column, size=0)).convert(vectors.dense_lists(array, column.size))
+    except (vectors.BadVector, BadCell) as bad:
+        raise BadCell(bad.row, column, bad.problem) from None
+
+
+def all_rows(table: Table, requests: Sequence[Request]) -> list[pa.Array]:
+    """Whole columns, in memory."""
+    batches = [batch.data.columns for batch in table.batches(requests)]
+    if not batches:
+        raise DataError(f"{table.name} has no rows of data")
+    return [joined(arrays) for arrays in zip(*batches, strict=True)]
+
+
+def joined(arrays: Sequence[pa.Array]) -> pa.Array:
+    """The batches of a column, whose numbers may have another type in each file."""
+    if any(array.type != arrays[0].type for array in arrays):
+        schemas = [pa.schema({"cells": array.type}) for array in arrays]
+        common = pa.unify_schemas(schemas, promote_options="permissive").types[0]
+        arrays = [array.cast(common, safe=False) for array in arrays]
+    return pa.concat_arrays(arrays)
+
+
+def batch_of(arrays: Sequence[pa.Array], rows: int) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(arrays, [""] * len(arrays)) if arrays else _no_columns(rows)
 
 
 def without_lists(array: pa.Array) -> pa.Array:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import re
 import zlib
@@ -11,17 +13,23 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._tables.decoding import Decoder, encoding_hint
+from dl4j_dataset._tables.foreign import foreign_file, foreign_text
 from dl4j_dataset._tables.options import Settled, TextOptions
 from dl4j_dataset.errors import FormatError
 
 HEAD_BYTES = 1 << 16
+_PACKED: dict[str, tuple[bytes, Any]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
+    "xz": (rb"\xfd7zXZ", lzma.open),
+}
 
 
 class TableFile:
@@ -30,7 +38,7 @@ class TableFile:
     def __init__(
         self, path: str, options: TextOptions, earlier: Settled | None = None, content: bytes | None = None
     ) -> None:
-        self.name = path
+        self.name = self.own_name = path  # which differ for a file in an archive
         self.options = options
         self.earlier = earlier
         if content is not None:
@@ -55,16 +63,19 @@ class TableFile:
             yield stream
 
     def pieces(self, size: int) -> Generator[tuple[bytes, int]]:
-        """The content, unpacked if it is gzip, in pieces; with each, the number of stored bytes read so far."""
+        """The content, unpacked if it is compressed, in pieces; with each, the number of stored bytes read so far."""
+        packer = next((name for name, (magic, _) in _PACKED.items() if re.match(magic, self.head)), None)
         with self.open() as stored:
-            content = gzip.GzipFile(fileobj=stored, mode="rb") if self.head.startswith(b"\x1f\x8b") else stored
+            content = _PACKED[packer][1](stored, "rb") if packer else stored
             try:
                 while piece := content.read(size):
                     yield piece, stored.tell()
-            except EOFError:
-                raise FormatError(f"{self.name}: the gzip file is cut short; copy or download it again") from None
-            except (gzip.BadGzipFile, zlib.error) as error:
-                raise FormatError(f"{self.name}: the gzip file is damaged ({error})") from None
+            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+                if packer is None or getattr(error, "errno", None):  # the way to the file failed
+                    raise
+                is_short = isinstance(error, EOFError)
+                problem = "cut short; copy or download it again" if is_short else f"damaged ({error})"
+                raise FormatError(f"{self.name}: the {packer} file is {problem}") from None
 
 
 MAX_ROW_BYTES = 32 << 20
@@ -73,21 +84,9 @@ TOO_WIDE = f"there are more columns than the limit of {MAX_COLUMNS:,}; store suc
 ROW_TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES >> 20} MB, or a quote is never closed"
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SAMPLE_LINES = 60
+_START_BYTES = 1 << 18
 _SAMPLE_BYTES = 1 << 20  # enough, once it holds a few lines
 
-_FOREIGN = {
-    b"PK\x03\x04": "an Excel workbook or another zip archive; save the sheet as CSV, or unpack the archive",
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook; save the sheet as CSV",
-    b"%PDF-": "a PDF document",
-    b"\x89HDF": "an HDF5 file; give it the extension .h5",
-    b"\x93NUMPY": "a NumPy file; give it the extension .npy",
-    b"SQLite format 3\0": "an SQLite database; export a table as CSV",
-    b"BZh91AY": "packed with bzip2; unpack it, or pack it with gzip",
-    b"\xfd7zXZ": "packed with xz; unpack it, or pack it with gzip",
-    b"\x28\xb5\x2f\xfd": "packed with Zstandard; unpack it, or pack it with gzip",
-    b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
-}
-_MARKUP = re.compile(r"\s*<(!doctype|html|\?xml|table)\b", re.IGNORECASE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
 
 
@@ -100,23 +99,35 @@ class BadLine(Exception):
 
 
 class DecodedText:
-    """`sample` holds the first whole lines after the skipped ones; `complete` says if those are all."""
+    """`sample` holds the first whole lines after the skipped ones; `complete` says if those are all.
+
+    `start` is the beginning of the same text, for a format whose lines may be of any length.
+    """
 
     def __init__(self, source: TableFile) -> None:
         self.name = source.name
         with closing(source.pieces(HEAD_BYTES)) as pieces:
             head = next(pieces, (b"", 0))[0]
-        for magic, what in _FOREIGN.items():
-            if head.startswith(magic):
-                raise FormatError(f"{self.name}: this is not a text table but {what}")
+        if what := foreign_file(head):
+            raise FormatError(f"{self.name}: this is not a text table but {what}")
         decoder = Decoder(self.name, source.pieces, source.options.encoding, (source.earlier or Settled()).encoding)
         self.pieces, self.notes = decoder.pieces, decoder.notes  # which may grow while it is read
         if _is_binary(head) and not (source.options.encoding or decoder.encoding.startswith(("utf-16", "utf-32"))):
             raise FormatError(f"{self.name}: this is binary data, not a text table; if it is text, {encoding_hint()}")
-        data, self.complete = self._first_lines(source.options.skip_rows or 0)
-        self.sample = data.decode()
-        if _MARKUP.match(self.sample):
-            raise FormatError(f"{self.name}: this is not a text table but a web page or XML; save the table as CSV")
+        self._skip_lines = source.options.skip_rows or 0
+        self._data, self.complete = self._first_lines(self._skip_lines)
+        self.start = self._data[:_START_BYTES].decode(errors="ignore")
+        if what := foreign_text(self.start):
+            raise FormatError(f"{self.name}: this is not a text table but {what}")
+
+    @cached_property
+    def sample(self) -> str:
+        data = self._data
+        if self.complete:
+            return data.decode()
+        if (lines := count_lines(data)) < 2 and len(data) > MAX_ROW_BYTES:
+            raise FormatError(f"{self.name}, line {self._skip_lines + lines + 1}: {ROW_TOO_LONG}")
+        return data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1].decode()
 
     def _first_lines(self, skip_lines: int) -> tuple[bytes, bool]:
         data, lines = bytearray(), 0
@@ -125,14 +136,12 @@ class DecodedText:
                 if lines >= (_SAMPLE_LINES if len(data) < _SAMPLE_BYTES else 4):
                     break
                 if len(data) > MAX_ROW_BYTES:
-                    if lines < 2:
-                        raise FormatError(f"{self.name}, line {skip_lines + lines + 1}: {ROW_TOO_LONG}")
                     break
                 data += piece
                 lines += count_lines(piece)
             else:
                 return bytes(data.rstrip(b"\x1a")), True  # DOS programs end a file with Ctrl-Z
-        return bytes(data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]), False
+        return bytes(data), False
 
 
 def without_lines(pieces: Generator[tuple[bytes, int]], count: int) -> Generator[tuple[bytes, int]]:

@@ -6,6 +6,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -13,10 +14,10 @@ from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._tables.cells import CellReader, converted, is_list, is_text
 from dl4j_dataset._tables.column import Column, Kind, WrongKind, is_index_name
 from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._tables.table import CellTable, Converted
+from dl4j_dataset._tables.table import CellTable, Converted, rows_per_batch
+from dl4j_dataset._tables.vectors import MOST_ENTRIES, TOO_LONG, is_vector, sizes_of
 from dl4j_dataset.errors import FormatError
 
-_BATCH_BYTES = 8 << 20
 _BATCH_ROWS = 1 << 16
 
 Stored = Generator[tuple[pa.RecordBatch, int]]  # each batch holds the columns asked for, and comes with Batch.done
@@ -34,11 +35,33 @@ class TypedTable(CellTable):
             Column(name, position, _kind(leaf), depth, name in row_labels or is_index_name(name, position))
             for position, (name, (leaf, depth)) in enumerate(zip(schema.names, self._leaves, strict=True))
         )
+        self.columns = tuple(
+            self._of_vectors(column) if is_vector(found) else column
+            for column, found in zip(self.columns, schema.types, strict=True)
+        )
+        self._class_names = _hugging_face_classes(schema)
 
     @abstractmethod
     def _stored(self, positions: list[int]) -> Stored: ...
 
+    def _of_vectors(self, column: Column) -> Column:
+        """The first vector tells the length of all."""
+        with reporting_damage(self.name), closing(self._stored([column.position])) as stored:
+            for batch, _ in stored:
+                batch.validate(full=True)
+                sizes = sizes_of(batch.column(0))
+                for size in sizes[sizes > 0][:1].tolist():
+                    if size > MOST_ENTRIES:
+                        raise FormatError(f"a vector of {size:,} values {TOO_LONG}", place=f"{self.name}, {column}")
+                    return replace(column, kind="number", depth=1, size=size)
+        return column
+
+    def _names_of_ids(self, column: Column) -> tuple[str, ...]:
+        return self._class_names.get(column.name, ()) if pa.types.is_integer(self._leaves[column.position][0]) else ()
+
     def declared(self, column: Column) -> tuple[str, ...] | None:
+        if names := self._names_of_ids(column):
+            return tuple(dict.fromkeys(names))
         field = self._schema.field(column.position)
         if not pa.types.is_dictionary(field.type):
             return None
@@ -83,8 +106,8 @@ class TypedTable(CellTable):
 
 class MemoryTable(TypedTable):
     def __init__(self, data: pa.Table, name: str, options: TextOptions, earlier: Settled | None = None) -> None:
-        super().__init__(name, options, earlier, data.schema, data.num_rows)
         self._data = data
+        super().__init__(name, options, earlier, data.schema, data.num_rows)
 
     def _stored(self, positions: list[int]) -> Stored:
         done = 0
@@ -103,10 +126,6 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise FormatError(
             f"{name}: the data is damaged, cut short or of an unknown kind ({str(error).strip()})"
         ) from None
-
-
-def rows_per_batch(rows: int, size: int) -> int:
-    return max(1, min(_BATCH_ROWS, rows * _BATCH_BYTES // max(size, 1)))
 
 
 def _count_values(array: pa.Array) -> int:
@@ -147,6 +166,20 @@ def _pandas_indexes(schema: pa.Schema) -> set[str]:
         return {name for name in json.loads(schema.metadata[b"pandas"])["index_columns"] if isinstance(name, str)}
     except (TypeError, KeyError, ValueError):
         return set()
+
+
+def _hugging_face_classes(schema: pa.Schema) -> dict[str, tuple[str, ...]]:
+    """The names of each ClassLabel, which may lie inside lists."""
+    found = {}
+    try:
+        for column, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
+            while isinstance(feature, list) or "feature" in feature:
+                feature = feature[0] if isinstance(feature, list) else feature["feature"]
+            if feature.get("_type") == "ClassLabel":
+                found[column] = tuple(name.encode().decode() for name in feature["names"])
+    except (TypeError, LookupError, ValueError, AttributeError, RecursionError):
+        return {}
+    return found
 
 
 def _pandas_categoricals(schema: pa.Schema) -> set[str]:

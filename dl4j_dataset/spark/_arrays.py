@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.arrow import is_list, plain
+from dl4j_dataset._tables.vectors import DENSE, BadVector, dense, sizes_of
 from dl4j_dataset.errors import DataError, ShapeError
-
-_DENSE = 1  # the `type` of an ML vector
 
 
 def to_dense(column: Any, name: str) -> Array:
@@ -58,7 +57,7 @@ def in_lists(values: Any, lengths: Array) -> Any:
 def as_vectors(lists: Any, vector_type: Any) -> Any:
     kind, size, indices, values = vector_type
     children = [
-        pa.array(np.full(len(lists), _DENSE), kind.type),
+        pa.array(np.full(len(lists), DENSE), kind.type),
         pa.nulls(len(lists), size.type),
         pa.nulls(len(lists), indices.type),
         lists.cast(values.type),
@@ -82,15 +81,8 @@ def _common_length(lengths: Array, name: str) -> int:
 
 
 def _from_vectors(column: Any, name: str) -> Array:
-    kinds, sizes, indices, values = (pc.struct_field(column, part) for part in ("type", "size", "indices", "values"))
-    is_dense, counts = plain(kinds) == _DENSE, plain(pc.list_value_length(values))
-    width = _common_length(np.where(is_dense, counts, plain(sizes.fill_null(0))), name)
-    stored = plain(pc.list_flatten(values))
-    if is_dense.all():
-        return stored.reshape(len(column), width)
-    rows = np.repeat(np.arange(len(column)), counts)
-    in_dense = is_dense[rows]
-    matrix = np.zeros((len(column), width))
-    matrix[is_dense] = stored[in_dense].reshape(int(is_dense.sum()), width)
-    matrix[rows[~in_dense], plain(pc.list_flatten(indices.filter(pa.array(~is_dense))))] = stored[~in_dense]
-    return matrix
+    vectors = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    try:
+        return dense(vectors, _common_length(sizes_of(vectors), name))
+    except BadVector as bad:
+        raise DataError(f"column {name!r}: {bad.problem}") from None

@@ -1,0 +1,188 @@
+"""MATLAB's .mat files. SciPy reads those up to version 7, whole. Version 7.3 is HDF5, with the axes reversed."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.vocabulary import class_name
+from dl4j_dataset._extras import need
+from dl4j_dataset._formats import hdf5, named_arrays
+from dl4j_dataset._formats.array_names import choose
+from dl4j_dataset._formats.hdf5_process import Hdf5Process, Item
+from dl4j_dataset._formats.npy import read_with_files
+from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._io.places import open_binary
+from dl4j_dataset._tables.frames import ArraysTable
+from dl4j_dataset._tables.library_process import LibraryProcess
+from dl4j_dataset._tables.sparse import SparseMatrix, checked, is_sparse
+from dl4j_dataset._tables.table import Table
+from dl4j_dataset._wording import listed
+from dl4j_dataset.errors import DataError, FormatError
+
+PATIENCE = 10  # seconds, and one more for each megabyte of the file
+_MEMORY, _MEMORY_PER_BYTE = 1 << 30, 200
+_NUMBERS = {"double", "single", "logical", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))}
+_FIX = "In MATLAB, save each as a matrix of numbers, or as a cell array of texts with -v7"
+
+
+def read(source: Source) -> Found | Table:
+    with open_binary(source.path) as stream:
+        content = stream.read(128)
+        is_hdf5 = content.startswith(b"MATLAB 7.3")
+        content += b"" if is_hdf5 else stream.read()
+    variables = _of_hdf5(source) if is_hdf5 else _of_scipy(content, source.path)
+    others = [name for name, value in variables.items() if value is None]
+    what = f"{listed(others)}, which hold{'' if others[1:] else 's'} no array of real numbers or texts"
+    arrays, notes = _by_example({name: value for name, value in variables.items() if value is not None})
+    if not arrays:
+        raise FormatError(f"it has only {what}. {_FIX}" if others else "it has no variables", place=source.path)
+    for key in {*others} & {*source.options.features, *source.options.label}:
+        raise DataError(f"{key!r} is no array of real numbers or texts. {_FIX}", place=source.path)
+    notes += [f"left out {what}"] if others else []
+    found = _examples(source, arrays)
+    if isinstance(found, Found):
+        return found._replace(notes=[*notes, *found.notes])
+    found.first_notes = notes
+    return found
+
+
+def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
+    options, (first, *others) = source.options, arrays
+    if any(map(is_sparse, arrays.values())):
+        arrays = {
+            name: SparseMatrix.of_scipy(one, source.path) if is_sparse(one) else one for name, one in arrays.items()
+        }
+        table = ArraysTable(source.path, arrays, options, source.earlier)
+        if not source.as_table:
+            names = choose(source.path, arrays, options)
+            table.implied = {"features": names.features, "label": list(filter(None, names.labels))}
+        return table
+    if others or first in options.features:
+        return named_arrays.read(source, arrays)
+    return read_with_files(source, {"features": arrays[first]})
+
+
+def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """MATLAB has no arrays of rank 1, and often counts examples along the last axis, as a vector of labels shows."""
+    vectors = {
+        name: array[:].reshape(-1)
+        for name, array in arrays.items()
+        if not is_sparse(array) and len(array.shape) <= 2 and (len(array.shape) == 1 or 1 in array.shape)
+    }
+    counts = {len(vector) for vector in vectors.values()} - {1}
+    result, notes = dict(arrays), []
+    for name, array in arrays.items():
+        if name in vectors:
+            result[name] = vectors[name] if len(arrays) > 1 or array.shape[0] > 1 else array
+        elif array.shape[0] not in counts and array.shape[-1] in counts:
+            result[name] = (
+                array.turned()
+                if isinstance(array, _Dataset)
+                else array.T
+                if is_sparse(array)
+                else np.moveaxis(array, -1, 0)
+            )
+            notes.append(f"took the last axis of {name} as its examples, since a vector has as many values")
+    return result, notes
+
+
+def _of_scipy(content: bytes, name: str) -> dict[str, Any]:
+    need("scipy.io", "sparse", "Reading a MATLAB file")
+    limits = PATIENCE + len(content) / 1e6, _MEMORY + _MEMORY_PER_BYTE * len(content)
+    with closing(LibraryProcess(_Reader, *limits)) as process:
+        variables: dict[str, Any] = process.ask(name, "variables", content)
+    return variables
+
+
+class _Reader:
+    damaged = "the file is damaged, cut short or not MATLAB's"
+
+    def __init__(self) -> None:
+        self._io: Any = importlib.import_module("scipy.io")
+
+    def variables(self, content: bytes) -> dict[str, Any]:
+        """None for one that is of no use."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Unreadable variable|Duplicate variable")  # which it would only skip
+            loaded = self._io.loadmat(io.BytesIO(content))
+        return dict(pair for name, value in loaded.items() if not name.startswith("__") for pair in _plain(name, value))
+
+
+def _plain(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The fields of a struct are named by their path, such as train/x."""
+    if is_sparse(value):
+        yield name, checked(value.tocsc()) if value.dtype.kind != "c" and all(value.shape) else None
+    elif type(value) is not np.ndarray or not value.size:
+        yield name, None
+    elif value.dtype.names and value.size == 1:
+        for field in value.dtype.names:
+            yield from _plain(f"{name}/{field}", value[field].item())
+    elif value.dtype == object:
+        are_texts = all(type(one) is np.ndarray and one.dtype.kind == "U" and one.size <= 1 for one in value.flat)
+        yield name, np.array(["".join(one.flat) for one in value.flat]).reshape(value.shape) if are_texts else None
+    elif value.dtype.kind == "U":
+        yield name, np.char.rstrip(value)  # the rows of a matrix of characters are padded
+    else:
+        yield name, value.astype(value.dtype.newbyteorder("="), copy=False) if value.dtype.kind in "biuf" else None
+
+
+class _Dataset:
+    """`is_turned` says that MATLAB's last axis has been moved to the front."""
+
+    def __init__(self, process: Hdf5Process, name: str, item: Item, *, is_turned: bool = False) -> None:
+        self._process, self._name, self._item, self._is_turned = process, name, item, is_turned
+        shape, self.dtype = (item.shape or ())[::-1], np.dtype(item.dtype)
+        self.shape = (shape[-1], *shape[:-1]) if is_turned else shape
+
+    def turned(self) -> _Dataset:
+        return _Dataset(self._process, self._name, self._item, is_turned=True)
+
+    def __getitem__(self, rows: slice) -> Array:
+        if self._is_turned:
+            return np.moveaxis(self._process.rows(self._name, rows).T, -1, 0)
+        return self._process.rows(self._name, (..., rows)).T
+
+
+def _of_hdf5(source: Source) -> dict[str, Any]:
+    process = hdf5.opened(source)
+    items = process.items("MATLAB_class", "MATLAB_empty", "MATLAB_sparse")
+    variables: dict[str, Any] = {}
+    structs = {""}
+    for name, item in items.items():
+        if not name or name.startswith("#") or name.rpartition("/")[0] not in structs:
+            continue
+        kind, variables[name] = class_name(item.attributes.get("MATLAB_class")), None
+        is_real = item.shape and np.dtype(item.dtype).kind in "biuf" and "MATLAB_empty" not in item.attributes
+        if kind == "struct" and item.shape is None:
+            structs.add(name)
+            del variables[name]
+        elif "MATLAB_sparse" in item.attributes:
+            variables[name] = _sparse(process, name, items, source.path)
+        elif is_real and kind in _NUMBERS:
+            variables[name] = _Dataset(process, name, item)
+        elif is_real and kind == "char" and len(item.shape or ()) == 2:
+            rows = _Dataset(process, name, item)[:].astype("<u2")
+            variables[name] = np.array([row.tobytes().decode("utf-16-le", "replace").rstrip() for row in rows])
+    return variables
+
+
+def _sparse(process: Hdf5Process, name: str, items: Mapping[str, Item], path: str) -> Any:
+    if not {f"{name}/{part}" for part in ("data", "ir", "jc")} <= {key for key, item in items.items() if item.shape}:
+        return None
+    values, rows, edges = (process.rows(f"{name}/{part}", slice(None)) for part in ("data", "ir", "jc"))
+    if values.dtype.kind not in "biuf":
+        return None
+    sparse = need("scipy.sparse", "sparse", "Reading a sparse matrix of MATLAB's")
+    try:
+        shape = int(items[name].attributes["MATLAB_sparse"]), len(edges) - 1
+        return checked(sparse.csc_matrix((values, rows.astype(np.int64), edges.astype(np.int64)), shape=shape))
+    except (ValueError, TypeError, OverflowError) as error:
+        raise FormatError(f"the sparse matrix is damaged ({error})", place=f"{path}, {name}") from None

@@ -1,0 +1,149 @@
+"""Rows with sparse vectors. They wait in the spool without their zeros, and become dense a piece at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.arrays import exact_below
+from dl4j_dataset._prepare.bundles import Bundle, Place, Run
+from dl4j_dataset._store.spool import Runs, Spool
+from dl4j_dataset._tables.column import Request
+from dl4j_dataset._tables.vectors import dense_lists, entries_of, is_vector
+
+_ALL = slice(None)
+_MOST_AT_ONCE = 1 << 22  # stored values that are sorted into their columns together
+
+
+@dataclass(frozen=True)
+class _Sparse:
+    """A matrix as its values, and their rising positions in it. In the spool, both are tickets."""
+
+    positions: Any
+    values: Any
+    shape: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+class SparseBundle(Bundle):
+    """Its runs can be kept only by a SparseSpool."""
+
+    @property
+    def requests(self) -> list[Request]:
+        return [one._replace(sparse=one.kind == "number" and bool(one.column.size)) for one in super().requests]
+
+    def _read_numbers(self, data: pa.RecordBatch, place: Place) -> Run:
+        """The first rows settle where each column lies, so they take the usual way. So do rows with odd values."""
+        matrix: Any = self._plain_matrix(data, place) if self.rows and self.numbers and self.dtype.kind == "f" else None
+        if matrix is not None:
+            return [matrix]
+        arrays = [
+            dense_lists(array, field.column.size) if is_vector(array.type) else array
+            for field, array in zip(self.numbers, data.columns, strict=True)
+        ]
+        return super()._read_numbers(pa.record_batch(arrays, data.schema.names) if arrays else data, place)
+
+    def _plain_matrix(self, data: pa.RecordBatch, place: Place) -> _Sparse | None:
+        """None if a value is missing, or so large that the type may change it."""
+        width, all_positions, all_values = self.numbers[-1].entries.stop, [], []
+        for field, array in zip(self.numbers, data.columns, strict=True):
+            size = field.size or 1
+            if is_vector(array.type):
+                positions, values = entries_of(array, size)
+            else:
+                values, gaps = field.matrix(array, place)
+                positions, values = np.arange(values.size), np.where(gaps, np.nan, values).reshape(-1)
+            if not (np.abs(values.astype(np.float64, copy=False)) < exact_below(self.dtype) / 2).all():
+                return None
+            if size < width:
+                positions = positions // size * width + positions % size + field.entries.start
+            all_positions.append(positions)
+            all_values.append(values.astype(self._stored_type))
+        positions, values = np.concatenate(all_positions), np.concatenate(all_values)
+        order = np.argsort(positions, kind="stable") if self.numbers[1:] else _ALL
+        return _Sparse(positions[order], values[order], (data.num_rows, width))
+
+
+class SparseSpool(Spool):
+    """Stands before a spool, and keeps the zeros of a matrix out of it."""
+
+    def __init__(self, spool: Spool) -> None:
+        super().__init__(spool.near, memory=spool.memory)
+        self._spool = spool
+
+    def put(self, array: Any) -> Any:
+        if isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[1] > 1:
+            positions = np.flatnonzero(array.view(f"u{array.itemsize}"))  # by the bits, so that -0.0 stays
+            array = _Sparse(positions, array.reshape(-1)[positions], array.shape)
+        if not isinstance(array, _Sparse):
+            return self._spool.put(array)
+        cells = math.prod(array.shape)
+        if 2 * len(array.positions) > cells:
+            return self._spool.put(_dense(array.positions, array.values, array.shape))
+        positions = array.positions.astype(np.min_scalar_type(cells))
+        return _Sparse(self._spool.put(positions), self._spool.put(array.values), array.shape)
+
+    def get(self, ticket: Any, rows: slice = _ALL) -> Array:
+        if not isinstance(ticket, _Sparse):
+            return self._spool.get(ticket, rows)
+        (start, stop, _), width = rows.indices(len(ticket)), ticket.shape[1]
+        positions = self._spool.get(ticket.positions).astype(np.intp)
+        first, last = positions.searchsorted([start * width, stop * width]).tolist()
+        values = self._spool.get(ticket.values, slice(first, last))
+        return _dense(positions[first:last] - start * width, values, (stop - start, width))
+
+
+def _dense(positions: Array, values: Array, shape: tuple[int, ...]) -> Array:
+    matrix = np.zeros(shape, values.dtype)
+    matrix.reshape(-1)[positions] = values
+    return matrix
+
+
+class ByColumn:
+    """Rows of a wide matrix, for an encoder that learns from `[:, 0]`, then from `[:, 1]`, and so on."""
+
+    def __init__(self, matrices: Iterable[Array], width: int, spool: Spool) -> None:
+        self._stored, self._rows, self._counts = Runs(spool), 0, np.zeros(width, np.intp)
+        for matrix in matrices:
+            rows, columns = np.divmod(np.flatnonzero(matrix != 0), width)
+            self._stored.append(rows + self._rows, columns, matrix[rows, columns])
+            self._rows += len(matrix)
+            self._counts += np.bincount(columns, minlength=width)
+        self._columns, self._at, self._column = self._each(), -1, np.zeros(0)
+        self.missing = _Missing(self)
+
+    def __getitem__(self, index: tuple[slice, int]) -> Array:
+        while self._at < index[1]:
+            self._at, self._column = self._at + 1, next(self._columns)
+        return self._column
+
+    def _each(self) -> Iterator[Array]:
+        edges, first = np.append(0, np.cumsum(self._counts)), 0
+        while first < len(self._counts):
+            stop = max(first + 1, int(edges.searchsorted(edges[first] + _MOST_AT_ONCE, "right")) - 1)
+            found = [[np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0)]]
+            for run in self._stored.each():
+                is_wanted = (first <= run[1]) & (run[1] < stop)
+                found.append([array[is_wanted] for array in run])
+            rows, columns, values = map(np.concatenate, zip(*found, strict=True))
+            order = np.argsort(columns, kind="stable")
+            for column in range(first, stop):
+                own = order[edges[column] - edges[first] : edges[column + 1] - edges[first]]
+                yield _dense(rows[own], values[own], (self._rows,))
+            first = stop
+
+
+@dataclass(frozen=True)
+class _Missing:
+    values: ByColumn
+
+    def __getitem__(self, index: tuple[slice, int]) -> Array:
+        return np.asarray(np.isnan(self.values[index]))

@@ -1,0 +1,85 @@
+"""Lazy frames, Arrow's readers and datasets, Hugging Face's datasets and iterators of frames, as one table.
+
+A table is read more than once, and a stream may not give the same rows again. So it is run once, into the spool.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._store.spool import Spool, Ticket
+from dl4j_dataset._tables.column import Column
+from dl4j_dataset._tables.frames import table_of
+from dl4j_dataset._tables.options import Settled, TextOptions
+from dl4j_dataset._tables.parts import Part, Parts
+from dl4j_dataset._tables.table import Origins, Table, rows_per_batch
+from dl4j_dataset._tables.typed import MemoryTable
+from dl4j_dataset.errors import DataError
+
+_NAME = "the stream"
+_ROWS = 4096  # asked for at once
+
+
+def frames_of(source: Any) -> Iterable[Any]:
+    """For what `is_lazy` accepts."""
+    if hasattr(source, "collect_batches"):  # Polars
+        return source.collect_batches()  # type: ignore[no-any-return]
+    if hasattr(source, "with_format"):  # Hugging Face, whose `iter` follows any shuffle or selection
+        return source.with_format("arrow").iter(_ROWS // 4)  # type: ignore[no-any-return]
+    if hasattr(source, "scanner"):  # an Arrow dataset, which by default reads gigabytes ahead
+        source = source.scanner(batch_size=_ROWS, batch_readahead=1, fragment_readahead=1)
+    return source.to_reader() if hasattr(source, "to_reader") else pa.RecordBatchReader.from_stream(source)  # type: ignore[no-any-return]
+
+
+def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Settled | None, spool: Spool) -> Table:
+    """The frames may also be rows, each a dict."""
+
+    def opened(ticket: Ticket, model: MemoryTable, first_row: int, first: Table | None) -> Table:
+        data = pa.ipc.open_stream(pa.py_buffer(spool.get(ticket))).read_all()
+        table = _Frame(data, f"{_NAME} from row {first_row:,}" if first else _NAME, options, earlier)
+        table.first_row = first_row
+        table.implied, table.named_by_number = model.implied, model.named_by_number
+        return table
+
+    parts, rows, model = [], 0, None
+    for frame in _in_frames(iter(frames)):
+        table = table_of(frame, options, earlier)
+        model = model or table
+        for start in range(0, table.size, step := rows_per_batch(table.size, table._data.nbytes)):
+            piece, sink = table._data.slice(start, step), pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, piece.schema) as writer:
+                writer.write_table(piece)
+            ticket = spool.put(np.frombuffer(sink.getvalue(), np.uint8))
+            parts.append(Part(partial(opened, ticket, model, rows), len(piece)))
+            rows += len(piece)
+    if not parts:
+        raise DataError(f"{_NAME} has no rows. An iterator or a reader can be used only once")
+    return _Stream(_NAME, parts)
+
+
+def _in_frames(items: Iterator[Any]) -> Iterator[Any]:
+    for are_rows, group in groupby(items, lambda item: isinstance(item, Mapping)):
+        yield from _in_lists(group) if are_rows else group
+
+
+def _in_lists(rows: Iterator[Any]) -> Iterator[list[Any]]:
+    while some := list(islice(rows, _ROWS)):
+        yield some
+
+
+class _Frame(MemoryTable):
+    first_row = 0
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        return f"{_NAME}, {self._row_place(self.first_row + row)}" + (f", {column}" if column else "")
+
+
+class _Stream(Parts):
+    def origins(self) -> Origins:
+        return Table.origins(self)
