@@ -1,0 +1,166 @@
+"""Every format that `convert` reads and writes, in one table, and how a file's format is told.
+
+A table format's module is in `_tables`. Any other has `read(source)`, which gives examples or a table, and if it can be
+written `write(pieces, destination, output)`, which returns the options that read the result back. The destination is a
+Writer or, for a folder, a function that creates its files; such a module lists what it wrote by `own_files(folder)`.
+Modules are imported on use.
+"""
+
+from __future__ import annotations
+
+import importlib
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dl4j_dataset._images import EXTENSIONS
+from dl4j_dataset._options import refusal
+from dl4j_dataset._redaction import redacted
+
+if TYPE_CHECKING:
+    from dl4j_dataset._tables.table import Table
+    from dl4j_dataset._tables.text import TableFile
+
+
+class Format(NamedTuple):
+    name: str
+    module_name: str
+    extensions: tuple[str, ...] = ()
+    magic: bytes | None = None  # a pattern for the first bytes, which counts for more than the extension
+    text_start: str | None = None  # the same for decoded text
+    text_sign: str | None = None  # a pattern that text must start with for its name to count
+    holds: tuple[str, ...] = ()  # for a folder: the extensions of most of its files
+    writable: bool = True
+    is_folder: bool = False
+
+    @property
+    def module(self) -> Any:
+        return importlib.import_module(f"dl4j_dataset.{self.module_name}")
+
+    @property
+    def is_table(self) -> bool:
+        return self.module_name.startswith("_tables.")
+
+    @property
+    def is_text(self) -> bool:
+        return self.is_table and self.magic is None
+
+
+HEAD_BYTES = 4200  # HDF5 may start after a block of other data
+_CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
+SEPARATED_TEXT = (*_CSV, *_TSV)
+PLAIN_TEXT = (".txt", ".dat", ".txt.gz", ".dat.gz")
+_CLOCK = r"(?:[0-9][0-9]?:[0-5][0-9][ \t]*)+"  # which a line of a table may have after a number
+_SVMLIGHT = (
+    rf"(?=[^:]*:)(?:(?:[ \t]*#.*|[-+.,0-9eE]*[ \t]*|[-+.,0-9eE]+[ \t]{_CLOCK})\r?\n)*"
+    rf"(?:[-+.,0-9eE]*[ \t]+|(?=[^ \t\n]+[ \t][0-9]+:))(?:qid:[0-9]+[ \t]+)?(?!{_CLOCK}\r?(?:\n|\Z))"
+    r"(?:(?:0|[1-9][0-9]*):[-+.\w]+(?:[ \t]+|(?=[#\r\n]|\Z)))+(?:[#\r\n]|\Z)"
+)
+_REMARKS = r"(?i)(?:[ \t]*(?:[#%].*)?\r?\n)*[ \t]*"
+_ND4J_TEXT = r'\s*\{\s*"filefrom"'
+
+FORMATS = {
+    found.name: found
+    for found in (
+        Format("dl4j", "_formats.dl4j", (".bin",)),
+        Format("batches", "_formats.batch_folder", is_folder=True),
+        Format("npz", "_formats.npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
+        Format("npy", "_formats.npy", (".npy",), rb"\x93NUMPY"),
+        Format("matlab", "_formats.matlab", (".mat",), rb"MATLAB [57]\.[03] MAT-file", writable=False),
+        Format("hdf5", "_formats.hdf5", (".h5", ".hdf5", ".hdf"), rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n"),
+        Format("csv", "_tables.csv", _CSV),
+        Format("tsv", "_tables.csv", _TSV),
+        Format("nd4j-text", "_formats.nd4j_text", (), _ND4J_TEXT.encode(), _ND4J_TEXT, writable=False),
+        Format("jsonl", "_tables.jsonl", (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")),
+        Format(
+            "json",
+            "_tables.json_objects",
+            (".json", ".json.gz"),
+            None,
+            r'\s*(\[\s*)?\{\s*"',
+            r"\s*[{[]",
+            writable=False,
+        ),
+        Format(
+            "svmlight",
+            "_tables.svmlight",
+            tuple(f".{name}{gz}" for name in ("svm", "svmlight", "libsvm") for gz in ("", ".gz")),
+            text_start=_SVMLIGHT,
+            text_sign=r"[^:]*:",
+        ),
+        Format(
+            "arff", "_tables.arff", (".arff", ".arff.gz"), None, _REMARKS + r"@relation\s", r"\s*[@%#]", writable=False
+        ),
+        Format(
+            "ts",
+            "_tables.ts",
+            (".ts", ".ts.gz"),
+            text_start=_REMARKS + r"@(problemName|timeStamps|univariate|classLabel|targetLabel)\s",
+            text_sign=r"\s*[@%#]",
+            writable=False,
+        ),
+        Format(
+            "workbook",
+            "_tables.workbook",
+            (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+            rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]\.xml|_rels/|xl/|docProps/|mimetype)",
+            writable=False,
+        ),
+        Format("zip", "_formats.zipped", (".zip",), rb"PK\x03\x04", writable=False),
+        Format("parquet", "_tables.parquet", (".parquet", ".pq"), rb"PAR1(\x15|.*\0)"),
+        Format("arrow", "_tables.arrow", (".arrow", ".feather", ".ipc"), rb"ARROW1\0|FEA1\0|\xff{4}.*\0"),
+        Format("sequence-csv", "_formats.sequence_csv", holds=SEPARATED_TEXT, is_folder=True),
+        Format("parts", "_formats.parts", writable=False, is_folder=True),
+        Format(
+            "idx",
+            "_formats.idx",
+            (".idx", "-ubyte", "-ubyte.gz"),
+            rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
+            writable=False,
+        ),
+        Format("cifar", "_formats.cifar", writable=False),
+        Format("texts", "_formats.texts", writable=False, is_folder=True),
+        Format("images", "_formats.images", holds=EXTENSIONS, writable=False, is_folder=True),
+    )
+}
+
+
+def format_named_by(path: str) -> Format | None:
+    path = redacted(path).removesuffix("?***")  # a URL's query is no part of its name
+    return next((found for found in FORMATS.values() if path.lower().endswith(found.extensions)), None)
+
+
+def format_by_magic(head: bytes) -> Format | None:
+    return next((found for found in FORMATS.values() if found.magic and re.match(found.magic, head, re.DOTALL)), None)
+
+
+def format_of_file(head: bytes, name: str) -> Format | None:
+    found, named = format_by_magic(head), format_named_by(name)
+    if found is FORMATS["zip"] and named and named.name in ("npz", "workbook"):
+        return named
+    if not found and named and named.name in ("zip", "workbook"):
+        return None  # many programs save text under the name .xls
+    return found or named
+
+
+def table_format(file: TableFile) -> Format:
+    """The content decides the format, and the name only where the content leaves a doubt."""
+    found = format_of_file(file.head, file.own_name)
+    if found and found.is_table and not found.is_text:
+        return found
+    start = file.text.start
+    for one in FORMATS.values():
+        if (
+            one.text_start
+            and re.match(one.text_start, start)
+            and not (one.name == "svmlight" and file.options.separator)
+        ):
+            return one
+    return found if found and found.is_text and re.match(found.text_sign or "", start) else FORMATS["csv"]
+
+
+def open_table(file: TableFile) -> Table:
+    found = table_format(file)
+    if file.options.sheet is not None and found.name != "workbook":
+        raise refusal("sheet", f"is for workbooks, and {file.name} is none")
+    table: Table = found.module.open_table(file)
+    return table
