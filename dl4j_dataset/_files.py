@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dl4j_dataset._codec.decode import read_array
 from dl4j_dataset._codec.encode import header_for, write_payload
 from dl4j_dataset._codec.kinds import Kind, expect, kind_of
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.arrays import to_ndarray
@@ -39,7 +39,7 @@ def load_array(source: Source) -> Array:
         return read_array(reader)
 
 
-def save_array(array: ArrayLike, target: Target, release: str = DEFAULT_RELEASE) -> None:
+def save_array(array: ArrayLike, target: Target, release: ReleaseName = DEFAULT_RELEASE) -> None:
     """Write what Nd4j.write would in that release. For bytes, pass an io.BytesIO."""
     values = to_ndarray(array, "the array")
     header = header_for(values, release_named(release))

@@ -18,7 +18,7 @@ from types import FrameType
 
 from dl4j_dataset._redaction import redacted_text
 
-__all__ = ["DataError", "DataWarning", "FormatError", "ShapeError"]
+__all__ = ["DataError", "DataWarning", "FormatError", "OptionError", "ShapeError"]
 
 
 class DataError(ValueError):

@@ -5,16 +5,19 @@ from __future__ import annotations
 import dataclasses
 import importlib
 import inspect
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 import dl4j_dataset
 from dl4j_dataset._cli import main
-from dl4j_dataset._store.lazy import SavedData
+from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._options import declared
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 MODULES = (
@@ -26,26 +29,53 @@ MODULES = (
     ".pipeline.config",
     ".pipeline.transforms",
     ".pipeline.vision",
+    ".bridge",
+    ".spark",
 )
-MODULES += (".bridge", ".spark")
-MADE_BY_THE_PACKAGE = ("Dataset", "Encoder", "Finding", "Normalizer")  # their constructors are private
+FIRST = ("DataSet", "MultiDataSet", "Recipe", "Dataset")
+# Their constructors are private.
+MADE_BY_THE_PACKAGE = {
+    *("Batches", "Conversion", "DataSets", "Dataset", "Encoder", "EpochIterator", "Finding", "Normalizer", "Part"),
+    *("SavedData", "Split", "Tensor"),
+}
 INTRODUCTION = """# API reference
 
-Every public name. A program that uses only these keeps working in later releases; anything else, and any name that
-starts with an underscore, is private. `help()` shows a whole docstring, and `--help` a command's flags.
-"""
+This page lists every public name with its types. A program that uses only these keeps working in later releases.
+Anything else, and any name that starts with an underscore, is private. `help()` shows a whole docstring, and `--help`
+shows a command's flags.
+
+The signatures use these short names for types.
+
+| Name | Means |
+|---|---|
+| `Array` | A NumPy array. `Arrays` is one array or a list of them. |
+| `X \\| Any` | `X` for a DataSet. It is a list or a MultiDataSet where there are several inputs, and None for an absent part. |
+| `Container` | A `DataSet` or a `MultiDataSet`. `Self` is the class of the object or argument that was given. |
+| `Scalable` | A DataSet, a MultiDataSet, an array or a stream of them. The result is of the same kind. |
+| `Place` | A path or a URL. A `Target` may also be a binary stream, and a `Source` a stream or bytes. |
+| `Key` | A column's name or position. `Columns` is one column or a list of them. |
+| `Layout` | `"NCW"` or `"NWC"`. It can be imported from `dl4j_dataset`. |
+| `ReleaseName` | `"0.9.1"`, `"1.0.0-beta7"`, `"1.0.0-M1.1"`, `"1.0.0-M2"` or `"1.0.0-M2.1"`, where `1.0.0-` may be left out. It can be imported from `dl4j_dataset`. |
+"""  # noqa: E501
 
 
-def sections() -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Each module's title, with the signature and the first paragraph of help of all that it offers."""
+class Entry(NamedTuple):
+    plain: str  # the name and its parameters, which tests/public_names.txt pins
+    typed: str
+    summary: str
+    is_member: bool = False
+
+
+def sections() -> Iterator[tuple[str, list[Entry]]]:
+    """Each module's name, and all that it offers."""
     described: dict[Any, str] = {}
     for suffix in MODULES:
         module = importlib.import_module(dl4j_dataset.__name__ + suffix)
-        values = {name: getattr(module, name) for name in [*module.__all__, *["open"] * (not suffix)]}
-        # Classes first, each after its bases.
-        names = sorted(values, key=lambda name: (len(getattr(values[name], "__mro__", range(99))), name))
-        yield module.__name__, [row for name in names for row in _rows(name, values[name], module, described)]
-    yield "What `open` returns", list(_members("saved", SavedData, described))
+        values = {name: getattr(module, name) for name in module.__all__}
+        if module is dl4j_dataset:
+            values["open"] = dl4j_dataset.open
+        names = sorted(values, key=lambda name: _rank(name, values[name]))
+        yield module.__name__, [entry for name in names for entry in _entries(name, values[name], module, described)]
 
 
 def commands(command: click.Command = main, name: str = "dl4j-dataset") -> Iterator[tuple[str, click.Command]]:
@@ -58,52 +88,108 @@ def commands(command: click.Command = main, name: str = "dl4j-dataset") -> Itera
 
 def page() -> str:
     lines = [INTRODUCTION]
-    for title, rows in sections():
-        lines += [f"## {title}\n", "| Name | Does |\n|---|---|"]
-        lines += [f"| `{signature}` | {summary.replace('|', '&#124;')} |" for signature, summary in rows]
+    for title, entries in sections():
+        lines.append(f"## {title}\n")
+        lines += [f"{'  ' if one.is_member else ''}- `{one.typed}` {one.summary}".rstrip() for one in entries]
         lines.append("")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_keywords_of_convert(), ""])
 
 
-def _rows(name: str, value: Any, module: Any, described: dict[Any, str]) -> Iterator[tuple[str, str]]:
-    if inspect.ismodule(value):
-        yield name, _summary(value)
-    elif name == "GeneratorDataset" and module is dl4j_dataset:
-        yield name, "The same as in `dl4j_dataset.pipeline`."
-    elif inspect.isclass(value) and issubclass(value, Exception):
-        yield name, f"{_summary(value)} Extends `{value.__base__.__name__}`."
+def _rank(name: str, value: Any) -> tuple[int, int, str]:
+    """The main classes come first, then the others, each after its bases, and then the functions."""
+    if name in FIRST:
+        return 0, FIRST.index(name), name
+    return (1, len(value.__mro__), name) if inspect.isclass(value) else (2, 0, name)
+
+
+def _entries(name: str, value: Any, module: Any, described: dict[Any, str]) -> Iterator[Entry]:
+    if name == "GeneratorDataset" and module is dl4j_dataset:
+        yield Entry(name, name, "The same as in `dl4j_dataset.pipeline`.")
+        return
+    if inspect.isclass(value) and issubclass(value, Exception):
+        yield Entry(name, name, f"{_summary(value)} It extends `{value.__base__.__name__}`.")
+        return
+    if inspect.ismodule(value) or name in MADE_BY_THE_PACKAGE:
+        yield Entry(name, name, _summary(value))
     else:
-        yield name + ("" if name in MADE_BY_THE_PACKAGE else _parameters(value)), _summary(value)
-        if inspect.isclass(value):
-            yield from _members(name, value, described)
+        yield Entry(name + _plain(value), name + _typed(value), _summary(value))
+    if inspect.isclass(value):
+        yield from _members(name, value, described)
 
 
-def _members(name: str, kind: type, described: dict[Any, str]) -> Iterator[tuple[str, str]]:
+def _members(name: str, kind: type, described: dict[Any, str]) -> Iterator[Entry]:
     """Methods that several classes share are described for the first."""
-    declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    shared, fields = {}, [field.name for field in declared if not field.name.startswith("_")]
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    attributes = {field.name: field.type for field in fields if not field.name.startswith("_")}
+    shared = {}
     for owner in (owner for owner in kind.__mro__ if owner.__module__.startswith(dl4j_dataset.__name__)):
         for attribute in sorted(vars(owner)):
             member = inspect.getattr_static(kind, attribute)
-            if attribute.startswith("_") or attribute in fields or member is not vars(owner)[attribute]:
+            if attribute.startswith("_") or attribute in attributes or member is not vars(owner)[attribute]:
                 continue
             if member is not None and (first := described.setdefault(id(member), name)) != name:
                 shared[first] = None
             elif isinstance(member, (property, cached_property)):
-                fields.append(attribute)
+                getter = member.fget if isinstance(member, property) else member.func
+                attributes[attribute] = inspect.signature(getter).return_annotation
             elif callable(bound := getattr(kind, attribute)):
-                summary = _summary(bound) or ("As in Java." if not attribute.islower() else "")
-                yield f"{name}.{attribute}{_parameters(bound)}", summary
-    if fields:
-        yield f"{name}.{', .'.join(fields)}", "Read-only."
+                summary = _summary(bound) or ("" if attribute.islower() else "As in Java.")
+                yield Entry(f"{name}.{attribute}{_plain(bound)}", f".{attribute}{_typed(bound)}", summary, True)
+    if attributes:
+        arguments = {} if name in MADE_BY_THE_PACKAGE or not fields else inspect.signature(kind).parameters
+        shown = (f".{one}" if one in arguments else f".{one}: {_type(attributes[one])}" for one in attributes)
+        yield Entry(f"{name}.{', .'.join(attributes)}", "`, `".join(shown), "can be read.", True)
     if shared:
-        yield f"{name}.*", f"Also the other methods of {', '.join(f'`{first}`' for first in shared)}."
+        others = ", ".join(f"`{first}`" for first in shared)
+        yield Entry(f"{name}.*", ".*", f"It also has the other methods of {others}.", True)
 
 
-def _parameters(value: Any) -> str:
-    empty = inspect.Parameter.empty
-    parameters = [each for each in inspect.signature(value).parameters.values() if each.name not in ("self", "cls")]
-    return str(inspect.Signature([each.replace(annotation=empty) for each in parameters]))
+def _keywords_of_convert() -> Iterator[str]:
+    yield "## The keywords of convert\n"
+    yield "Each keyword is also a flag of the command. `from_pandas` takes those that come before `auto`.\n"
+    yield "| Keyword | Type | Does |\n|---|---|---|"
+    annotations = {field.name: str(field.type) for field in dataclasses.fields(Settings)}
+    for name, option in (declared(Reading) | declared(Settings)).items():
+        given = _type(_first_argument(annotations[name])).removesuffix(" | None")
+        cells = (cell.replace("|", "\\|") for cell in (f"`{name}`", f"`{given}`", option.help))
+        yield f"| {' | '.join(cells)} |"
+
+
+def _first_argument(generic: str) -> str:
+    depth, start = 0, generic.index("[") + 1
+    for index in range(start, len(generic)):
+        depth += {"[": 1, "]": -1}.get(generic[index], 0)
+        if generic[index] == "," and not depth:
+            return generic[start:index]
+    raise ValueError(generic)
+
+
+def _parameters(value: Any) -> list[inspect.Parameter]:
+    return [each for each in inspect.signature(value).parameters.values() if each.name not in ("self", "cls")]
+
+
+def _plain(value: Any) -> str:
+    return str(inspect.Signature([each.replace(annotation=each.empty) for each in _parameters(value)]))
+
+
+def _typed(value: Any) -> str:
+    words, takes_options = [], value in (dl4j_dataset.convert, dl4j_dataset.from_pandas)
+    for each in _parameters(value):
+        if each.kind is each.KEYWORD_ONLY and takes_options:
+            words.append("**keywords")
+            break
+        if each.kind is each.KEYWORD_ONLY and not any(word.startswith("*") for word in words):
+            words.append("*")
+        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
+        annotation = "" if each.annotation is each.empty else f": {_type(each.annotation)}"
+        words.append(stars + each.name + annotation + ("" if each.default is each.empty else f" = {each.default!r}"))
+    result = inspect.signature(value).return_annotation
+    has_result = not inspect.isclass(value) and result is not inspect.Signature.empty
+    return f"({', '.join(words)})" + (f" -> {_type(result)}" if has_result else "")
+
+
+def _type(annotation: Any) -> str:
+    return re.sub(r"\b[CDJN]\b", "Self", str(annotation))
 
 
 def _summary(value: Any) -> str:

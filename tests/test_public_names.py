@@ -13,9 +13,9 @@ COMMANDS = dict(api_reference.commands())
 
 
 def surface():
-    for title, rows in api_reference.sections():
+    for title, entries in api_reference.sections():
         yield f"[{title}]"
-        yield from (signature for signature, _ in rows)
+        yield from (entry.plain for entry in entries)
     for name, command in COMMANDS.items():
         yield f"[{name}]"
         for parameter in command.params:

@@ -17,7 +17,7 @@ from dl4j_dataset._check.findings import Finding
 from dl4j_dataset._check.leaks import Leaks
 from dl4j_dataset._check.model import read_network
 from dl4j_dataset._check.split import Split
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._io import remote
@@ -34,7 +34,7 @@ Data: TypeAlias = "Place | Container | Iterable[Container]"
 def check(
     data: Data,
     model: Place | None = None,
-    release: str = DEFAULT_RELEASE,
+    release: ReleaseName = DEFAULT_RELEASE,
     *,
     test: Data | None = None,
     layout: Layout | None = None,

@@ -115,9 +115,9 @@ def doctor(release: str | None) -> None:
     from dl4j_dataset.bridge import _doctor, _jars
 
     with _as_bad_release():
-        release = _jars.bridge_release(release) if release else None
+        name = _jars.bridge_release(release) if release else None
     is_well = True
-    for subject, state, detail in _doctor.examine(release):
+    for subject, state, detail in _doctor.examine(name):
         click.echo(printable(f"{subject:<16}{state:<9}{detail}").rstrip())
         is_well &= state == "ok"
     if not is_well:

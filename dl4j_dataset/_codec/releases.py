@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from dl4j_dataset._codec.types import TYPES, ElementType
 from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError
 
-DEFAULT_RELEASE = "1.0.0-M2.1"
+ReleaseName: TypeAlias = Literal[
+    "0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", "1.0.0-M2.1", "beta7", "M1.1", "M2", "M2.1"
+]
+DEFAULT_RELEASE: Final = "1.0.0-M2.1"
 MAX_RANK = 32
 _MAX_INT = 2**31 - 1
 
 
 class Release(NamedTuple):
-    name: str
+    name: ReleaseName
     mode: str = "MIXED_DATA_TYPES"
     types: frozenset[str] = frozenset(TYPES)
     untrainable_types: frozenset[str] = frozenset()

@@ -12,7 +12,7 @@ import numpy as np
 from dl4j_dataset._codec.kinds import Kind, expect
 from dl4j_dataset._codec.read_record import read_record
 from dl4j_dataset._codec.record import Record
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers import classes as _classes
@@ -176,13 +176,13 @@ class Container(JavaNames):
         filled = [member for member in members if member._length or any(member._record.named())] or members
         return cls._of(merge([member._record for member in filled], list(map(len, filled)), layout))
 
-    def save(self, target: Target, release: str = DEFAULT_RELEASE) -> None:
+    def save(self, target: Target, release: ReleaseName = DEFAULT_RELEASE) -> None:
         """Write what that DL4J release would. A path is replaced in one step; a stream stays open."""
         plan = plan_file(self._record, release_named(release))
         with writing(target) as writer:
             plan.write(writer)
 
-    def to_bytes(self, release: str = DEFAULT_RELEASE) -> bytes:
+    def to_bytes(self, release: ReleaseName = DEFAULT_RELEASE) -> bytes:
         """The bytes that `save` writes."""
         stream = io.BytesIO()
         self.save(stream, release)
@@ -231,6 +231,11 @@ class Container(JavaNames):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({describe(self._record)})"
+
+    def _repr_html_(self) -> str:
+        from dl4j_dataset._containers.notebook import as_html
+
+        return as_html(type(self).__name__, len(self), self._record)
 
     def __array__(self, *_: object, **__: object) -> Array:
         raise TypeError(f"a {type(self).__name__} is not one array: use its .features or .labels")

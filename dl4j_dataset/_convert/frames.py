@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE
+from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.advice import python_call
@@ -19,9 +21,12 @@ from dl4j_dataset._prepare.fitting import fit_parts
 from dl4j_dataset._prepare.tracks import TableExamples
 from dl4j_dataset._store.spool import Spool
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @one_argument_and(Reading)
-def from_pandas(frame: Any, **options: Any) -> Any:
+def from_pandas(frame: Any, **options: Any) -> DataSet | Any:
     """The DataSet that `convert` would make of a pandas, Polars or Arrow table, with the same keywords for reading.
 
     A frame from `to_pandas` needs none.
@@ -37,7 +42,7 @@ def from_pandas(frame: Any, **options: Any) -> Any:
     return type(pieces[0]).merge(pieces, layout=chosen.layout)
 
 
-def to_pandas(data: Any, *, layout: Layout = "NCW") -> Any:
+def to_pandas(data: Any, *, layout: Layout = "NCW") -> pd.DataFrame:
     """A DataFrame of a DataSet, a stream of them or a saved file or folder.
 
     It has a row for each example or, for sequences, for each step. Masked values are missing, and one-hot labels with
@@ -50,7 +55,7 @@ def to_pandas(data: Any, *, layout: Layout = "NCW") -> Any:
         examples = _fitted(read_input(data, Settings(layout=layout), spool, python_call("from_pandas(frame")))
         is_table = isinstance(examples, TableExamples)
         features, targets = (examples.recipe.feature_names, examples.target_names) if is_table else ((), ())
-        output = Output("pandas", "", layout, features, targets, Files([], False), spool)
+        output = Output("pandas", DEFAULT_RELEASE, layout, features, targets, Files([], False), spool)
         table = pa.Table.from_batches(tabulate(examples.pieces(), output).batches)
     frame = table.to_pandas()
     frame.attrs[MARK] = table.schema.metadata[MARK.encode()].decode()

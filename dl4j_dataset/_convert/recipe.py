@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
+from dl4j_dataset import _html
+from dl4j_dataset._containers import DataSet
 from dl4j_dataset._convert.inputs import Input, read_by_recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.sources import open_source
 from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._inspect.tables import recipe_facts
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._options import from_keywords, given
 from dl4j_dataset._prepare import recipe_file
@@ -78,7 +81,7 @@ class Recipe(BaseRecipe):
             found = self._forgetting()._read(source, options, spool, to_fit=True)
             return self._of(fit_parts([found.examples])[0].recipe)  # type: ignore[list-item]
 
-    def transform(self, source: Any, *, labels: bool = True, **options: Any) -> Any:
+    def transform(self, source: Any, *, labels: bool = True, **options: Any) -> DataSet | Any:
         """The DataSet, or MultiDataSet, of these rows. Columns are found by name, and those of labels may be absent.
 
         A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
@@ -121,3 +124,20 @@ class Recipe(BaseRecipe):
     def load(cls, source: Place) -> Recipe:
         """Read a recipe's file, or the one that `convert` saved with this output."""
         return recipe_file.read(cls, recipe_file.locate(source))
+
+    def _repr_html_(self) -> str:
+        facts = recipe_facts(self)
+        parts = [
+            _html.table(
+                [f"{side} {index}", "channels", "encoder"],
+                [(one["column"], one["channels"] or "?", one["encoder"]) for one in columns],
+            )
+            for side in ("input", "output")
+            for index, columns in enumerate(facts[f"{side}s"])
+        ]
+        settings = facts["settings"] | ({"normalizer": facts["normalizer"]} if self.normalizer else {})
+        if self.labels == "features":
+            parts.append(_html.paragraph("The labels are the features."))
+        if settings:
+            parts.append(_html.table(["setting", "value"], list(settings.items())))
+        return _html.card("Recipe, fitted" if self.is_fitted else "Recipe, not yet fitted", parts)

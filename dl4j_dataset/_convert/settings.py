@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, ReleaseName, release_named
 from dl4j_dataset._formats import FORMATS
 from dl4j_dataset._formats.options import Reading, key_of
 from dl4j_dataset._io.places import Place
@@ -21,6 +21,9 @@ from dl4j_dataset._wording import option
 from dl4j_dataset.errors import OptionError
 
 RECIPES, PARTS, OUTPUT = "Recipes", "Order and parts", "Output"
+FormatName: TypeAlias = Literal[
+    "dl4j", "batches", "npz", "npy", "hdf5", "csv", "tsv", "jsonl", "svmlight", "parquet", "arrow", "sequence-csv"
+]
 WRITABLE = tuple(name for name, found in FORMATS.items() if found.writable)
 
 
@@ -81,8 +84,8 @@ class Settings(Reading):
     batch_size: Option[int | None, int | None] = Option(
         OUTPUT, "N", "Write a folder of batches of N examples.", least=1
     )
-    to: Option[str | None, str | None] = Option(OUTPUT, "FORMAT", f"{', '.join(WRITABLE)}.", choices=WRITABLE)
-    normalize: Option[bool | Place | None, str | None] = Option(
+    to: Option[FormatName | None, str | None] = Option(OUTPUT, "FORMAT", f"{', '.join(WRITABLE)}.", choices=WRITABLE)
+    normalize: Option[bool | Literal["standardize", "minmax", "image", "vgg16"] | Place | None, str | None] = Option(
         OUTPUT,
         "[HOW]",
         "Scale the features: standardize (the default), minmax, image, vgg16, or a saved normalizer.",
@@ -90,7 +93,7 @@ class Settings(Reading):
         alone="standardize",
     )
     normalize_labels: Option[bool, bool] = Option(OUTPUT, None, "Scale regression labels too.", False)
-    release: Option[str, str] = Option(
+    release: Option[ReleaseName, ReleaseName] = Option(
         OUTPUT,
         "R",
         f"The DL4J release: {', '.join(RELEASES)}. By default the last.",

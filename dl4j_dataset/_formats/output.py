@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from dl4j_dataset._codec.releases import ReleaseName
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import CreateFile, Outputs, exists, is_folder, writing, writing_folder
@@ -82,7 +83,7 @@ class Files(Outputs):
 @dataclass(frozen=True)
 class Output:
     format: str
-    release: str
+    release: ReleaseName
     layout: Layout
     feature_names: Sequence[str]
     target_names: Sequence[str]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
@@ -63,7 +64,7 @@ def _packing(stream: Any, is_packed: bool) -> Any:
 
 def as_table(source: Source, pieces: Iterable[Any]) -> Table:
     """The table that `to_pandas` shows, for a recipe to read."""
-    output = Output("pandas", "", source.options.layout, (), (), Files([], False), source.spool)
+    output = Output("pandas", DEFAULT_RELEASE, source.options.layout, (), (), Files([], False), source.spool)
     return MemoryTable(
         pa.Table.from_batches(tabulate(pieces, output).batches), source.path, source.options, source.earlier
     )

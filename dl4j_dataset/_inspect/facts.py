@@ -14,11 +14,11 @@ from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
+from dl4j_dataset._containers.tally import Range, Tally
 from dl4j_dataset._files import load
 from dl4j_dataset._formats import detect, format_named_by
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._inspect import models
-from dl4j_dataset._inspect.tally import Range, Tally
 from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile

@@ -18,10 +18,10 @@ from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.masks import real_steps
 from dl4j_dataset._containers.selection import select
+from dl4j_dataset._containers.tally import Tally
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._extras import need
 from dl4j_dataset._inspect.facts import training_part
-from dl4j_dataset._inspect.tally import Tally
 from dl4j_dataset._io.places import Place, writing
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.template import example_bytes

@@ -16,11 +16,7 @@ LabelsPer: TypeAlias = Literal["sequence", "step"]
 Side: TypeAlias = Literal["right", "left"]
 
 
-class PadOptions(TypedDict, total=False):
-    """The options that other makers hand on to `pad`."""
-
-    num_classes: int | None
-    classes: Iterable[Any] | None
+class PaddingOptions(TypedDict, total=False):
     align_labels: Literal["start", "end", "equal"]
     labels_2d: bool
     min_length: int | None
@@ -30,6 +26,13 @@ class PadOptions(TypedDict, total=False):
     pad_side: Side
     layout: Layout
     dtype: DTypeLike
+
+
+class PadOptions(PaddingOptions, total=False):
+    """The options that other makers hand on to `pad`."""
+
+    num_classes: int | None
+    classes: Iterable[Any] | None
 
 
 def classes_from(num_classes: int | None, classes: Iterable[Any] | None) -> Classes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, ReleaseName, release_named
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
@@ -23,7 +23,7 @@ def save_batches(
     datasets: Container | Iterable[Container],
     folder: Place,
     batch_size: int | None = None,
-    release: str = DEFAULT_RELEASE,
+    release: ReleaseName = DEFAULT_RELEASE,
     overwrite: bool = False,
     *,
     layout: Layout | None = None,

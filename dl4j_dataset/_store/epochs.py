@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.saved import LaidOut
 from dl4j_dataset._containers.selection import checked_batch_size
@@ -33,7 +34,7 @@ class Batches(LaidOut):
     def __len__(self) -> int:
         return -(-self._stop // self._size)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[DataSet | Any]:
         if self._generator is None:
             return self._data._in_order(self._size, self._stop)
         order = np.arange(len(self._data), dtype=np.min_scalar_type(len(self._data)))

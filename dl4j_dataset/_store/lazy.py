@@ -13,7 +13,7 @@ import numpy as np
 
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers import splits
+from dl4j_dataset._containers import DataSet, splits
 from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.java_names import Split
 from dl4j_dataset._containers.layout import Layout, is_channels_last
@@ -65,7 +65,7 @@ class SavedData(Saved):
     def __len__(self) -> int:
         return len(self._subsets[-1] if self._subsets else self._shelf)
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> DataSet | Any:
         """The examples at an int, a slice, a list of ints or a boolean mask. The example axis stays."""
         picks = positions(index, len(self))
         if isinstance(picks, slice):
@@ -78,10 +78,10 @@ class SavedData(Saved):
         places[order] = np.arange(len(order))
         return self._shelf.kind._of(select(self._read(picks[order]), places, len(picks)))
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[DataSet | Any]:
         return self._in_order(1, len(self))
 
-    def get_range(self, start: int, stop: int) -> Any:
+    def get_range(self, start: int, stop: int) -> DataSet | Any:
         """The examples from `start` up to `stop`. Unlike a slice, a range past the end is an IndexError."""
         return self[checked_range(start, stop, len(self))]
 
@@ -105,7 +105,7 @@ class SavedData(Saved):
         seed: int | np.random.Generator | None = None,
         stratify: bool = False,
         groups: Any = None,
-    ) -> Split[Any]:
+    ) -> Split[SavedData]:
         """The pair (train, test), both lazy and in the stored order. The options are those of `DataSet.split`."""
         length = len(self)
         count = splits.training_count(train, length)

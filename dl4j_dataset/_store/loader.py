@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
@@ -12,8 +12,11 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._extras import need
 from dl4j_dataset._store import lazy
 
+if TYPE_CHECKING:
+    from torch.utils.data import DataLoader
 
-def to_torch(data: Any, batch_size: int = 1, *, layout: Layout = "NCW", **options: Any) -> Any:
+
+def to_torch(data: Any, batch_size: int = 1, *, layout: Layout = "NCW", **options: Any) -> DataLoader[Any]:
     """A DataLoader over a DataSet, a MultiDataSet, or saved data: a path or the result of `open`, read as needed.
 
     Each batch is a list of tensors: features, labels, features mask and labels mask, without those that are absent.

@@ -12,7 +12,7 @@ import numpy as np
 
 from dl4j_dataset._codec.encode import header_for, write_elements
 from dl4j_dataset._codec.record import Record
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, ReleaseName, release_named
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
@@ -33,7 +33,7 @@ BLOCK_BYTES = 16 << 20
 def save_merged(
     datasets: Container | Iterable[Container],
     target: Target,
-    release: str = DEFAULT_RELEASE,
+    release: ReleaseName = DEFAULT_RELEASE,
     *,
     layout: Layout | None = None,
     progress: bool = True,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._codec.releases import ReleaseName
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset.bridge._crossing import from_java, to_java
 from dl4j_dataset.bridge._error import BridgeError
@@ -23,7 +24,7 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine(release: str | None) -> Iterator[Finding]:
+def examine(release: ReleaseName | None) -> Iterator[Finding]:
     needs = [
         _look("JPype", lambda: str(import_jpype().__version__)),
         _look("Java", _java),
@@ -51,12 +52,12 @@ def _java() -> str:
     return f"{runtime.version or 'an unknown version'}, in {runtime.home}"
 
 
-def _jars(release: str | None) -> str:
+def _jars(release: ReleaseName | None) -> str:
     jars = find_jars(None, release)
     return f"DL4J {jars.release or 'of an unknown release'}, {len(jars.paths)} jars from {jars.origin}"
 
 
-def _backend(release: str | None) -> str:
+def _backend(release: ReleaseName | None) -> str:
     start(release=release)
     return f"{java(ND4J).getBackend().getClass().getSimpleName()} for {platform_name()}"
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from dl4j_dataset._codec.releases import RELEASES, release_named
+from dl4j_dataset._codec.releases import RELEASES, ReleaseName, release_named
 from dl4j_dataset._extras import need
 from dl4j_dataset.bridge._error import BridgeError
 
@@ -74,7 +74,7 @@ def expand(classpath: Classpath, origin: str = "the classpath given") -> list[st
     return list(dict.fromkeys(str(path.resolve()) for path in paths))
 
 
-def bridge_release(name: str) -> str:
+def bridge_release(name: str) -> ReleaseName:
     """The full name of a release that the bridge works with."""
     refuse_old(release := release_named(name).name)
     return release

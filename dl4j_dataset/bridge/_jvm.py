@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from dl4j_dataset._codec.releases import ReleaseName
 from dl4j_dataset.bridge._error import BridgeError
 from dl4j_dataset.bridge._jars import (
     ND4J_CLASS,
@@ -48,7 +49,9 @@ _ready = False
 _forked = False
 
 
-def start(classpath: Classpath | None = None, *, release: str | None = None, jvm_options: Iterable[str] = ()) -> None:
+def start(
+    classpath: Classpath | None = None, *, release: ReleaseName | None = None, jvm_options: Iterable[str] = ()
+) -> None:
     """Join the running JVM, or start one, and load ND4J. The bridge's other functions call this if you have not.
 
     The jars are those of `classpath` (jars, folders of jars, or one string as for `java -cp`), else those of the
@@ -68,15 +71,15 @@ def start(classpath: Classpath | None = None, *, release: str | None = None, jvm
     for option in options:
         if not option.startswith("-") or option.startswith(("-cp", "-classpath", "--class-path", "-Djava.class.path")):
             raise BridgeError(f"{option!r} does not belong in jvm_options. Pass jars as classpath=")
-    release = None if release is None else bridge_release(release)
+    name = None if release is None else bridge_release(release)
     with _starting:
         if jpype.isJVMStarted():
-            _refuse_late(classpath, release, options)
+            _refuse_late(classpath, name, options)
         elif _ready:
             raise BridgeError("the JVM was shut down, and cannot be restarted. Start a new process")
         else:
             added = jpype.getClassPath(env=False).split(os.pathsep)  # by jpype.addClassPath
-            _launch([*find_jars(classpath, release).paths, *filter(None, added)], options)
+            _launch([*find_jars(classpath, name).paths, *filter(None, added)], options)
         if not _ready:
             _load_nd4j()
             _ready = True

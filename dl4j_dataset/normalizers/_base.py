@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from dl4j_dataset._codec.record import Record, part_name
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import as_array
 from dl4j_dataset._containers.base import C, Container
@@ -25,6 +25,7 @@ from dl4j_dataset.normalizers._rules import Pixels, Scaling, Side
 from dl4j_dataset.normalizers._statistics import Statistics
 
 N = TypeVar("N", bound="Normalizer")
+Scalable: TypeAlias = "Container | Array | Iterable[Container]"
 
 
 class Normalizer:
@@ -60,7 +61,7 @@ class Normalizer:
     def transform(self, data: Array, *, layout: Layout = ...) -> Array: ...
     @overload
     def transform(self, data: Iterable[C], *, layout: Layout = ...) -> Iterable[C]: ...
-    def transform(self, data: Any, *, layout: Layout = "NCW") -> Any:
+    def transform(self, data: Scalable, *, layout: Layout = "NCW") -> Scalable:
         """A scaled copy, in which the padding of sequences is 0. Floats keep their type; integers become float32.
 
         A bare array counts as features. A list of DataSets gives a list; any other stream is scaled as it is read.
@@ -73,7 +74,7 @@ class Normalizer:
     def revert(self, data: Array, *, layout: Layout = ...) -> Array: ...
     @overload
     def revert(self, data: Iterable[C], *, layout: Layout = ...) -> Iterable[C]: ...
-    def revert(self, data: Any, *, layout: Layout = "NCW") -> Any:
+    def revert(self, data: Scalable, *, layout: Layout = "NCW") -> Scalable:
         """The reverse of `transform`, for the labels too if they were scaled."""
         return self._scale(data, layout, back=True)
 
@@ -82,13 +83,13 @@ class Normalizer:
         mask = None if mask is None else as_array(mask, "mask")
         return scale(as_array(labels, "the output"), mask, self._ready().labels, output, layout, "labels", back=True)
 
-    def save(self, target: Target, release: str = DEFAULT_RELEASE) -> None:
+    def save(self, target: Target, release: ReleaseName = DEFAULT_RELEASE) -> None:
         """Write the file that `NormalizerSerializer.getDefault().restore` reads in that DL4J release."""
         data = self.to_bytes(release)
         with writing(target) as writer:
             writer.write(data)
 
-    def to_bytes(self, release: str = DEFAULT_RELEASE) -> bytes:
+    def to_bytes(self, release: ReleaseName = DEFAULT_RELEASE) -> bytes:
         """The bytes that `save` writes."""
         return encode(self._ready(), release_named(release))
 
@@ -97,7 +98,7 @@ class Normalizer:
             raise DataError(f"this {type(self).__name__} is not fitted. Call fit(training_data) first")
         return self._scaling
 
-    def _scale(self, data: Any, layout: Layout, *, back: bool) -> Any:
+    def _scale(self, data: Any, layout: Layout, *, back: bool) -> Scalable:
         scaling = self._ready()
 
         def scale_batch(batch: C) -> C:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from dl4j_dataset._codec.kinds import Kind, expect
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._io.places import Source, reading
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset.errors import FormatError
@@ -28,7 +28,7 @@ _DIVIDE_BY_FLOOR = ("0.9.1", "1.0.0-beta7", "1.0.0-M1.1")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError, struct.error)
 
 
-def load(source: Source, *, release: str = DEFAULT_RELEASE) -> Any:
+def load(source: Source, *, release: ReleaseName = DEFAULT_RELEASE) -> Any:
     """The normalizer in a NormalizerSerializer file or a model zip, from a path, bytes or a stream.
 
     Files of every release load. `release` only says whose numbers to match where Java fitted a constant column:
@@ -41,7 +41,7 @@ def load(source: Source, *, release: str = DEFAULT_RELEASE) -> Any:
         return read_normalizer(reader, release)
 
 
-def read_normalizer(reader: Reader, release: str = DEFAULT_RELEASE) -> Normalizer:
+def read_normalizer(reader: Reader, release: ReleaseName = DEFAULT_RELEASE) -> Normalizer:
     scaling = decode(reader, Standard(release_named(release).name in _DIVIDE_BY_FLOOR))
     kinds: dict[type, type[Normalizer]] = {Standard: Standardize, Range: MinMax, Pixels: ImageScaler}
     return (Hybrid if scaling.hybrid else kinds[type(scaling.features.for_all)])._of(scaling)

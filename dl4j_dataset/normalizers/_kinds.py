@@ -7,7 +7,8 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset.errors import warn
@@ -26,19 +27,19 @@ class Standardize(Normalizer):
         self._scaling = _uniform(Standard(), fit_labels)
 
     @property
-    def mean(self) -> Any:
+    def mean(self) -> Array | Any:
         return self._statistic(self._scaling.features, 0)
 
     @property
-    def std(self) -> Any:
+    def std(self) -> Array | Any:
         return self._statistic(self._scaling.features, 1)
 
     @property
-    def label_mean(self) -> Any:
+    def label_mean(self) -> Array | Any:
         return self._statistic(self._scaling.labels, 0)
 
     @property
-    def label_std(self) -> Any:
+    def label_std(self) -> Array | Any:
         return self._statistic(self._scaling.labels, 1)
 
 
@@ -53,19 +54,19 @@ class MinMax(Normalizer):
         self._scaling = _uniform(Range(*_checked_range(low, high)), fit_labels)
 
     @property
-    def min(self) -> Any:
+    def min(self) -> Array | Any:
         return self._statistic(self._scaling.features, 0)
 
     @property
-    def max(self) -> Any:
+    def max(self) -> Array | Any:
         return self._statistic(self._scaling.features, 1)
 
     @property
-    def label_min(self) -> Any:
+    def label_min(self) -> Array | Any:
         return self._statistic(self._scaling.labels, 0)
 
     @property
-    def label_max(self) -> Any:
+    def label_max(self) -> Array | Any:
         return self._statistic(self._scaling.labels, 1)
 
 
@@ -85,7 +86,7 @@ class ImageScaler(Normalizer):
         """Does nothing, and leaves the data unread."""
         return self
 
-    def to_bytes(self, release: str = DEFAULT_RELEASE) -> bytes:
+    def to_bytes(self, release: ReleaseName = DEFAULT_RELEASE) -> bytes:
         if self._scaling.labels.for_all is not None:
             warn("an image scaler's file cannot say that labels are scaled. In Java, call fitLabel(true) after loading")
         return super().to_bytes(release)

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from dl4j_dataset.pipeline import config, transforms, vision
 from dl4j_dataset.pipeline._dataset import Dataset
 from dl4j_dataset.pipeline._dataset import zip_datasets as zip
+from dl4j_dataset.pipeline._emit import DataSets
 from dl4j_dataset.pipeline._generator_dataset import GeneratorDataset
 from dl4j_dataset.pipeline._image_sources import Cifar10Dataset, Cifar100Dataset, ImageFolderDataset
+from dl4j_dataset.pipeline._iterator import EpochIterator
 from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._ready_made import MnistDataset, NumpySlicesDataset, PaddedDataset
 from dl4j_dataset.pipeline._samplers import (
@@ -20,12 +22,15 @@ from dl4j_dataset.pipeline._samplers import (
     WeightedRandomSampler,
 )
 from dl4j_dataset.pipeline._schema import Schema
+from dl4j_dataset.pipeline._tensor import Tensor
 
 __all__ = [
     "Cifar10Dataset",
     "Cifar100Dataset",
+    "DataSets",
     "Dataset",
     "DistributedSampler",
+    "EpochIterator",
     "GeneratorDataset",
     "ImageFolderDataset",
     "MnistDataset",
@@ -38,6 +43,7 @@ __all__ = [
     "SequentialSampler",
     "SubsetRandomSampler",
     "SubsetSampler",
+    "Tensor",
     "WeightedRandomSampler",
     "config",
     "transforms",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
@@ -25,9 +25,10 @@ from dl4j_dataset.pipeline._workers.job import Workers
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
-    from dl4j_dataset.pipeline._emit import DataSets
+    from dl4j_dataset._containers import DataSet, MultiDataSet
+    from dl4j_dataset.pipeline._emit import DataSets, Emitting
 
 Columns = str | list[str] | None
 Function = Callable[..., Any]
@@ -227,6 +228,32 @@ class Dataset(Readable):
             raise ValueError(f"{len(old)} column(s) cannot take {len(new)} name(s)")
         return self._then(Rename(self._node, dict(zip(old, new, strict=True))))
 
+    @overload
+    def to_datasets(
+        self, batch_size: int | None = ..., *, features: list[str], labels: Columns = ..., **options: Unpack[Emitting]
+    ) -> DataSets[MultiDataSet]: ...
+    @overload
+    def to_datasets(
+        self,
+        batch_size: int | None = ...,
+        *,
+        features: str | None = ...,
+        labels: list[str],
+        **options: Unpack[Emitting],
+    ) -> DataSets[MultiDataSet]: ...
+    @overload
+    def to_datasets(
+        self,
+        batch_size: int | None = ...,
+        *,
+        features: str | None = ...,
+        labels: str | None = ...,
+        **options: Unpack[Emitting],
+    ) -> DataSets[DataSet]: ...
+    @overload
+    def to_datasets(
+        self, batch_size: int | None = ..., *, recipe: Any, drop_remainder: bool = ...
+    ) -> DataSets[Any]: ...
     def to_datasets(
         self,
         batch_size: int | None = None,
@@ -242,7 +269,7 @@ class Dataset(Readable):
         dtype: DTypeLike = "float32",
         recipe: Any = None,
         **pad_options: Any,
-    ) -> DataSets:
+    ) -> DataSets[Any]:
         """Batches as DataSets, made as they are asked for. Each loop over the result is a new epoch.
 
         Args:

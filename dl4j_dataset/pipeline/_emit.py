@@ -5,9 +5,11 @@ from __future__ import annotations
 import inspect
 import itertools
 import operator
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Generic
 
+from dl4j_dataset._containers.base import C
+from dl4j_dataset._sequences.options import LabelsPer, PaddingOptions
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset.errors import DataError, ShapeError, warn
 from dl4j_dataset.pipeline import _arguments
@@ -30,10 +32,22 @@ _PAD_OPTIONS = inspect.signature(pad).parameters.keys() - {"metadata"}
 _SAY_SEQUENCES = "If its rows are [steps, channels], pass sequences=True to pad and mask them"
 
 
-class DataSets(Sizeable):
+class Emitting(PaddingOptions, total=False):
+    """The keywords of `to_datasets` that do not decide whether it gives DataSets or MultiDataSets."""
+
+    num_classes: int | list[int | None] | dict[str, int] | None
+    classes: Iterable[Any] | None
+    features_mask: str | list[str | None] | dict[str, str] | None
+    labels_mask: str | list[str | None] | dict[str, str] | None
+    sequences: bool | str | list[str] | None
+    drop_remainder: bool
+    labels_per: LabelsPer | None
+
+
+class DataSets(Sizeable, Generic[C]):
     """What `to_datasets` gives. Each loop over it is a new epoch, and its length is the number of batches."""
 
-    def __iter__(self) -> EpochIterator[Any]:
+    def __iter__(self) -> EpochIterator[C]:
         return self._for_loop(operator.itemgetter(0), caller())
 
 

@@ -20,7 +20,7 @@ from dl4j_dataset.pipeline._left_out import refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Blocks, Run
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
 from dl4j_dataset.pipeline._nodes.tables import LabelledArrays, Table
-from dl4j_dataset.pipeline._ready_made import folder_of, sampler_of_files, usage_of
+from dl4j_dataset.pipeline._ready_made import Usage, folder_of, sampler_of_files, usage_of
 from dl4j_dataset.pipeline._rows import Unusable, failure
 from dl4j_dataset.pipeline._samplers import Sampler, check_indices
 from dl4j_dataset.pipeline._workers.job import Workers
@@ -171,7 +171,7 @@ class _CifarDataset(SourceDataset):
     def __init__(
         self,
         dataset_dir: str | os.PathLike[str],
-        usage: str | None = None,
+        usage: Usage | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | None = None,

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -108,7 +108,7 @@ class MnistDataset(SourceDataset):
     def __init__(
         self,
         dataset_dir: str | os.PathLike[str],
-        usage: str | None = None,
+        usage: Usage | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | None = None,
@@ -131,8 +131,8 @@ def folder_of(dataset_dir: object) -> Path:
     return Path(dataset_dir).absolute()
 
 
-def usage_of(usage: object) -> str:
-    return "all" if usage is None else _arguments.choice("usage", usage, _PREFIXES)
+def usage_of(usage: object) -> Usage:
+    return "all" if usage is None else cast("Usage", _arguments.choice("usage", usage, _PREFIXES))
 
 
 def sampler_of_files(
@@ -148,6 +148,7 @@ class _BadOrder(ValueError, RuntimeError):
     """Arguments that are a ValueError for GeneratorDataset, and a RuntimeError for MindSpore's datasets of files."""
 
 
+Usage = Literal["train", "test", "all"]
 _PREFIXES = {"train": "train", "test": "t10k", "all": ""}
 
 

@@ -36,7 +36,7 @@ class TensorType:
 
 
 class Tensor(NDArrayOperatorsMixin):
-    """A NumPy array in a thin coat. `asnumpy()` takes the coat off, without copying."""
+    """A NumPy array with MindSpore's tensor methods. `asnumpy()` gives the array, without copying."""
 
     __slots__ = ("_array",)
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._codec.types import type_of
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.vocabulary import class_name
@@ -81,7 +81,7 @@ class WriteOptions:
     batch_size: int = _option(32, _count)
     shape: tuple[int, ...] = _option((), lambda text: tuple(map(_count, _names(text))))
     dtype: str = _option("float32", _dtype)
-    release: str = _option(DEFAULT_RELEASE, lambda text: release_named(text).name)
+    release: ReleaseName = _option(DEFAULT_RELEASE, lambda text: release_named(text).name)
     normalizer: str = _option("", str)
     recipe: str = _option("", str)
     sequences: bool = _option(False, _flag)

@@ -92,13 +92,19 @@ class Tally:
         if lengths := self._lengths.get(name):
             mean = sum(length * count for length, count in lengths.items()) / lengths.total()
             facts["steps"] = {"min": min(lengths), "mean": mean, "max": max(lengths)}
-        if classes := self._classes.get(name):
-            if is_one_named_class(self._widths[name], label_names, classes.keys()):
-                classes = Counter({0: classes[1]})
-            names = dict(enumerate(label_names or ()))
-            ids = sorted(classes.keys() | names.keys())
-            facts["classes"] = [{"id": index, "name": names.get(index), "count": classes[index]} for index in ids]
+        if classes := self.classes(name, label_names):
+            facts["classes"] = classes
         return facts
+
+    def classes(self, name: str, label_names: Sequence[str] | None) -> list[dict[str, Any]]:
+        counts = self._classes.get(name)
+        if not counts:
+            return []
+        if is_one_named_class(self._widths[name], label_names, counts.keys()):
+            counts = Counter({0: counts[1]})
+        names = dict(enumerate(label_names or ()))
+        ids = sorted(counts.keys() | names.keys())
+        return [{"id": index, "name": names.get(index), "count": counts[index]} for index in ids]
 
     def _class_counts(self, labels: Array, mask: Array | None, most_ids: int) -> Counter[int] | None:
         axis = labels.ndim - 1 if is_channels_last(self._layout) else 1
