@@ -12,6 +12,7 @@ from dl4j_dataset._convert.advice import python_call
 from dl4j_dataset._convert.inputs import Input, read_input
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.sources import is_frame
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._formats.array_names import MARK
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.output import Files, Output
@@ -49,6 +50,7 @@ def to_pandas(data: Any, *, layout: Layout = "NCW") -> pd.DataFrame:
     names become one column of names. What does not fit that form, such as images, gets a column of nested lists for
     each array.
     """
+    load_arrow()
     import pyarrow as pa
 
     with Spool() as spool:

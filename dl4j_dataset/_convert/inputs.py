@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.sources import open_source, path_of
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._formats.options import TEXT_OPTIONS
 from dl4j_dataset._formats.source import Found
 from dl4j_dataset._options import refusal
@@ -45,6 +46,7 @@ class Input:
 
 def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: Normalizing | None = None) -> Input:
     """`step` is the normalizer that the options ask for."""
+    load_arrow()
     if options.trace and options.metadata is not None:
         raise refusal("trace", f"fills the metadata, so it does not go with {option('metadata')}")
     if options.recipe is not None:

@@ -10,8 +10,8 @@ from dl4j_dataset._containers import DataSet
 from dl4j_dataset._convert.inputs import Input, read_by_recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.sources import open_source
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._inspect.tables import recipe_facts
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._options import from_keywords, given
 from dl4j_dataset._prepare import recipe_file
@@ -61,6 +61,7 @@ class Recipe(BaseRecipe):
     @classmethod
     def suggest(cls, source: Any, **options: Any) -> Recipe:
         """What `convert` would do with auto=True and these keywords for reading, not yet fitted. `notes` says why."""
+        load_arrow()
         from dl4j_dataset._convert.flags import with_stored_options
         from dl4j_dataset._convert.media import any_recipe_of
 
@@ -75,6 +76,7 @@ class Recipe(BaseRecipe):
         The source is anything that `convert` reads, a dict of columns, or a list of rows as dicts. The keywords say how
         a text file is written, as separator=";" does.
         """
+        load_arrow()
         from dl4j_dataset._prepare.fitting import fit_parts
 
         with Spool() as spool:
@@ -87,6 +89,7 @@ class Recipe(BaseRecipe):
         A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
         known yet, as far as its stride reaches. For data that does not fit in memory, pass the recipe to `convert`.
         """
+        load_arrow()
         from dl4j_dataset._prepare.fitting import report_narrowing
 
         if not self.is_fitted:
@@ -126,6 +129,8 @@ class Recipe(BaseRecipe):
         return recipe_file.read(cls, recipe_file.locate(source))
 
     def _repr_html_(self) -> str:
+        from dl4j_dataset._inspect.recipes import recipe_facts
+
         facts = recipe_facts(self)
         parts = [
             _html.table(

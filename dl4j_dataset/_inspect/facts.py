@@ -15,10 +15,12 @@ from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._containers.tally import Range, Tally
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._files import load
 from dl4j_dataset._formats import detect, format_named_by
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._inspect import models
+from dl4j_dataset._inspect.recipes import recipe_facts
 from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
@@ -56,14 +58,12 @@ def inspect(
     contents = contents_of(files)
     options = Reading(**given(from_keywords(TextOptions, text_options)))
     if kind := _foreign_kind(path, contents, files):
-        from dl4j_dataset._inspect import tables
+        if kind == RECIPE:
+            return _start(path, kind, files) | recipe_facts(recipe_file.read(BaseRecipe, path))
+        load_arrow()
+        from dl4j_dataset._inspect.tables import table_facts
 
-        found = (
-            tables.table_facts(path, options)
-            if kind == TABLE
-            else tables.recipe_facts(recipe_file.read(BaseRecipe, path))
-        )
-        return _start(path, kind, files) | found
+        return _start(path, kind, files) | table_facts(path, options)
     options.refuse_all_but((), f"{path}, which is no text table")
     if contents.splits:
         return _of_splits(path, contents, values, layout)

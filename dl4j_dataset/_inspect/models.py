@@ -8,13 +8,12 @@ from typing import Any
 from dl4j_dataset._check.model import described_outputs, inputs_of, read_network
 from dl4j_dataset._codec.record import part_name
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._inspect.recipes import recipe_facts
 from dl4j_dataset.normalizers import Normalizer
 from dl4j_dataset.normalizers._rules import Pair, Pixels, Range, Rule
 
 
 def model_facts(path: str) -> dict[str, Any]:
-    from dl4j_dataset._inspect.tables import recipe_facts
-
     network = read_network(path)
     return {
         "network": "ComputationGraph" if network.is_graph else "MultiLayerNetwork",

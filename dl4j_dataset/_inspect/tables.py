@@ -1,8 +1,7 @@
-"""What `inspect` shows of a table, with a command that converts it, and of a recipe."""
+"""What `inspect` shows of a table, with a command that converts it."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,8 +12,6 @@ from dl4j_dataset._formats.array_names import MARK, parse_mark
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._options import as_flags, given
-from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._tables.profile import MOST_DISTINCT, Profile, profile
@@ -75,22 +72,3 @@ def _likely_label(profiles: Sequence[Profile]) -> Profile | None:
     usable = [one for one in profiles if one.content in _USABLE]
     named = [one for one in usable if _LABEL_NAME.fullmatch(one.column.name.strip())]
     return (named or usable)[-1] if len(usable) > 1 else None
-
-
-def recipe_facts(recipe: BaseRecipe) -> dict[str, Any]:
-    """The file's own content, and the channels that it makes."""
-    sides = {"inputs": recipe._inputs, "outputs": recipe._outputs}
-    facts: dict[str, Any] = {"fitted": recipe.is_fitted, "content": json.loads(recipe_file.to_bytes(recipe))}
-    for side, arrays in sides.items():
-        facts[side] = [
-            [
-                {
-                    "column": key,
-                    "encoder": repr(encoder),
-                    "channels": len(channels_of({key: encoder})) if encoder._is_fitted else None,
-                }
-                for key, encoder in encoders.items()
-            ]
-            for encoders in arrays
-        ]
-    return facts | {"settings": recipe._settings(), "normalizer": recipe.normalizer and recipe.normalizer.kind}

@@ -7,14 +7,15 @@ Recipe.java has the same ranges.
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.ragged import Ragged
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 WAYS = ("chars", "words", "spaces")
 
@@ -65,6 +66,9 @@ class Split(NamedTuple):
 
 def split(texts: pa.Array, way: str, most: int | None = None, drop_start: bool = False) -> Split:
     """A missing text has no tokens, and a long one keeps `most`."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     texts = texts.fill_null("").cast(pa.large_string())
     edges = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[edges[0] : edges[-1]]

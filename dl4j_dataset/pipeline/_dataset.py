@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
@@ -296,6 +297,7 @@ class Dataset(Readable):
             raise ValueError("drop_remainder needs a batch_size")
         choices = features, labels, features_mask, labels_mask, num_classes, classes
         if recipe is not None:
+            load_arrow()
             from dl4j_dataset._prepare.batches import for_batches
 
             if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences)):

@@ -11,6 +11,7 @@ import numpy as np
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._sequences.labels import has_names, is_missing, is_scalar
 from dl4j_dataset._sequences.options import LabelsPer, PadOptions, require_choice
 from dl4j_dataset._sequences.pad import pad, to_numbers
@@ -55,6 +56,7 @@ def from_table(
         raise ShapeError(f"the columns must be equally long, but their lengths are {lengths}")
     if not max(lengths.values()):
         raise DataError("the table has no rows")
+    load_arrow()
     from dl4j_dataset.sequences._long_table import ids_of_rows, sequences_of
 
     dtype = options.get("dtype", "float32")

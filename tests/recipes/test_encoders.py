@@ -1,9 +1,11 @@
 """Each encoder, beside scikit-learn where that has the same step."""
 
+import io
 import pickle
 
 import numpy as np
 import pandas as pd
+import PIL.Image
 import polars as pl
 import pytest
 from hypothesis import given
@@ -13,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe
-from dl4j_dataset.encoders import Category, Classes, Number, Tags, Time, _statistics
+from dl4j_dataset.encoders import Category, Classes, Image, Number, Tags, Text, Time, _statistics
 
 WORDS = ["b", "a", "c", "a", "d", "b", "a", "e", "c"]
 
@@ -196,12 +198,19 @@ def test_times_are_cyclic_elapsed_and_filled_on_request():
         encoded(Time(), [20240131])
 
 
+def png(shade):
+    PIL.Image.new("L", (3, 3), shade).save(stream := io.BytesIO(), "png")
+    return stream.getvalue()
+
+
 SUITE = {
     Number: (Number(fill="median", scale="minmax", flag_missing=True), [1.5, None, 3, 7]),
     Category: (Category(max_categories=2, fill="mode"), ["a", None, "b", "c", "c"]),
     Classes: (Classes(aliases={"A": "a"}), ["a", "b", "A"]),
     Tags: (Tags(), ["a;b", None, "c"]),
     Time: (Time(["year", "weekday"], cyclic=True, scale="minmax", fill="median"), ["2020-01-31", None, "2024-05-06"]),
+    Text: (Text(fill="unknown"), ["A good one.", None, "bad", "good, not bad"]),
+    Image: (Image(2, channels=1, flatten=True), [png(shade) for shade in (0, 90, 255)]),
 }
 
 

@@ -151,7 +151,7 @@ def test_a_failed_job_leaves_the_old_folder(session, tmp_path):
 
 
 def test_executors_write_and_read_s3(session, s3):
-    dl.save_batches(dl.DataSet.from_classes(np.zeros((9, 2)), [0] * 9), "s3://bucket/out", 1)
+    dl.save_batches(dl.DataSet.from_classes(np.zeros((9, 2)), [0] * 9, 3), "s3://bucket/out", 1)
     write(numbered(session, 0, 50), "s3://bucket/out", num_classes=3)
     assert s3.find("bucket") == [f"bucket/out/{name}" for name in batch_names(2)]
     write(numbered(session, 50, 60), "s3://bucket/out", "append", num_classes=3)
