@@ -38,7 +38,8 @@ class NotBuilt(unittest.SkipTest):
 @cache
 def is_available() -> bool:
     """macOS has a `java` and a `javac` even without a JDK, so they must also run."""
-    if not all(map(shutil.which, ("java", "javac", MAVEN))):
+    has_jars = shutil.which(MAVEN) or listing_of(LATEST, platform_name()).exists()
+    if not (has_jars and shutil.which("java") and shutil.which("javac")):
         return False
     return not any(subprocess.run([tool, "-version"], capture_output=True).returncode for tool in ("java", "javac"))
 

@@ -60,9 +60,10 @@ def set_up() -> None:
     if stamp.exists():
         return
     print(f"Installing into {HOME} ...", flush=True)
-    if not PYTHON.exists():
+    if not (PYTHON / "python.exe").exists():
+        shutil.rmtree(PYTHON, ignore_errors=True)
         conda = ["micromamba", "create", "-y", "-q", "-p", PYTHON, "--platform", "win-64", "--override-channels"]
-        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}", "openjdk=17", "maven"])
+        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}", "openjdk=17"])
     shutil.rmtree(SITE, ignore_errors=True)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", SITE, "--only-binary=:all:"]
     platform = ["--platform", "win_amd64", "--python-version", PYTHON_VERSION]
@@ -74,7 +75,7 @@ def set_up() -> None:
 
 
 def fetch_jars() -> None:
-    """This machine's Maven does it, since it has the user's settings and cache."""
+    """This machine's Maven does it, since Wine has none."""
     for release in real_dl4j.DL4J_RELEASES + real_dl4j.ND4J_ONLY_RELEASES:
         listing = real_dl4j.listing_of(release, "windows-x86_64")
         if not listing.exists():
