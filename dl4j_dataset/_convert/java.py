@@ -16,12 +16,15 @@ from dl4j_dataset._containers.masks import channels_first
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
-from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._wording import option
+from dl4j_dataset.encoders import Encoder, Image, Text
 
 _MOST_WEIGHTS = 1000
 _MOST_CLASSES = 100
+_SEGMENTS = 2  # that BERT tells apart
+_OF_IDS = " // for a text, the number of its ids, which is the nIn of its embedding layer"
 _DATASETS = "org.nd4j.linalg.dataset"
 
 
@@ -87,21 +90,40 @@ def _loading(written: Written, imports: set[str]) -> list[str]:
 
 
 def _sizes(written: Written, imports: set[str]) -> list[str]:
-    example, lines = written.example, []
-    for name, arrays in (("numInputs", example.features), ("numOutputs", example.labels)):
-        shapes = [channels_first(array, written.layout).shape for array in arrays if array is not None]
-        sizes = ", ".join(str(shape[1]) for shape in shapes)
+    example, recipe, lines = written.example, written.recipe, []
+    inputs = recipe._inputs if recipe else ()
+    outputs = inputs if recipe and recipe.labels == "features" else recipe._outputs if recipe else ()
+    form = next((text.form for text in recipe._texts), None) if recipe else None
+    layout: Layout = "NCW" if form else written.layout
+    for name, arrays, columns in (("numInputs", example.features, inputs), ("numOutputs", example.labels, outputs)):
+        shapes = [channels_first(array, layout).shape for array in arrays if array is not None]
+        ids = {index: count for index, own in enumerate(columns) if (count := _count_of_ids(own))}
+        ids |= {1: _SEGMENTS} if form == "bert" and name == "numInputs" else {}
+        sizes = ", ".join(str(ids.get(index, shape[1])) for index, shape in enumerate(shapes))
         if shapes:
-            lines.append(f"int[] {name} = {{{sizes}}};" if example.multi else f"int {name} = {sizes};")
-        if name == "numInputs" and not example.multi and shapes and len(shapes[0]) == 4:
-            lines.append(f"int height = {shapes[0][2]}, width = {shapes[0][3]};")
+            line = f"int[] {name} = {{{sizes}}};" if example.multi else f"int {name} = {sizes};"
+            lines.append(line + (_OF_IDS if ids and name == "numInputs" else ""))
+        if name == "numInputs" and len(sides := {shape[2:] for shape in shapes if len(shape) == 4}) == 1:
+            lines.append("int height = {}, width = {};".format(*sides.pop()))
     if written.classes and len(written.classes) > _MOST_CLASSES:
-        source = "recipe.classes() gives" if written.recipe_path else "`dl4j-dataset inspect --json` lists"
+        source = "`dl4j-dataset inspect --json` lists"
+        if recipe and written.recipe_path and not _instead_of_recipe(recipe):
+            source = "recipe.classes() gives" if recipe.classes else source
         lines.append(f"// {source} the names of the {len(written.classes):,} classes.")
     elif written.classes:
         imports |= {"java.util.Arrays", "java.util.List"}
         lines.append(f"List<String> classes = Arrays.asList({', '.join(map(json.dumps, written.classes))});")
     return lines
+
+
+def _first(columns: Encoders) -> Encoder:
+    """A text or an image is the only column of its array."""
+    return next(iter(columns.values()))
+
+
+def _count_of_ids(columns: Encoders) -> int | None:
+    text = _first(columns)
+    return text.count if isinstance(text, Text) and not (text.one_hot or text.vectors) else None
 
 
 def _normalizer(written: Written, imports: set[str]) -> list[str]:
@@ -141,6 +163,8 @@ def _serving(written: Written) -> list[str]:
     recipe = written.recipe
     if recipe is None:
         return []
+    if instead := _instead_of_recipe(recipe):
+        return instead
     if written.recipe_path is None:
         return [f"// To prepare raw rows in Java as these were, convert with {option('save_recipe')}."]
     mode = "latestWindow" if recipe.window else "withoutLabels"
@@ -149,28 +173,65 @@ def _serving(written: Written) -> list[str]:
         f"{written.kind} input = recipe.to{written.kind}(rows);",
     ]
     if recipe.labels is not None:
-        before, output, mask = _output(recipe, written.is_old)
+        before, output, mask = _output(recipe, written.example.multi, written.is_old)
         lines += [*before, f"List<Map<String, Object>> answers = recipe.decode({output}{mask});"]
+    if recipe.window and recipe._texts:
+        hints = ["// A row's text is the prompt, and the last of its answers is the next token."]
+    elif any(text.start for text in recipe._texts):
+        hints = ["// To generate, give the decoder's column the List of the tokens so far, and take the last answer."]
+    else:
+        hints = []
     scaling = " It scales them too, so leave the normalizer out." if recipe.normalizer else ""
     return [
         "// To serve, get Recipe.java with `dl4j-dataset java export FOLDER`.",
         f"// It prepares a list of raw rows, each a Map by column name.{scaling}",
+        *hints,
         *(f"//   {line}" for line in lines),
     ]
 
 
-def _output(recipe: BaseRecipe, is_old: bool) -> tuple[list[str], str, str]:
+def _instead_of_recipe(recipe: BaseRecipe) -> list[str]:
+    """For what Recipe.java refuses, the classes of DL4J that do the job."""
+    lines: list[str] = []
+    for _, one in recipe._encoders():
+        flags = option("as_datavec", True)
+        if isinstance(one, Image):
+            what, tools, is_same = "images", "ImageRecordReader and NativeImageLoader", one.as_datavec or one.mask
+        elif isinstance(one, Text) and one.vectors:
+            what, tools = "word vectors", "CnnSentenceDataSetIterator and WordVectorSerializer"
+            is_same = one.form == "cnn2d"
+        elif isinstance(one, Text) and one._has_file:
+            what, tools, is_same = "tokenizer's file", "BertIterator", one.form == "bert"
+            flags += " and a BERT vocab.txt"
+        else:
+            continue
+        if not any(what in line for line in lines):
+            lines.append(f"// Recipe.java reads no {what}. To serve, use DL4J's {tools}.")
+            lines += [] if is_same else [f"// To get the very arrays that DL4J makes, convert with {flags}."]
+    return lines
+
+
+def _output(recipe: BaseRecipe, is_multi: bool, is_old: bool) -> tuple[list[str], str, str]:
     """Lines that must come first, the network's output, and the argument that gives `decode` its mask."""
     if not recipe._has_steps:
         return [], "network.output(input.getFeatures())", ""
-    if not recipe._is_multi:
+    if not is_multi:
         mask = "input.getFeaturesMaskArray()"
         return [], f"network.output(input.getFeatures(), false, {mask}, null)", f", {mask}"
-    first = next(index for index, columns in enumerate(recipe._inputs) if not recipe._is_static(columns))
-    masks, mask = "input.getFeaturesMaskArrays()", f", input.getFeaturesMaskArray({first})"
+    masks = "input.getFeaturesMaskArrays()"
+    mask = "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
     if is_old:
         return [f"network.setLayerMaskArrays({masks}, null);"], "network.output(input.getFeatures())", mask
     return [], f"network.output(false, input.getFeatures(), {masks})", mask
+
+
+def _inputs_with_the_masks(recipe: BaseRecipe) -> list[int]:
+    """The input whose steps each output has, or one for all. A text to predict has those of its decoder's input."""
+    inputs = list(enumerate(recipe._inputs))
+    texts = {key: index for index, columns in inputs for key, one in columns.items() if isinstance(one, Text)}
+    first = min(texts.values() or (index for index, columns in inputs if not recipe._is_static(columns)))
+    each = [texts.get(next(iter(columns)), first) for columns in recipe._outputs or recipe._inputs]
+    return each if len(set(each)) > 1 else each[:1]
 
 
 def _file(place: str) -> str:

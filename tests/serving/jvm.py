@@ -26,6 +26,7 @@ _TYPES = {
     "SHORT": "i2",
     "BYTE": "i1",
     "UBYTE": "u1",
+    "UINT16": "u2",
 }
 # Nothing may depend on these: Turkish has its own lower case and a decimal comma, and Chatham an odd zone.
 _FOREIGN = ("-Duser.language=tr", "-Duser.country=TR", "-Duser.timezone=Pacific/Chatham")
@@ -60,7 +61,8 @@ class Java:
     def ask(self, recipe=None, **request):
         """The recipe is a Recipe, the content of its file, or a path."""
         if isinstance(recipe, dl.Recipe):
-            request = {"json": recipe_file.to_bytes(recipe).decode(), "multi": recipe._is_multi} | request
+            is_multi = recipe._is_multi or ("rows" in request and any(text.form for text in recipe._texts))
+            request = {"json": recipe_file.to_bytes(recipe).decode(), "multi": is_multi} | request
         elif isinstance(recipe, os.PathLike):
             request["file"] = recipe
         elif recipe is not None:

@@ -6,11 +6,31 @@ from dataclasses import dataclass
 
 import dl4j_dataset as dl
 from dl4j_dataset._prepare.normalizer import Normalizing
-from dl4j_dataset.encoders import Category, Classes, Number, Tags, Time
+from dl4j_dataset.encoders import Category, Classes, Number, Tags, Text, Time
 
 WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
 TIME_PARTS = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
 TIME_FORMATS = ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%m/%d/%Y", "%d.%m.%Y", "%Y-%m-%dT%H:%M:%S+02:00", "%d %b %Y %I:%M %p"]
+# What Unicode's own rules, or one JVM's, would treat otherwise than Python's.
+TOKENS = [
+    *"the The THE cat it's IT’S 'tis dogs' a''b rock'n'roll 3.5 NA null x_y (unknown) -1 =a".split(),
+    *"İstanbul ISPARTA ıi Straße STRAẞE ΟΔΟΣ οδός Σ ǅ ſ K Ａ ﬁn Ϳ Ԩ Ა Ꭰ 𐐀𐐨 𞤀 Ⱟ ЖУК µª".split(),
+    *["café", "cafe\u0301", "\u0301", "a\u1ac1\u0323", "한", "\u1112\u1161\u11ab", "猫が", "𠮷", "ไทย", "نعم،", "हाँ।"],
+    *[
+        "👩\u200d👩\u200d👧",
+        "❤\ufe0f",
+        "🇩🇪",
+        "\U0001fae8",
+        "\U000e0041",
+        "\U0010ffff",
+        "\uffff",
+        "\ue000",
+        '"',
+        "\\",
+        "’",
+    ],
+]
+GAPS = [*"     \t\n\r\f\v\x1c\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u2028\u202f\u3000\ufeff,.!'", "\r\n", "", ""]
 
 
 class Draw(random.Random):
@@ -37,6 +57,9 @@ class Draw(random.Random):
 
     def gap(self):
         return self.pick("", "", " ") if self.separator else None
+
+    def kinds(self, is_label):
+        return [name for name in SHARING if MAKERS[name][1 + is_label] and (self.is_float or name != "Time")]
 
     def scale(self):
         return self.pick(None, "standardize", "minmax") if self.is_float else None
@@ -122,6 +145,35 @@ def time(draw, is_label):
     return encoder, cell
 
 
+def prose(draw, most=6):
+    """A function that gives a text. A new one also has tokens that training lacked, and any other code point."""
+    known = draw.sample(TOKENS, 12)
+
+    def token(is_new):
+        if is_new and draw.chance(0.15):
+            point = draw.randrange(0x20, draw.pick(0x250, 0x3000, 0x110000))
+            return draw.choice(TOKENS) if 0xD800 <= point < 0xE000 else chr(point)
+        return draw.choice(known)
+
+    def cell(is_new):
+        pieces = (token(is_new) + draw.choice(GAPS) for _ in range(draw.randint(1, most)))
+        return draw.pick("", "", "", *GAPS[-9:], " ") + "".join(pieces)
+
+    return cell
+
+
+def text(draw, is_label, **fixed):
+    settings = {"lowercase": draw.pick(None, None, True, False), "one_hot": draw.chance(0.3)}
+    if draw.chance(0.2):
+        settings |= {"one_hot": True, "reserved": False}
+    else:
+        settings |= {"max_tokens": draw.pick(None, None, 9), "min_count": draw.pick(None, None, 2)}
+        settings |= {"start": draw.chance(0.2), "end": draw.chance(0.2)}
+    settings |= {"max_length": draw.pick(None, 3, 8), "truncate": draw.pick("start", "end")}
+    settings |= {"fill": None if is_label else draw.pick(None, "unknown")}
+    return Text(draw.pick("words", "words", "chars", "spaces"), **settings | fixed), prose(draw)
+
+
 # Every encoder that Java has needs a maker here. Whether it may be a feature, and whether a label:
 MAKERS = {
     "Number": (number, True, True),
@@ -129,7 +181,9 @@ MAKERS = {
     "Classes": (classes, False, True),
     "Tags": (tags, True, True),
     "Time": (time, True, True),
+    "Text": (text, True, False),  # as a label it needs a text among the inputs, which `text_case_of` gives it
 }
+SHARING = [name for name in MAKERS if name != "Text"]  # those that can share an array with other columns
 
 
 @dataclass
@@ -146,7 +200,7 @@ def case_of(seed):
     cells, constant = {}, set()  # `constant` has the columns with one value for each sequence
 
     def array(is_label, only=None):
-        kinds = [name for name, (_, *roles) in MAKERS.items() if roles[is_label] and (draw.is_float or name != "Time")]
+        kinds = draw.kinds(is_label)
         encoders = {}
         for _ in range(draw.pick(1, 1, 2) if is_label else draw.randint(1, 4)):
             name = f"c{len(cells)}"
@@ -208,6 +262,64 @@ def case_of(seed):
 
     training, rows = table(False, 25, 0), table(True, draw.randint(3, 6), draw.pick(0, 0.03, 0.1))
     if draw.chance(0.2):
+        rows = [{name: cell for name, cell in row.items() if name not in label_names} for row in rows]
+    elif draw.chance(0.1):
+        rows = [row | dict.fromkeys(label_names, "" if draw.separator else None) for row in rows]
+    return Case(dl.Recipe(inputs if is_multi else inputs[0], labels, **options), training, rows, draw.separator)
+
+
+def text_case_of(seed):
+    """Texts to classify, alone or beside other inputs; a language model; or sequence to sequence."""
+    draw = Draw(seed)
+    draw.form, draw.separator = "rows", draw.pick(",", None)
+    draw.dtype = draw.pick(draw.dtype, draw.dtype, draw.dtype, "uint16")
+    draw.is_float = draw.dtype.startswith("float")
+    task, cells = draw.pick("classify", "classify", "language", "translate"), {}
+
+    def array(kind, is_label, **fixed):
+        name = f"c{len(cells)}"
+        encoder, cells[name] = MAKERS[kind][0](draw, is_label, **fixed)
+        return {name: encoder}
+
+    def plain(is_label):
+        return array(draw.choice(draw.kinds(is_label)), is_label)
+
+    policies = [None, "error", "drop", "drop", "mask", "mask", *["keep"] * draw.is_float]
+    options = {"dtype": draw.dtype, "layout": draw.pick("NCW", "NCW", "NWC"), "metadata": draw.pick(None, "who")}
+    options |= {"missing": draw.choice(policies), "missing_labels": draw.choice([None, None, None, *policies])}
+    if task == "language":
+        inputs, outputs = [array("Text", False, start=False, end=False, max_length=None)], []
+        options |= {"window": draw.randint(1, 4), "stride": draw.pick(None, 3), "horizon": draw.pick(None, None, 0)}
+        options["labels_2d"] = draw.chance(0.3)
+    elif task == "classify" and draw.chance(0.15):
+        inputs = [array("Text", False, form="bert", one_hot=False, reserved=True)]
+        outputs, options["labels_2d"] = [plain(True)], True
+    else:
+        inputs = [array("Text", False) for _ in range(draw.pick(1, 1, 2))]
+        inputs += [plain(False) | plain(False)] if draw.chance(0.4) else []
+        draw.shuffle(inputs)
+        outputs = [plain(True) for _ in range(draw.pick(0, 1, 1, 1, 2) if task == "classify" else draw.pick(0, 0, 1))]
+        flat = [draw.chance(0.5) for _ in outputs]
+        if task == "translate":
+            ((name, target),) = array("Text", True, start=False, end=True, reserved=True).items()
+            inputs += [{name: target._with(start=True, end=False, one_hot=False)}] if draw.chance(0.85) else []
+            outputs, flat = [*outputs, {name: target}], [*flat, False]
+        options |= {"labels_2d": flat or False, "align_labels": draw.pick(None, None, "start")}
+    is_multi = len(inputs) > 1 or len(outputs) > 1
+    labels = (outputs if is_multi else outputs[0]) if outputs else None
+    if task == "classify" and not outputs and draw.chance(0.5):
+        labels = "features"
+
+    def table(is_new, count, gaps):
+        return [
+            {"who": f"k{who}"}
+            | {name: draw.gap() if draw.chance(gaps) else cell(is_new) for name, cell in cells.items()}
+            for who in range(count)
+        ]
+
+    training, rows = table(False, 30, 0), table(True, draw.randint(1, 5), draw.pick(0, 0.1, 0.2))
+    label_names = [name for names in outputs for name in names]
+    if draw.chance(0.25):
         rows = [{name: cell for name, cell in row.items() if name not in label_names} for row in rows]
     elif draw.chance(0.1):
         rows = [row | dict.fromkeys(label_names, "" if draw.separator else None) for row in rows]

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
+from dl4j_dataset.encoders import Text
 from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
-from tests.serving.tables import MAKERS, case_of
+from tests.serving.tables import SHARING, case_of, text_case_of
 
 pytestmark = pytest.mark.java
 SEEDS = range(300)
@@ -23,9 +24,9 @@ class Expectation(NamedTuple):
     data: Any  # or the error
 
 
-def expectation(seed, folder):
+def expectation(seed, folder, maker=case_of):
     """None if the draw is no recipe, or does not fit its training table."""
-    case = quietly(case_of, seed)
+    case = quietly(maker, seed)
     if isinstance(case, Exception):
         return None
 
@@ -57,7 +58,11 @@ def compare(java, expected):
     if not labels:
         return "prepared"
     random = np.random.default_rng(expected.seed)
-    outputs = [random.uniform(0, 1.2, array.shape).astype("float32") for array in labels]
+    shapes = [list(array.shape) for array in labels]
+    for shape, columns in zip(shapes, recipe._outputs or recipe._inputs, strict=True):
+        if isinstance(text := next(iter(columns.values())), Text):  # a network has an output for each id
+            shape[1 if recipe.layout == "NCW" else -1] = text.count
+    outputs = [random.uniform(0, 1.2, shape).astype("float32") for shape in shapes]
     masks = list(data._record.labels_masks) or [None] * len(labels)
     decoded = quietly(recipe.decode, *((outputs, masks) if recipe._is_multi else (outputs[0], masks[0])))
     if isinstance(decoded, Exception):
@@ -74,19 +79,35 @@ def expectations(tmp_path_factory):
     return [found for seed in SEEDS if (found := expectation(seed, folder))]
 
 
-def test_java_agrees(any_java, expectations):
+@pytest.fixture(scope="module")
+def text_expectations(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("texts")
+    return [found for seed in range(200) if (found := expectation(seed, folder, text_case_of))]
+
+
+def outcomes_of(java, expectations):
     outcomes = Counter()
     for expected in expectations:
         try:
-            outcomes[compare(any_java, expected)] += 1
+            outcomes[compare(java, expected)] += 1
         except AssertionError as failure:
             raise AssertionError(f"seed {expected.seed}: {expected.recipe}") from failure
+    return outcomes
+
+
+def test_java_agrees(any_java, expectations):
+    outcomes = outcomes_of(any_java, expectations)
     assert min(outcomes["decoded"], outcomes["prepared"]) > 80 and outcomes["refused"] > 20
+
+
+def test_java_agrees_on_texts(any_java, text_expectations):
+    outcomes = outcomes_of(any_java, text_expectations)
+    assert min(outcomes["decoded"], outcomes["prepared"]) > 40 and outcomes["refused"] > 10, outcomes
 
 
 def test_the_cases_use_every_encoder_and_every_option(expectations):
     recipes = [expected.recipe for expected in expectations if not isinstance(expected.data, Exception)]
-    assert {type(encoder).__name__ for recipe in recipes for _, encoder in recipe._encoders()} == set(MAKERS)
+    assert {type(encoder).__name__ for recipe in recipes for _, encoder in recipe._encoders()} == set(SHARING)
     options = {field.name for field in fields(dl.Recipe)} - {"features", "labels", "normalizer", "source", "notes"}
     assert {name for recipe in recipes for name in recipe._settings()} == options
     normalizers = [recipe.normalizer for recipe in recipes if recipe.normalizer]

@@ -180,7 +180,10 @@ public final class Recipe {
         return new Recipe(plan, Mode.NO_LABELS, warnings);
     }
 
-    /** The same recipe, but it gives one window for each series, of its latest rows and without labels. */
+    /**
+     * The same recipe, but it gives one window for each series, of its latest rows and without labels. A text may be
+     * shorter than a window.
+     */
     public Recipe latestWindow() {
         require(plan.window > 0, "the recipe makes no windows");
         return new Recipe(plan, Mode.LATEST, warnings);
@@ -202,9 +205,17 @@ public final class Recipe {
                 .findFirst().map(Encoder::labelNames).orElse(Collections.emptyList());
     }
 
+    /** The token of each id of a column of texts, with the reserved ones. Their number is an embedding layer's nIn. */
+    public List<String> tokens(String column) {
+        return Stream.concat(encodersOf(plan.inputs), encodersOf(plan.outputs))
+                .filter(one -> one instanceof Text && one.column.folded.equals(folded(column)))
+                .findFirst().map(text -> ((Text) text).names)
+                .orElseThrow(() -> refusal("the recipe has no column of texts named " + quoted(column)));
+    }
+
     /** The examples of these rows, with labels if the rows have any. A mask that would hide nothing is null. */
     public DataSet toDataSet(List<?> rows) {
-        require(plan.inputs.size() == 1 && plan.outputs.size() <= 1,
+        require(plan.inputs.size() == 1 && plan.outputs.size() <= 1 && !plan.inputs.get(0).isBert(),
                 "the recipe has several inputs or outputs, so call toMultiDataSet");
         Job job = new Job(plan, mode, rows, warnings);
         Track labels = job.outputs.isEmpty() ? null : job.outputs.get(0);
@@ -233,8 +244,9 @@ public final class Recipe {
     }
 
     /**
-     * What a network's output means: for each example, the answer of each label column. A class is a Prediction and a
-     * number a Double in its own units. Several steps, entries or tags are a List, and the parts of a time a Map.
+     * What a network's output means: for each example, the answer of each label column. A class or a token is a
+     * Prediction, and a number a Double in its own units. Several steps, entries or tags are a List, and the parts of
+     * a time a Map.
      */
     public List<Map<String, Object>> decode(INDArray output) {
         return decode(new INDArray[] {output});
@@ -254,7 +266,7 @@ public final class Recipe {
         List<Map<String, Object>> answers = new ArrayList<>();
         for (int index = 0; index < count; index++) {
             Grid output = new Grid(outputs[index], plan.channelsLast);
-            boolean mayBePadded = output.hasSteps && output.examples > 1 && plan.window == 0;
+            boolean mayBePadded = output.hasSteps && output.examples > 1 && (plan.window == 0 || plan.hasText);
             require(!mayBePadded || masks == null || masks.length > 0,
                     "the sequences may be padded, so pass decode the mask of their features too, even if it is null");
             INDArray mask = masks == null || masks.length == 0 ? null : masks[Math.min(index, masks.length - 1)];
@@ -271,10 +283,10 @@ public final class Recipe {
     }
 
     private Map<String, Object> decode(Block block, Grid output, int example, boolean[] real) {
-        boolean eachStep = output.hasSteps && (block.per.equals("step") || plan.labelsAreFeatures);
+        boolean eachStep = output.hasSteps && (block.per.equals("step") || plan.labelsAreFeatures || block.isText());
         int horizon = Math.max(1, plan.horizon);
         // A network that learnt from ids has an output for each class, or one sigmoid.
-        boolean anyWidth = block.encoders.size() == 1 && block.encoders.get(0) instanceof Classes;
+        boolean anyWidth = block.isText() || (block.encoders.size() == 1 && block.encoders.get(0) instanceof Classes);
         if (!anyWidth && output.channels != horizon * block.width) {
             throw refusal("the output has " + output.channels + " channels, and the recipe's labels have "
                     + horizon * block.width + ". Was the network trained with this recipe?");
@@ -303,7 +315,7 @@ public final class Recipe {
         return answer;
     }
 
-    /** A class, a category or a tag that a network gave. Its text is its name. */
+    /** A class, a category, a tag or a token that a network gave. Its text is its name. */
     public static final class Prediction {
         private final String name;
         private final Map<String, Double> probabilities;
@@ -340,6 +352,7 @@ public final class Recipe {
         final List<Block> outputs = new ArrayList<>();
         final List<Column> ownLabels = new ArrayList<>(); // those that are no features, and so may be absent
         final Set<Integer> labelPositions = new HashSet<>();
+        final Set<Object> toGenerate = new HashSet<>(); // the keys of a decoder's inputs, which may be absent too
         final Source source;
         final Clock clock;
         final Column id;
@@ -349,6 +362,7 @@ public final class Recipe {
         final int stride;
         final int horizon;
         final boolean listsAreSteps;
+        final boolean hasText;
         final boolean labelsAreFeatures;
         final boolean channelsLast;
         final String alignLabels;
@@ -403,18 +417,48 @@ public final class Recipe {
                 output.isFlat = forms.get(outputs.size()).flag("labels_2d");
                 outputs.add(output);
             }
-            Set<Object> ofFeatures = encodersOf(inputs).map(encoder -> encoder.column.key).collect(Collectors.toSet());
+            hasText = inputs.stream().anyMatch(Block::isText);
+            checkTexts();
+            Set<Object> ofFeatures = keysOf(encodersOf(inputs));
+            findDecoders(ofFeatures);
+            ofFeatures.removeAll(labelsAreFeatures ? Collections.emptySet() : toGenerate);
             encodersOf(outputs).map(encoder -> encoder.column).filter(label -> !ofFeatures.contains(label.key))
                     .forEach(ownLabels::add);
             ownLabels.stream().map(label -> label.position).filter(Objects::nonNull).forEach(labelPositions::add);
             boolean allNumbers = encodersOf(outputs).allMatch(Numeric.class::isInstance);
-            horizon = file.whole("horizon", 0, window > 0 && allNumbers && !labelsAreFeatures ? 1 : 0);
+            horizon = file.whole("horizon", 0, window > 0 && (allNumbers || hasText) && !labelsAreFeatures ? 1 : 0);
             require(horizon == 0 || !outputs.isEmpty(), UNFITTED);
             require(horizon == 0 || (window > 0 && !labelsAreFeatures && (allNumbers || horizon == 1)),
                     "its horizon does not suit its window and its labels");
             require(window == 0 || !listsAreSteps, "a window does not apply to lists of steps");
             inFloat64 = readNormalizer(file.object("normalizer"));
             file.finish("notes");
+        }
+
+        private void checkTexts() {
+            List<Block> all = new ArrayList<>(inputs);
+            all.addAll(outputs);
+            for (Block block : all) {
+                require(block.encoders.size() == 1 || block.encoders.stream().noneMatch(Text.class::isInstance),
+                        "a text is an input or output by itself");
+                require(hasText || !block.isText(), "a text to predict needs a text among the inputs");
+                require(!hasText || window == 0 || block.isText(), "a window of a text takes no other column");
+            }
+            require(!hasText || (id == null && time == null && !listsAreSteps),
+                    "a text does not go with id, time or lists of steps");
+        }
+
+        /** They begin with a start token, and another input must say what to generate. */
+        private void findDecoders(Set<Object> ofFeatures) {
+            Set<Object> starts = keysOf(encodersOf(inputs).filter(one -> one instanceof Text && ((Text) one).starts));
+            Set<Object> targets = keysOf(encodersOf(outputs).filter(one -> starts.contains(one.column.key)));
+            if (!starts.containsAll(ofFeatures)) {
+                toGenerate.addAll(targets.isEmpty() ? starts : targets);
+            }
+        }
+
+        private static Set<Object> keysOf(Stream<Encoder> encoders) {
+            return encoders.map(encoder -> encoder.column.key).collect(Collectors.toCollection(HashSet::new));
         }
 
         /** Gives each array its scaling, and tells whether that is done in float64. */
@@ -484,6 +528,14 @@ public final class Recipe {
             this.policy = policy;
         }
 
+        boolean isText() {
+            return encoders.get(0) instanceof Text;
+        }
+
+        boolean isBert() {
+            return !isLabel && isText() && ((Text) encoders.get(0)).isBert;
+        }
+
         void scaleBy(Object entry, int horizon) {
             if (entry != null) {
                 Settings scale = new Settings(entry);
@@ -521,7 +573,8 @@ public final class Recipe {
         int32("INT", Integer.MIN_VALUE, Integer.MAX_VALUE),
         int16("SHORT", Short.MIN_VALUE, Short.MAX_VALUE),
         int8("BYTE", Byte.MIN_VALUE, Byte.MAX_VALUE),
-        uint8("UBYTE", 0, 255);
+        uint8("UBYTE", 0, 255),
+        uint16("UINT16", 0, 65535);
 
         final String inNd4j;
         final double lowest;
@@ -704,6 +757,9 @@ public final class Recipe {
                 case "Classes": return new Classes(column, settings);
                 case "Tags": return new Tags(column, settings);
                 case "Time": return new Time(column, settings);
+                case "Text": return new Text(column, settings, plan, isLabel);
+                case "Image": throw refusal("this Recipe.java has no encoder 'Image'. DataVec's ImageRecordReader and "
+                        + "NativeImageLoader give the same arrays as `convert --as-datavec`");
                 default: throw refusal("this Recipe.java has no encoder " + quoted(kind));
             }
         } catch (IllegalArgumentException problem) {
@@ -1129,6 +1185,247 @@ public final class Recipe {
         }
     }
 
+    private static final class Text extends Encoder {
+        private enum Marker { START, END }
+
+        private static final List<String> RESERVED = Arrays.asList("(padding)", "(unknown)", "(start)", "(end)");
+        private static final int UNKNOWN = 1;
+
+        final List<String> names; // of each id
+        final boolean starts;
+        final boolean isBert;
+        final int maxLength; // or 0
+        private final Map<String, Integer> ids = new HashMap<>();
+        private final String way;
+        private final boolean ends;
+        private final boolean isLowered;
+        private final boolean losesStart;
+        private final boolean isOneHot;
+        private final boolean hasReserved;
+        private final boolean fills;
+        private final boolean isLabel;
+        private final boolean isForWindows;
+
+        Text(Column column, Settings settings, Plan plan, boolean isLabel) {
+            super(column);
+            way = settings.take("tokens", String.class, "words");
+            require(!settings.has("vectors"), "this Recipe.java reads no word vectors. DL4J's "
+                    + "CnnSentenceDataSetIterator, with the vectors from WordVectorSerializer, gives the same arrays "
+                    + "as `convert --vectors FILE --as-datavec`");
+            require(Arrays.asList("chars", "words", "spaces").contains(way), "this Recipe.java reads no tokenizer's "
+                    + "file. DL4J's BertIterator gives the same arrays as `convert --tokens vocab.txt --as-datavec`");
+            this.isLabel = isLabel;
+            isForWindows = plan.window > 0;
+            starts = settings.flag("start");
+            ends = settings.flag("end");
+            isLowered = settings.take("lowercase", Boolean.class, way.equals("words"));
+            maxLength = settings.whole("max_length", 1 + markers(), 0);
+            losesStart = settings.choice("truncate", "end", "start").equals("start");
+            isOneHot = settings.flag("one_hot");
+            hasReserved = settings.take("reserved", Boolean.class, true);
+            fills = settings.choice("fill", "", "unknown").equals("unknown");
+            isBert = settings.choice("form", "", "bert").equals("bert");
+            require(hasReserved || (isOneHot && markers() == 0), "without reserved ids, a text must be plain one-hot");
+            require(!isBert || !isOneHot, "the form 'bert' gives ids, so it does not go with one_hot");
+            require(!isForWindows || (markers() == 0 && maxLength == 0 && !isBert),
+                    "a window goes with no start, end, max_length or form");
+
+            List<String> all = new ArrayList<>(RESERVED.subList(0, markers() > 0 ? 4 : hasReserved ? 2 : 0));
+            for (String token : settings.names("vocabulary")) {
+                require(ids.put(token, all.size()) == null, "a token is listed twice");
+                all.add(token);
+            }
+            require(!ids.isEmpty(), UNFITTED);
+            names = Collections.unmodifiableList(all);
+            int last = names.size() - 1;
+            require(isOneHot || (plan.type == Type.float16 ? last <= 2048 : last <= plan.type.highest),
+                    plan.type + " cannot hold " + names.size() + " different ids");
+            settings.finish("max_tokens", "min_count", "vectors", "unit_vectors", "special_tokens", "size",
+                    "fingerprint");
+        }
+
+        private int markers() {
+            return (starts ? 1 : 0) + (ends ? 1 : 0);
+        }
+
+        @Override
+        List<String> channels(String name) {
+            return isOneHot ? prefixed(name + "=", names) : Collections.singletonList(name);
+        }
+
+        /** An empty text is one missing step. A decoder's input then has just its start, as when it is to generate. */
+        @Override
+        List<?> steps(Object cell, boolean listsAreSteps) {
+            List<String> tokens = tokensOf(cell);
+            if (isForWindows) {
+                return tokens;
+            }
+            if (tokens.isEmpty()) {
+                return Collections.singletonList(starts ? Marker.START : null);
+            }
+            int kept = maxLength == 0 ? tokens.size() : Math.min(tokens.size(), maxLength - markers());
+            int first = losesStart ? tokens.size() - kept : 0;
+            List<Object> steps = new ArrayList<>(kept + 2);
+            if (starts) {
+                steps.add(Marker.START);
+            }
+            steps.addAll(tokens.subList(first, first + kept));
+            if (ends) {
+                steps.add(Marker.END);
+            }
+            return steps;
+        }
+
+        private List<String> tokensOf(Object cell) {
+            if (starts && cell instanceof List) { // those generated so far, which no text may be able to spell
+                return ((List<?>) cell).stream().map(token -> token instanceof Prediction
+                        ? token.toString() : Settings.as(String.class, token, "a token")).collect(Collectors.toList());
+            }
+            require(!(cell instanceof List), "it is a list, where each row needs one text. Join its items with spaces");
+            String text = Column.spelled(cell);
+            if (text == null) {
+                return Collections.emptyList();
+            }
+            List<String> tokens = split(text);
+            if (column.na.isEmpty()) {
+                return tokens;
+            }
+            // Python then tidies the texts of some kinds of file, by its own version of Unicode.
+            String name = column.name(text);
+            if (name == null && (!isForWindows || !stripped(text).isEmpty())) {
+                return Collections.emptyList();
+            }
+            require(name != null && split(name).equals(tokens) && split(tidied(text)).equals(tokens)
+                    && text.codePoints().allMatch(point -> point >= 0x1F000 || Character.isDefined(point)),
+                    "training had its own words for a missing value, so Python may have tidied such a text. "
+                    + "Trim it and compose its accents, or convert without --na");
+            return tokens;
+        }
+
+        private List<String> split(String text) {
+            int[] points = text.codePoints().toArray();
+            for (int point : points) {
+                require(point < Character.MIN_SURROGATE || point > Character.MAX_SURROGATE,
+                        "the text has half of a surrogate pair. Was it cut inside a character?");
+            }
+            return way.equals("chars") ? Tokenizer.chars(points, !isForWindows, isLowered)
+                    : Tokenizer.words(points, way.equals("spaces"), isLowered);
+        }
+
+        @Override
+        boolean encode(Object cell, double[] out, double[] before, Notes notes) {
+            if (cell == null && !fills) {
+                return leaveGap(out);
+            }
+            Integer id = cell instanceof Marker ? Integer.valueOf(2 + ((Marker) cell).ordinal()) : ids.get(cell);
+            if (id != null || hasReserved) {
+                int known = id == null ? UNKNOWN : id;
+                out[isOneHot ? start + known : start] = isOneHot ? 1 : known;
+            } else if (cell != null) {
+                require(!isLabel, "training lacked " + quoted(cell)
+                        + ", so it cannot be a label. To ignore labels, use recipe.withoutLabels()");
+                notes.add(column, "a token that training lacked became zeros", (String) cell);
+            }
+            return cell != null;
+        }
+
+        @Override
+        Object decode(double[] values) {
+            require(values.length == names.size(), "the output has " + values.length + " channels for " + names.size()
+                    + " tokens. Was the network trained with this recipe?");
+            return likeliest(names, values);
+        }
+
+        @Override
+        List<String> labelNames() {
+            return hasReserved ? Collections.emptyList() : names;
+        }
+    }
+
+    /** The rules of Python's _text/splitting.py. They name their code points, so no version of Unicode changes them. */
+    private static final class Tokenizer {
+        private static final byte LETTER = 0;
+        private static final byte SPACE = 1;
+        private static final byte SIGN = 2; // a token by itself
+        private static final byte APOSTROPHE = 3; // a letter between two letters, and else a sign
+        private static final byte[] KINDS = new byte[0x40000];
+
+        static {
+            mark(SIGN, 0x21, 0x2F, 0x3A, 0x40, 0x5B, 0x60, 0x7B, 0xBF, 0xD7, 0xD7, 0xF7, 0xF7, 0x60C, 0x60C,
+                    0x61B, 0x61F, 0x6D4, 0x6D4, 0x964, 0x965, 0x2010, 0x2BFF, 0x2E00, 0x9FFF, 0xF900, 0xFAFF,
+                    0xFF01, 0xFF0F, 0xFF1A, 0xFF20, 0xFF5B, 0xFF9F, 0x1F000, 0x3FFFF);
+            mark(LETTER, 0xAA, 0xAA, 0xB5, 0xB5, 0xBA, 0xBA);
+            mark(SPACE, 0, 0x20, 0x7F, 0xA0, 0x2000, 0x200B, 0x200E, 0x200F, 0x2028, 0x202F, 0x205F, 0x206F,
+                    0x3000, 0x3000, 0xFE0E, 0xFE0F, 0xFEFF, 0xFEFF);
+            mark(APOSTROPHE, 0x27, 0x27, 0x2019, 0x2019);
+        }
+
+        /** Each range is its first and its last code point. */
+        private static void mark(byte kind, int... ranges) {
+            for (int at = 0; at < ranges.length; at += 2) {
+                Arrays.fill(KINDS, ranges[at], ranges[at + 1] + 1, kind);
+            }
+        }
+
+        /** CRLF counts as one line feed. */
+        static List<String> chars(int[] points, boolean isTrimmed, boolean isLowered) {
+            int first = 0;
+            int end = points.length;
+            while (isTrimmed && first < end && " \t\r\n".indexOf(points[first]) >= 0) {
+                first++;
+            }
+            while (isTrimmed && first < end && " \t\r\n".indexOf(points[end - 1]) >= 0) {
+                end--;
+            }
+            List<String> tokens = new ArrayList<>();
+            for (int at = first; at < end; at++) {
+                if (points[at] != '\r' || at + 1 == end || points[at + 1] != '\n') {
+                    tokens.add(token(points, at, at + 1, isLowered));
+                }
+            }
+            return tokens;
+        }
+
+        static List<String> words(int[] points, boolean onlyAtSpaces, boolean isLowered) {
+            List<String> tokens = new ArrayList<>();
+            int first = 0; // of the letters that wait
+            for (int at = 0; at <= points.length; at++) {
+                byte kind = kindAt(points, at, onlyAtSpaces);
+                if (kind == LETTER || (kind == APOSTROPHE && kindAt(points, at - 1, false) == LETTER
+                        && kindAt(points, at + 1, false) == LETTER)) {
+                    continue;
+                }
+                if (first < at) {
+                    tokens.add(token(points, first, at, isLowered));
+                }
+                if (kind != SPACE) {
+                    tokens.add(token(points, at, at + 1, isLowered));
+                }
+                first = at + 1;
+            }
+            return tokens;
+        }
+
+        private static byte kindAt(int[] points, int at, boolean onlyAtSpaces) {
+            int point = 0 <= at && at < points.length ? points[at] : ' ';
+            if (onlyAtSpaces) {
+                return " \t\n\r\f".indexOf(point) >= 0 ? SPACE : LETTER;
+            }
+            return point < KINDS.length ? KINDS[point] : LETTER;
+        }
+
+        /** Lower case is for Latin, Greek and Cyrillic letters, one by one, whose pairs Java 8 already had. */
+        private static String token(int[] points, int first, int end, boolean isLowered) {
+            StringBuilder token = new StringBuilder(end - first);
+            for (int at = first; at < end; at++) {
+                int point = points[at];
+                boolean hasCase = point < 0x528 ? point != 0x130 && point != 0x37F : 0x1E00 <= point && point < 0x1F00;
+                token.appendCodePoint(isLowered && hasCase ? Character.toLowerCase(point) : point);
+            }
+            return token.toString();
+        }
+    }
+
     private static List<String> prefixed(String prefix, List<String> names) {
         return names.stream().map(name -> prefix + name).collect(Collectors.toList());
     }
@@ -1202,7 +1499,7 @@ public final class Recipe {
         final String folded;
         final Integer position; // in the training table, or null
         final Source source;
-        private final Set<String> na;
+        final Set<String> na;
         private final Mark ofText;
         private final double[] pointCodes; // the numbers among those words, for each decimal mark
         private final double[] commaCodes;
@@ -1308,7 +1605,7 @@ public final class Recipe {
             return text.isEmpty() ? null : text;
         }
 
-        private static String spelled(Object cell) {
+        static String spelled(Object cell) {
             if (cell == null || isNaN(cell)) {
                 return null;
             }
@@ -1847,7 +2144,8 @@ public final class Recipe {
             try {
                 findColumns(mode == Mode.ALL && !plan.labelsAreFeatures);
                 boolean hasLists = plan.listsAreSteps && inputs.stream().anyMatch(track -> listsIn(track) != null);
-                boolean isLong = !hasLists && (plan.id != null || plan.window > 0 || plan.listsAreSteps);
+                boolean isLong = !hasLists && !plan.hasText
+                        && (plan.id != null || plan.window > 0 || plan.listsAreSteps);
                 if (isLong) {
                     readSeries();
                 } else {
@@ -1908,7 +2206,12 @@ public final class Recipe {
 
         private Track track(Block block) {
             Object[][] cells = new Object[block.encoders.size()][];
-            Arrays.setAll(cells, index -> needed(block.encoders.get(index).column, !block.isLabel));
+            for (int index = 0; index < cells.length; index++) {
+                Column wanted = block.encoders.get(index).column;
+                Object[] own = plan.toGenerate.contains(wanted.key)
+                        ? cells(wanted, false) : needed(wanted, !block.isLabel);
+                cells[index] = own == null ? new Object[rows.length] : own;
+            }
             tracks.add(new Track(block, tracks.size(), cells));
             return tracks.get(tracks.size() - 1);
         }
@@ -2020,7 +2323,8 @@ public final class Recipe {
         }
 
         private static Form formOf(Block block) {
-            return block.isFlat ? Form.FLAT : !block.isLabel || block.per.equals("step") ? Form.STEPS : Form.LAST;
+            boolean hasSteps = !block.isLabel || block.isText() || block.per.equals("step");
+            return block.isFlat ? Form.FLAT : hasSteps ? Form.STEPS : Form.LAST;
         }
 
         /** The steps in each cell, by encoder and row. A column without any has null, and so has such a track. */
@@ -2056,6 +2360,10 @@ public final class Recipe {
             int[] lengths = new int[tracks.size()];
             for (Track track : tracks) {
                 List<?>[][] own = lists.get(track.index);
+                if (track.block.isText()) {
+                    lengths[track.index] = own[0][row].size();
+                    continue;
+                }
                 boolean isFree = own != null && track.block.isLabel && !plan.alignLabels.isEmpty();
                 int length = own == null && track.form != Form.STEPS ? 1 : isFree ? 0 : lengths[anchor().index];
                 for (int index = 0; own != null && index < own.length; index++) {
@@ -2086,8 +2394,9 @@ public final class Recipe {
                 Encoder encoder = track.block.encoders.get(index);
                 at(row, encoder.column);
                 Object cell = lists == null || lists[index] == null
-                        ? track.cells[index][row] : unwrapped(lists[index][row].get(steps.size()));
-                step.given[index] = encoder.encode(cell, step.values, before, notes);
+                        ? track.cells[index][row] : lists[index][row].get(steps.size());
+                step.given[index] = encoder.encode(
+                        encoder instanceof Text ? cell : unwrapped(cell), step.values, before, notes);
                 for (int at = encoder.start; at < encoder.start + encoder.width && !plan.inFloat64; at++) {
                     step.values[at] = plan.type.narrowed(step.values[at]);
                 }
@@ -2264,11 +2573,13 @@ public final class Recipe {
             List<Example> windows = new ArrayList<>();
             for (Example series : examples) {
                 List<Step> all = series.steps.get(0);
-                int last = all.size() - plan.window - horizon;
+                int size = onlyLatest && plan.hasText ? Math.max(1, Math.min(plan.window, all.size())) : plan.window;
+                int last = all.size() - size - horizon;
                 if (last < 0) {
                     at(series.row, null);
-                    notes.add(null,
-                            "left out a series with fewer than the " + (plan.window + horizon) + " rows of a window"
+                    notes.add(null, plan.hasText && all.isEmpty() ? "left out an empty text"
+                            : "left out a " + (plan.hasText ? "text" : "series") + " with fewer than the "
+                            + (size + horizon) + (plan.hasText ? " tokens" : " rows") + " of a window"
                             + (horizon > 0 ? " and its future. To forecast, use recipe.latestWindow()" : ""),
                             series.name);
                 }
@@ -2276,8 +2587,7 @@ public final class Recipe {
                     Example window = new Example(series.name, all.get(first).row);
                     for (Track track : tracks) {
                         List<Step> steps = new ArrayList<>();
-                        for (int at = track.form == Form.STEPS ? first : first + plan.window - 1;
-                                at < first + plan.window; at++) {
+                        for (int at = track.form == Form.STEPS ? first : first + size - 1; at < first + size; at++) {
                             boolean isAhead = track.block.isLabel && horizon > 0;
                             steps.add(isAhead ? joined(track.of(series).subList(at + 1, at + 1 + horizon))
                                     : track.of(series).get(at));
@@ -2354,9 +2664,10 @@ public final class Recipe {
                     }
                 }
             }
-            boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Form.FLAT;
+            boolean isApart = outputs.stream().anyMatch(output -> output.block.isText()); // a target has its own length
+            boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Form.FLAT && !isApart;
             inputs.forEach(input -> layOut(input, isPair ? outputs.get(0) : input, null));
-            outputs.forEach(output -> layOut(output, output.form == Form.FLAT ? output : anchor(), hidden));
+            outputs.forEach(output -> layOut(output, output.form == Form.FLAT || isApart ? output : anchor(), hidden));
             for (Track input : labelsAreFeatures ? inputs : Collections.<Track>emptyList()) {
                 Track output = new Track(plan.outputs.get(input.index), input.index, null);
                 output.array = input.array;
@@ -2368,6 +2679,11 @@ public final class Recipe {
                 }
                 outputs.add(output);
             }
+            if (inputs.get(0).block.isBert()) {
+                Track segments = new Track(null, 1, null);
+                segments.array = inputs.get(0).array.dup().assign(0);
+                inputs.add(segments);
+            }
         }
 
         /** The steps of a track and of its partner end together, unless the recipe says that they start so. */
@@ -2376,12 +2692,13 @@ public final class Recipe {
             boolean isFlat = track.form == Form.FLAT;
             int count = examples.size();
             int width = track.of(examples.get(0)).get(0).values.length;
-            int length = 1;
+            int length = block.isBert() ? Math.max(1, ((Text) block.encoders.get(0)).maxLength) : 1;
             for (Example example : examples) {
                 length = Math.max(length, Math.max(track.of(example).size(), partner.of(example).size()));
             }
             require((long) count * width * length < Integer.MAX_VALUE, "the examples are too many for one array");
-            Type type = block.center != null && plan.type.isWhole() ? Type.float32 : plan.type;
+            Type plain = block.isBert() ? Type.int32 : plan.type;
+            Type type = block.center != null && plain.isWhole() ? Type.float32 : plain;
             double[] values = new double[count * width * length];
             double[] shown = new double[count * length];
             double[] shownEach = block.isLabel && block.policy.equals("mask") ? new double[values.length] : null;
@@ -2416,12 +2733,12 @@ public final class Recipe {
                 }
             }
             int[] ofSteps = plan.channelsLast ? new int[] {count, length, width} : new int[] {count, width, length};
-            int[] shape = isFlat ? new int[] {count, width} : ofSteps;
+            int[] shape = isFlat || block.isBert() ? new int[] {count, width * length} : ofSteps;
             track.array = type.array(values, shape);
             if (differsByOutput) {
-                track.mask = plan.type.array(shownEach, shape);
+                track.mask = plain.array(shownEach, shape);
             } else if (Arrays.stream(shown).anyMatch(flag -> flag == 0)) {
-                track.mask = plan.type.array(shown, count, length);
+                track.mask = plain.array(shown, count, length);
             }
         }
     }

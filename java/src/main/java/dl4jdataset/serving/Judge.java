@@ -86,6 +86,9 @@ public final class Judge {
                 ? loaded.withoutLabels() : loaded;
         answer.put("feature_names", recipe.featureNames());
         answer.put("classes", recipe.classes());
+        if (request.containsKey("tokens")) {
+            answer.put("tokens", recipe.tokens((String) request.get("tokens")));
+        }
         boolean multi = Boolean.TRUE.equals(request.get("multi"));
         if (request.containsKey("rows")) {
             List<?> rows = each(request.get("rows"), Judge::row);
