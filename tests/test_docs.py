@@ -70,7 +70,7 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
     run_page(SERVING, tmp_path)
     shown = re.findall(r"^public class (\w+).*?^```text\n(.*?)^```$", SERVING.read_text("utf-8"), re.M | re.S)
     printed = {name: (tmp_path / f"{name}.out").read_text() for name, _ in shown}
-    assert list(printed) == ["Train", "Service", "WrongAnswers"]
+    assert list(printed) == ["Train", "Service", "WrongAnswers", "Complete"]
     for name, text in shown:
         assert without_figures(text) - {"..."} <= without_figures(printed[name])
     accuracies = [float(figure.replace(",", ".")) for figure in re.findall(r"accuracy (\S+)", printed["Train"])]

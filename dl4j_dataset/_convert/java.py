@@ -196,17 +196,21 @@ def _instead_of_recipe(recipe: BaseRecipe) -> list[str]:
     for _, one in recipe._encoders():
         flags = option("as_datavec", True)
         if isinstance(one, Image):
-            what, tools, is_same = "images", "ImageRecordReader and NativeImageLoader", one.as_datavec or one.mask
+            what, tools, is_same = (
+                "images",
+                "DataVec's ImageRecordReader and NativeImageLoader",
+                one.as_datavec or one.mask,
+            )
         elif isinstance(one, Text) and one.vectors:
-            what, tools = "word vectors", "CnnSentenceDataSetIterator and WordVectorSerializer"
+            what, tools = "word vectors", "DL4J's CnnSentenceDataSetIterator and WordVectorSerializer"
             is_same = one.form == "cnn2d"
         elif isinstance(one, Text) and one._has_file:
-            what, tools, is_same = "tokenizer's file", "BertIterator", one.form == "bert"
+            what, tools, is_same = "tokenizer's file", "DL4J's BertIterator", one.form == "bert"
             flags += " and a BERT vocab.txt"
         else:
             continue
         if not any(what in line for line in lines):
-            lines.append(f"// Recipe.java reads no {what}. To serve, use DL4J's {tools}.")
+            lines.append(f"// Recipe.java reads no {what}. To serve, use {tools}.")
             lines += [] if is_same else [f"// To get the very arrays that DL4J makes, convert with {flags}."]
     return lines
 

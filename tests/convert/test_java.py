@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import dl4j_dataset as dl
 import real_dl4j
@@ -18,6 +19,7 @@ from dl4j_dataset._cli import main
 from dl4j_dataset.encoders import Classes, Number
 from tests.formats.cases import CASES
 from tests.formats.converting import command, saved
+from tests.text.data import PIECES, vocabulary_file
 
 pytestmark = pytest.mark.java
 FLOWERS = Path(__file__).parents[2] / "samples" / "flowers.csv"
@@ -112,9 +114,10 @@ def test_a_real_network_learns_from_the_batches(source):
 PROGRAM = """
 import java.util.*;
 import org.deeplearning4j.nn.conf.*;
-import org.deeplearning4j.nn.conf.graph.rnn.LastTimeStepVertex;
+import org.deeplearning4j.nn.conf.graph.rnn.*;
 import org.deeplearning4j.nn.conf.inputs.InputType;
 import org.deeplearning4j.nn.conf.layers.*;
+import org.deeplearning4j.nn.conf.preprocessor.*;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.activations.Activation;
@@ -126,7 +129,8 @@ class Load {
 
     public static void main(String[] args) throws Exception {
         for (int row = 0; row < 7; row++) {
-            rows.add(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30));
+            rows.add(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30,
+                    "t", "ab cd e f".substring(row), "reply", "z y x w v".substring(row)));
         }
         BLOCKS
     }
@@ -164,6 +168,51 @@ class Load {
         network.init();
         return network;
     }
+
+    /** 0.9.1 has no EmbeddingSequenceLayer. Like that, this one throws on an id that it has no row for. */
+    static EmbeddingLayer embedding(int ids) {
+        return new EmbeddingLayer.Builder().nIn(ids).nOut(3).build();
+    }
+
+    static GravesLSTM lstm(int inputs) {
+        return new GravesLSTM.Builder().nIn(inputs).nOut(3).build();
+    }
+
+    static RnnOutputLayer atEachStep(int outputs) {
+        return new RnnOutputLayer.Builder(LossFunction.MSE).activation(Activation.TANH).nIn(3).nOut(outputs).build();
+    }
+
+    static MultiLayerNetwork reader(int ids, int outputs) {
+        MultiLayerNetwork network = new MultiLayerNetwork(start().list(embedding(ids), lstm(3), atEachStep(outputs))
+                .inputPreProcessor(0, new RnnToFeedForwardPreProcessor())
+                .inputPreProcessor(1, new FeedForwardToRnnPreProcessor()).build());
+        network.init();
+        return network;
+    }
+
+    static ComputationGraph readers(boolean hasDecoder, int[] inputs, int[] outputs) {
+        ComputationGraphConfiguration.GraphBuilder graph = start().graphBuilder().addInputs("text", "second")
+                .addLayer("words", embedding(inputs[0]), new RnnToFeedForwardPreProcessor(), "text")
+                .addLayer("lstm", lstm(3), new FeedForwardToRnnPreProcessor(), "words")
+                .addVertex("last", new LastTimeStepVertex("text"), "lstm");
+        if (hasDecoder) {
+            graph.addVertex("thought", new DuplicateToTimeSeriesVertex("second"), "last")
+                    .addLayer("earlier", embedding(inputs[1]), new RnnToFeedForwardPreProcessor(), "second")
+                    .addLayer("before", lstm(3), new FeedForwardToRnnPreProcessor(), "earlier")
+                    .addLayer("decoder", lstm(6), "before", "thought")
+                    .addLayer("out", atEachStep(outputs[0]), "decoder");
+        } else {
+            graph.addLayer("out", new OutputLayer.Builder(LossFunction.MSE).nIn(3 + inputs[1]).nOut(outputs[0]).build(),
+                    "last", "second");
+        }
+        ComputationGraph network = new ComputationGraph(graph.setOutputs("out").build());
+        network.init();
+        return network;
+    }
+
+    static Object lengths(List<Map<String, Object>> answers, String column) {
+        return answers.stream().map(answer -> ((List<?>) answer.get(column)).size()).toArray();
+    }
 }
 """
 
@@ -181,6 +230,10 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
     classes = ["plain"] * 4 + [odd]
     table = [{"who": row // 4, "v": row % 7, "age": row // 4, "y": classes[row // 4]} for row in range(20)]
     saved("\n".join(map(json.dumps, table)), "in.jsonl")
+    saved("t,reply,age,y\n" + 'ab cd e f,z y x w v,1,p\n"e \\ ""\n猫",x,2,q\n' * 2, "texts.csv")
+    for name in "pq":
+        Path("photos", name).mkdir(parents=True)
+        Image.new("RGB", (5, 4), "red").save(f"photos/{name}/1.png")
     sides = [{"age": Number()}, {"v": Number()}], [{"y": Classes()}]
     dl.Recipe(*sides).fit("in.jsonl").save("flat.json")
     dl.Recipe(*sides, id="who", static=["age"], labels_2d=True).fit("in.jsonl").save("mixed.json")
@@ -201,6 +254,14 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
         "List<Map<String, Object>> rows2 = rows.subList(4, 7); { SERVE_AGAIN "
         'say(Math.abs(((Recipe.Prediction) answers2.get(0).get("y")).getProbability() - among) < 1e-5); }'
     )
+    reader = "MultiLayerNetwork network = reader(numInputs, numOutputs);"
+    beside, pairs = (
+        f"ComputationGraph network = readers({flag}, numInputs, numOutputs);" for flag in ("false", "true")
+    )
+    last_alone = as_alone.replace("answers.get(1)", "answers.get(4)").replace("subList(4, 7)", "subList(4, 5)")
+    texts, sizes = "texts.csv --text t", "say(numInputs, numOutputs);"
+    saved("ab 1 2 3\ne 4 5 6\n", "vectors.txt")
+    vectors, pieces = "--label y --vectors vectors.txt", f"--label y --tokens {vocabulary_file()}"
     cases = [  # the command, the network that a user has, what they go on to do, and what that prints
         (["rows.bin", folder, "--batch-size=2", "--split=5", "--normalize"], "", counting, "5"),
         ("steps.bin steps --batch-size=4 --split=6 --stratify", "", counting, "6"),
@@ -222,6 +283,32 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
         ("in.jsonl alone.bin --features v --normalize", "", "say(input.numExamples());", "7"),
         ("in.jsonl flat.bin --recipe flat.json", flat, answering, "7, true"),
         ("in.jsonl mixed.bin --recipe mixed.json", mixed, as_alone, "true"),
+        (f"{texts} words.bin --label y", reader, last_alone, "true"),
+        (f"{texts} ids.bin --label y", reader, 'say(numInputs, recipe.tokens("t").size());', "9, 9"),
+        (f"{texts} beside.bin --label y --features age", beside, last_alone, "true"),
+        (
+            f"{texts} chars.bin --tokens chars --window 4",
+            steps,
+            'say(classes.equals(recipe.tokens("t")), lengths(answers, "t"));',
+            "true, [4, 4, 4, 4, 4, 4, 3]",
+        ),
+        (f"{texts} next.bin --window 3", reader, 'say(numInputs, lengths(answers, "t"));', "9, [3, 3, 3, 3, 3, 2, 2]"),
+        (
+            f"{texts},reply pairs.bin",
+            pairs,
+            'say(numInputs, numOutputs, lengths(answers, "reply"));',
+            "[9, 9], [9], [6, 5, 5, 4, 4, 3, 3]",
+        ),
+        (f"{texts} vectors.bin {vectors}", "", sizes, "3, 2"),
+        (f"{texts} cnn.bin {vectors} --as-datavec", "", "say(numInputs, height, width);", "1, 2, 3"),
+        (f"{texts} pieces.bin {pieces}", "", sizes, f"{len(PIECES)}, 2"),
+        (f"{texts} bert.bin {pieces} --as-datavec", "", sizes, f"[{len(PIECES)}, 2], [2]"),
+        (
+            "photos photos.bin --as-datavec --normalize",
+            "",
+            "say(numInputs, height, width, classes);",
+            "3, 4, 5, [p, q]",
+        ),
     ]
     imports, blocks = set(), []
     for words, network, use, _ in cases:
@@ -240,3 +327,26 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
         assert done.returncode == 0, done.stderr
     said = [line.removeprefix("said ") for line in done.stdout.splitlines() if line.startswith("said ")]
     assert said == [f"[{case[-1]}]" for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "is_same"),
+    [
+        ("photos --save-recipe out.json", "NativeImageLoader", False),
+        ("photos --as-datavec", "ImageRecordReader", True),
+        ("in.csv --text t --label y --vectors vectors.txt", "WordVectorSerializer", False),
+        ("in.csv --text t --label y --vectors vectors.txt --as-datavec", "CnnSentenceDataSetIterator", True),
+        ("in.csv --text t --label y --tokens vocab.txt", "BertIterator", False),
+        ("in.csv --text t --label y --tokens vocab.txt --as-datavec", "BertIterator", True),
+    ],
+)
+def test_for_a_recipe_that_java_refuses_the_lines_name_the_class_to_use(words, name, is_same):
+    saved("t,y\n" + "".join(f"the film,c{number}\n" for number in range(101)) * 2, "in.csv")
+    saved("the 1 2 3\nfilm 4 5 6\n", "vectors.txt")
+    vocabulary_file()
+    for folder in "pq":
+        Path("photos", folder).mkdir(parents=True)
+        Image.new("RGB", (5, 4), "red").save(f"photos/{folder}/1.png")
+    lines = command(f"{words} out.bin").partition("In Java:")[2]
+    assert name in lines and ("--as-datavec" in lines) != is_same
+    assert not re.search(r"Recipe\.load|recipe\.\w+\(|java export", lines)

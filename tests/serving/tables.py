@@ -13,22 +13,12 @@ TIME_PARTS = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute"
 TIME_FORMATS = ["%Y-%m-%d", "%d/%m/%Y %H:%M", "%m/%d/%Y", "%d.%m.%Y", "%Y-%m-%dT%H:%M:%S+02:00", "%d %b %Y %I:%M %p"]
 # What Unicode's own rules, or one JVM's, would treat otherwise than Python's.
 TOKENS = [
-    *"the The THE cat it's IT’S 'tis dogs' a''b rock'n'roll 3.5 NA null x_y (unknown) -1 =a".split(),
-    *"İstanbul ISPARTA ıi Straße STRAẞE ΟΔΟΣ οδός Σ ǅ ſ K Ａ ﬁn Ϳ Ԩ Ა Ꭰ 𐐀𐐨 𞤀 Ⱟ ЖУК µª".split(),
+    *["the", "The", "THE", "cat", "it's", "IT’S", "'tis", "dogs'", "a''b", "rock'n'roll", "3.5", "NA", "null", "x_y"],
+    *["(unknown)", "-1", "=a", '"', "\\", "’"],
+    *["İstanbul", "ISPARTA", "ıi", "Straße", "STRAẞE", "ΟΔΟΣ", "οδός", "Σ", "ǅ"],
+    *["ſ", "K", "Ａ", "ﬁn", "Ϳ", "Ԩ", "Ა", "Ꭰ", "𐐀𐐨", "𞤀", "Ⱟ", "ЖУК", "µª"],
     *["café", "cafe\u0301", "\u0301", "a\u1ac1\u0323", "한", "\u1112\u1161\u11ab", "猫が", "𠮷", "ไทย", "نعم،", "हाँ।"],
-    *[
-        "👩\u200d👩\u200d👧",
-        "❤\ufe0f",
-        "🇩🇪",
-        "\U0001fae8",
-        "\U000e0041",
-        "\U0010ffff",
-        "\uffff",
-        "\ue000",
-        '"',
-        "\\",
-        "’",
-    ],
+    *["👩\u200d👩\u200d👧", "❤\ufe0f", "🇩🇪", "\U0001fae8", "\U000e0041", "\U0010ffff", "\uffff", "\ue000"],
 ]
 GAPS = [*"     \t\n\r\f\v\x1c\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u2028\u202f\u3000\ufeff,.!'", "\r\n", "", ""]
 
@@ -297,7 +287,7 @@ def text_case_of(seed):
     else:
         inputs = [array("Text", False) for _ in range(draw.pick(1, 1, 2))]
         inputs += [plain(False) | plain(False)] if draw.chance(0.4) else []
-        draw.shuffle(inputs)
+        inputs = inputs[::-1] if task == "classify" and draw.chance(0.5) else inputs
         outputs = [plain(True) for _ in range(draw.pick(0, 1, 1, 1, 2) if task == "classify" else draw.pick(0, 0, 1))]
         flat = [draw.chance(0.5) for _ in outputs]
         if task == "translate":

@@ -27,14 +27,15 @@ def ids(java, recipe, *texts, **request):
 
 @pytest.mark.parametrize("way", ["words", "spaces", "chars"])
 def test_every_code_point_is_of_the_same_kind_and_has_the_same_lower_case(java, way):
-    """Between two letters and beside a space, each kind gives other ids. Only the first planes have several kinds."""
+    """Between two letters and after a space, each kind gives other ids, and so does each letter that has a case."""
     cased = [point for point in POINTS if point.lower() != point or point.upper() != point]
     vocabulary = dict.fromkeys(["q", *cased, *(f"q{point}q" for point in cased)])
     recipe = dl.Recipe({"t": Text(way, vocabulary=list(vocabulary), lowercase=True)}).fit([{"t": "q"}])
-    around = ("q{}q {}q " if way == "words" else "q{}q ") if way != "chars" else "{}"
-    first, rest = POINTS[:0x10000], POINTS[0x10000:]
-    text = "".join(around.format(point, point) for point in first) + "q".join(rest if way == "words" else cased)
-    rows = [{"t": text + ("" if way == "words" else "".join(rest[:: 1 if way == "spaces" else 50]))}]
+    usual = [*POINTS[:0x10000], *cased]
+    if way == "chars":
+        rows = [{"t": "".join([*usual, *POINTS[::50]])}]
+    else:
+        rows = [{"t": "".join(f"q{point}q {point}q " for point in usual) + "q".join(POINTS[0x10000:])}]
     np.testing.assert_array_equal(java.prepare(recipe, rows).features[0], recipe.transform(rows).features)
 
 
@@ -83,6 +84,11 @@ def language():
         file.write("ab 😀\n" * 9)
     dl.convert("book.txt", "book.bin", tokens="chars", window=4)
     return dl.Recipe.load("book.bin")
+
+
+def test_a_folder_of_batches_leads_to_the_recipe_beside_it(java, language, tmp_path):
+    dl.convert("book.txt", "batches", tokens="chars", window=4, batch_size=2)
+    assert java.ask(tmp_path / "batches", tokens="text").tokens == list(language.features["text"].vocabulary)
 
 
 def test_a_prompt_of_any_length_gives_its_last_window(any_java, language):

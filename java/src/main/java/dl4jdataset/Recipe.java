@@ -89,9 +89,13 @@ public final class Recipe {
         this.warnings = warnings;
     }
 
-    /** Reads a recipe's file, a folder that holds recipe.json, or a model's zip that does. */
+    /** Reads a recipe's file, that of a folder which `convert` wrote, or the one in a model's zip. */
     public static Recipe load(File source) throws IOException {
         File file = source.isDirectory() ? new File(source, ENTRY) : source;
+        File beside = new File(source + "-" + ENTRY); // a folder of batches may hold nothing else
+        if (source.isDirectory() && !file.exists() && beside.isFile()) {
+            file = beside;
+        }
         try (InputStream stream = new FileInputStream(file)) {
             return load(stream, file.toString());
         }
@@ -2131,6 +2135,7 @@ public final class Recipe {
         final List<Track> outputs = new ArrayList<>();
         private final List<Track> tracks = new ArrayList<>();
         private final Plan plan;
+        private final boolean onlyLatest;
         private final Object[] rows;
         private final Notes notes = new Notes();
         private Map<String, List<Object>> keys; // those of all rows, by their folded names
@@ -2139,6 +2144,7 @@ public final class Recipe {
 
         Job(Plan plan, Mode mode, List<?> given, Consumer<String> warnings) {
             this.plan = plan;
+            onlyLatest = mode == Mode.LATEST;
             rows = given.toArray();
             require(rows.length > 0, "there are no rows");
             try {
@@ -2157,7 +2163,7 @@ public final class Recipe {
                 }
                 tracks.forEach(this::settle);
                 if (plan.window > 0) {
-                    cutWindows(mode == Mode.LATEST);
+                    cutWindows();
                 } else if (isLong) {
                     examples.forEach(this::dropSteps);
                 }
@@ -2345,6 +2351,9 @@ public final class Recipe {
                         throw refusal("it is a list, and training had one label for each sequence");
                     }
                     List<?> steps = encoder.steps(cell, plan.listsAreSteps && !areChannels);
+                    if (onlyLatest && block.isText()) { // so that a long prompt is not encoded for nothing
+                        steps = steps.subList(Math.max(0, steps.size() - plan.window), steps.size());
+                    }
                     if (steps != null) {
                         lists = lists == null ? new List<?>[track.cells.length][] : lists;
                         lists[index] = lists[index] == null ? new List<?>[rows.length] : lists[index];
@@ -2568,12 +2577,12 @@ public final class Recipe {
             return one;
         }
 
-        private void cutWindows(boolean onlyLatest) {
+        private void cutWindows() {
             int horizon = outputs.isEmpty() ? 0 : plan.horizon;
             List<Example> windows = new ArrayList<>();
             for (Example series : examples) {
                 List<Step> all = series.steps.get(0);
-                int size = onlyLatest && plan.hasText ? Math.max(1, Math.min(plan.window, all.size())) : plan.window;
+                int size = onlyLatest && plan.hasText ? Math.max(1, all.size()) : plan.window;
                 int last = all.size() - size - horizon;
                 if (last < 0) {
                     at(series.row, null);
