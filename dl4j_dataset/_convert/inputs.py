@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
 _MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
-_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, *_MOVED, "trace"}
+_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, *_MOVED, "trace", "rows", "labels_from"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ def _by_flags(
     def attempt(look_at_all_rows: bool) -> Input:
         recipe, notes = any_recipe_of(table, options, look_at_all_rows=look_at_all_rows)
         found = read(table, replace(recipe, normalizer=step), spool, purpose)
-        notes = [*table.notes, *notes, *found.notes]
+        why = [table.why_label] if table.why_label and options.label and not _names_its_labels(asked) else []
+        notes = [*table.first_notes, *table.notes, *why, *notes, *found.notes]
         return Input(found.examples, notes, found.dropped, False, not options.features, bool(options.label))
 
     try:
@@ -111,6 +112,10 @@ def _by_flags(
         return attempt(True)  # the first rows did not show all that a column holds
     except ColumnError as error:
         raise with_advice(error, table, options, asked, call) from None
+
+
+def _names_its_labels(asked: Settings) -> bool:
+    return bool(asked.label or asked.regression or asked.classes)
 
 
 def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Spool, *, to_fit: bool) -> Input:
@@ -133,7 +138,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
         is_plain = {key for encoders in recipe._inputs for key in encoders} == {"text"}  # as a text file's column is
         reading |= {"tokens": "words", "window": recipe.window, "stride": None} if is_plain else {}
     reading["as_datavec"] = any(getattr(one, "as_datavec", False) for _, one in recipe._encoders())
-    table: Any = open_source(source, replace(options, **reading), spool, as_table=True, earlier=recipe.source)
+    table: Any = open_source(source, replace(options, **reading), spool, as_table=True, recipe=recipe)
     try:
         found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
     except MissingValue as error:
@@ -142,4 +147,4 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
             f"A label cannot be filled in: {policies}" if error.is_label else f"Give its encoder a fill, or {policies}"
         )
         raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
-    return Input(found.examples, [*table.notes, *found.notes], found.dropped, not to_fit)
+    return Input(found.examples, [*table.first_notes, *table.notes, *found.notes], found.dropped, not to_fit)
