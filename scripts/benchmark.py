@@ -17,6 +17,6 @@ if __name__ == "__main__":
     if not set(topics) <= set(TOPICS) or not set(options) <= {"--quick"}:
         sys.exit(f"{__doc__}\nTopics: {', '.join(TOPICS)}")
     prepare("test", "peers")
-    print("| Work | Measured | Target | Verdict | Note |\n|---|---|---|---|---|", flush=True)
+    print("| Work | Measured | Spread | Note |\n|---|---|---|---|", flush=True)
     for topic in topics:
         run("python", ROOT / "scripts" / "benchmarks" / f"{topic}.py", *options)

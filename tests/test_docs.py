@@ -10,12 +10,32 @@ from pathlib import Path
 
 import pytest
 
+import api_reference
 import real_dl4j
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+STORY = """
+import java.io.File;
+import java.util.*;
+import org.deeplearning4j.nn.conf.*;
+import org.deeplearning4j.nn.conf.layers.OutputLayer;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.nd4j.linalg.dataset.*;
+import org.nd4j.linalg.learning.config.Adam;
+
+public class Story {
+    public static void main(String[] args) throws Exception {
+        int inputs = Recipe.load(new File("out")).featureNames().size();
+        MultiLayerNetwork network = new MultiLayerNetwork(new NeuralNetConfiguration.Builder().seed(1)
+                .updater(new Adam(0.05)).list(new OutputLayer.Builder().nIn(inputs).nOut(2).build()).build());
+        network.init();
+        %s
+    }
+}
+"""
 
 
 def needs_java(page):
@@ -80,6 +100,24 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
     wrong = re.findall(r"line (\d+) is (\w+), and the network said (\w+)", printed["WrongAnswers"])
     assert len(wrong) == round(120 * (1 - accuracies[0]))
     assert all(lines[int(line) - 1].rpartition(",")[2] == actual != said for line, actual, said in wrong)
+
+
+@pytest.mark.java
+@pytest.mark.trains
+def test_the_java_of_the_readme_answers_a_raw_row(tmp_path):
+    run_page(PAGES[0], tmp_path)
+    (lines,) = [text for _, language, text in BLOCK.findall(PAGES[0].read_text("utf-8")) if language == "java"]
+    (tmp_path / "Story.java").write_text(STORY % lines, "utf-8")
+    path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath()])]
+    subprocess.check_call(["javac", "-proc:none", *path, "Story.java"], cwd=tmp_path)
+    printed = subprocess.check_output(["java", *real_dl4j.QUICK_START, *path, "Story"], cwd=tmp_path, text=True)
+    assert printed.splitlines()[-1] == "yes"
+
+
+def test_the_flags_that_the_docs_name_exist():
+    flags = {flag for _, command in api_reference.commands() for one in command.params for flag in one.opts}
+    for page in (ROOT / "docs" / "datavec.md", PAGES[0]):
+        assert set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]+", page.read_text("utf-8"))) - {"--quick"} <= flags
 
 
 def run_page(page, tmp_path):

@@ -104,11 +104,11 @@ class _TextColumn:
 
     def split(self, texts: pa.Array) -> Split:
         text = self._text
+        if self._field.is_absent:
+            texts = pa.nulls(len(texts), pa.string())
         if pa.types.is_nested(texts.type):
             place = f"{self._scan.table.name}, {self._field.column}"
             raise DataError("it holds lists, where each row needs one text. Join their items with spaces", place=place)
-        if self._field.is_absent:
-            texts = pa.nulls(len(texts), pa.string())
         if not self._scan.recipe.window and text.tokens not in ("words", "spaces"):
             texts = pc.ascii_trim(texts, " \t\r\n")
         if self.tokenizer is None:

@@ -134,8 +134,8 @@ class CellReader:
 
     def _from_text(self, array: pa.Array) -> pa.Array:
         if self.kind == "text":
-            if self.verbatim and not self.missing:
-                return array
+            if self.verbatim:
+                return self._without_missing(array)
             if (
                 len(array) > 1000
                 and not self.missing
@@ -152,6 +152,11 @@ class CellReader:
             with suppress(pa.ArrowInvalid):
                 return self._from_numbers(self._plain_numbers(array))
         return self._from_numbers(self._each(array, self._number, NUMBER_TYPES[self.kind], MISSING))
+
+    def _without_missing(self, texts: pa.Array) -> pa.Array:
+        if not self.missing:
+            return texts
+        return pc.if_else(pc.is_in(pc.ascii_trim(texts, " \t\r\n"), pa.array(self.missing)), None, texts)
 
     def _plain_numbers(self, array: pa.Array) -> pa.Array:
         """The quick way, for a column that has nothing but plain numbers, spaces and missing values."""

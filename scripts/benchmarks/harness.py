@@ -1,4 +1,4 @@
-"""What the benchmarks share: interleaved timing, peak memory, and one way to print a ratio beside its target."""
+"""What the benchmarks share: interleaved timing, peak memory, and one way to print a figure."""
 
 from __future__ import annotations
 
@@ -35,7 +35,26 @@ class Timed:
     result: Any
 
 
-def race(jobs: Mapping[str, Job], rounds: int = 5, warm_bytes: int = 0) -> dict[str, float]:
+class Figure(float):
+    """What the best turns give, with what each round gave. Dividing two of them divides round by round."""
+
+    rounds: np.ndarray
+
+    def __new__(cls, best: float, rounds: Any) -> Figure:
+        figure = super().__new__(cls, best)
+        figure.rounds = np.asarray(rounds)
+        return figure
+
+    def __truediv__(self, other: float) -> Figure:
+        theirs = getattr(other, "rounds", other)
+        is_same_race = np.shape(theirs) in ((), self.rounds.shape)
+        return Figure(float(self) / float(other), self.rounds / (theirs if is_same_race else float(other)))
+
+    def __rtruediv__(self, other: float) -> Figure:
+        return Figure(other / float(self), other / self.rounds)
+
+
+def race(jobs: Mapping[str, Job], rounds: int = 5, warm_bytes: int = 0) -> dict[str, Figure]:
     """The best seconds of each job. The jobs take turns, forwards and backwards, so none always follows another.
 
     A virtual machine hands idle memory back to its host, and the next job to touch it can take ten times as long.
@@ -57,7 +76,7 @@ def race(jobs: Mapping[str, Job], rounds: int = 5, warm_bytes: int = 0) -> dict[
                 raise SystemExit(f"{name} gave a wrong result")
             times[name].append(seconds)
             del result
-    return {name: min(seconds) for name, seconds in times.items()}
+    return {name: Figure(min(seconds), seconds) for name, seconds in times.items()}
 
 
 def peak_megabytes(work: str, setup: str = "") -> tuple[float, float]:
@@ -73,12 +92,15 @@ def peak_megabytes(work: str, setup: str = "") -> tuple[float, float]:
 def report(
     work: str, value: float, unit: str, *, at_least: float | None = None, at_most: float | None = None, note: str = ""
 ) -> None:
-    """Print one row of a Markdown table: work, figure, target, verdict, note."""
-    if at_least is not None:
-        target, verdict = f"at least {at_least:,g}", "met" if value >= at_least else "MISSED"
-    elif at_most is not None:
-        target, verdict = f"at most {at_most:,g}", "met" if value <= at_most else "MISSED"
-    else:
-        target = verdict = ""
-    figure = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    print(f"| {work} | {figure} {unit} | {target} | {verdict} | {note} |", flush=True)
+    """Print one row of a Markdown table: work, figure, spread, note. A missed target is told on standard error."""
+    rounds = getattr(value, "rounds", ())
+    spread = f"{_rounded(min(rounds))} to {_rounded(max(rounds))}" if len(rounds) > 1 else ""
+    print(f"| {work} | {_rounded(value)} {unit} | {spread} | {note} |", flush=True)
+    if at_least is not None and value < at_least:
+        print(f"The target is at least {at_least:,g}.", file=sys.stderr, flush=True)
+    if at_most is not None and value > at_most:
+        print(f"The target is at most {at_most:,g}.", file=sys.stderr, flush=True)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

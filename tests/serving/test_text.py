@@ -65,17 +65,21 @@ def test_a_cell_is_one_text(java):
 
 
 @pytest.mark.parametrize("is_csv", [True, False])
-def test_with_words_for_a_missing_value_java_agrees_or_refuses(java, is_csv):
+def test_with_words_for_a_missing_value_only_they_are_missing(java, is_csv):
     def source(*texts):
         rows = [{"k": 1, "t": text} for text in texts]
         return as_csv(rows, "in.csv") if is_csv else rows
 
     recipe = dl.Recipe({"t": Text(fill="unknown")}).fit(source("café - =a ' cafe\u0301 ab", "ab"), na=["-"])
-    same = ["-", "café -", " ab ", "", "ab \U0001fae8"]
+    same = ["-", "café -", " ab ", "", "ab \U0001fae8", " -\t", "cafe\u0301", "a\ufeffb", "a\u0378"]
     java.assert_same(java.prepare(recipe, [{"t": text} for text in same]), recipe.transform(source(*same)))
-    for text in ("cafe\u0301", "a\ufeffb", "a\u0378"):
-        with pytest.raises(Refused, match="Python may have tidied such a text"):
-            ids(java, recipe, text)
+    assert {"café", "cafe\u0301"} <= {*recipe.features["t"].vocabulary}
+
+
+def test_an_absent_target_is_no_list_where_the_first_input_is():
+    recipe = dl.Recipe([{"x": dl.encoders.Tags()}, {"t": Text(start=True)}], [{"t": Text(end=True)}])
+    fitted = recipe.fit({"x": [["a"], ["b"]], "t": ["one two", "two"]})
+    assert fitted.transform({"x": [["a"], ["b"]]}).features[1].shape == (2, 1, 1)
 
 
 @pytest.fixture

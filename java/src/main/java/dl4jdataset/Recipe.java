@@ -1287,32 +1287,16 @@ public final class Recipe {
             }
             require(!(cell instanceof List), "it is a list, where each row needs one text. Join its items with spaces");
             String text = Column.spelled(cell);
-            if (text == null) {
-                return Collections.emptyList();
-            }
-            List<String> tokens = split(text);
-            if (column.na.isEmpty()) {
-                return tokens;
-            }
-            // Python then tidies the texts of some kinds of file, by its own version of Unicode.
-            String name = column.name(text);
-            if (name == null && (!isForWindows || !stripped(text).isEmpty())) {
-                return Collections.emptyList();
-            }
-            require(name != null && split(name).equals(tokens) && split(tidied(text)).equals(tokens)
-                    && text.codePoints().allMatch(point -> point >= 0x1F000 || Character.isDefined(point)),
-                    "training had its own words for a missing value, so Python may have tidied such a text. "
-                    + "Trim it and compose its accents, or convert without --na");
-            return tokens;
+            return text == null || column.na.contains(Tokenizer.trimmed(text)) ? Collections.emptyList() : split(text);
         }
 
         private List<String> split(String text) {
-            int[] points = text.codePoints().toArray();
+            int[] points = (way.equals("chars") && !isForWindows ? Tokenizer.trimmed(text) : text).codePoints().toArray();
             for (int point : points) {
                 require(point < Character.MIN_SURROGATE || point > Character.MAX_SURROGATE,
                         "the text has half of a surrogate pair. Was it cut inside a character?");
             }
-            return way.equals("chars") ? Tokenizer.chars(points, !isForWindows, isLowered)
+            return way.equals("chars") ? Tokenizer.chars(points, isLowered)
                     : Tokenizer.words(points, way.equals("spaces"), isLowered);
         }
 
@@ -1372,22 +1356,26 @@ public final class Recipe {
         }
 
         /** CRLF counts as one line feed. */
-        static List<String> chars(int[] points, boolean isTrimmed, boolean isLowered) {
-            int first = 0;
-            int end = points.length;
-            while (isTrimmed && first < end && " \t\r\n".indexOf(points[first]) >= 0) {
-                first++;
-            }
-            while (isTrimmed && first < end && " \t\r\n".indexOf(points[end - 1]) >= 0) {
-                end--;
-            }
+        static List<String> chars(int[] points, boolean isLowered) {
             List<String> tokens = new ArrayList<>();
-            for (int at = first; at < end; at++) {
-                if (points[at] != '\r' || at + 1 == end || points[at + 1] != '\n') {
+            for (int at = 0; at < points.length; at++) {
+                if (points[at] != '\r' || at + 1 == points.length || points[at + 1] != '\n') {
                     tokens.add(token(points, at, at + 1, isLowered));
                 }
             }
             return tokens;
+        }
+
+        static String trimmed(String text) {
+            int start = 0;
+            int end = text.length();
+            while (start < end && " \t\r\n".indexOf(text.charAt(start)) >= 0) {
+                start++;
+            }
+            while (start < end && " \t\r\n".indexOf(text.charAt(end - 1)) >= 0) {
+                end--;
+            }
+            return text.substring(start, end);
         }
 
         static List<String> words(int[] points, boolean onlyAtSpaces, boolean isLowered) {
