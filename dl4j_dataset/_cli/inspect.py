@@ -26,7 +26,7 @@ _MOST_COLUMNS = 200
 _MOST_STEPS = 60
 
 
-@with_flags(("layout", "force", *declared(TextOptions)))
+@with_flags(("layout", "force", "rows", *declared(TextOptions)))
 @click.command()
 @click.argument("path")
 @click.option(

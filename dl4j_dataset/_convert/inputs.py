@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import open_source, path_of
+from dl4j_dataset._convert.sources import open_source
 from dl4j_dataset._formats.options import TEXT_OPTIONS
+from dl4j_dataset._formats.patterns import path_of
 from dl4j_dataset._formats.source import Found
 from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare import recipe_file

@@ -104,6 +104,6 @@ class Labels:
         if is_one_column and not (is_rows or isinstance(value, Mapping) or hasattr(value, "with_format")):
             is_column = getattr(value, "shape", ())[1:] == (1,) and isinstance(value, np.ndarray)
             value = {"label": value[:, 0] if is_column else value}
-        table: Table = self._opened(value, Source("the labels", options, self._source.spool, as_table=True))
-        table.name = "the labels"
+        table: Table = self._opened(value, Source("labels_from", options, self._source.spool, as_table=True))
+        table.name = "labels_from"
         return table

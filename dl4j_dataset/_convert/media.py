@@ -30,8 +30,8 @@ _OF_STEPS = ("labels_2d", "window", "stride", "horizon")
 
 def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False) -> tuple[BaseRecipe, list[str]]:
     """As `recipe_of`, for every table."""
-    labels, texts = find_all(table, options.label), find_all(table, options.text)
-    images = _image_columns(table, options, texts)
+    labels, texts = table.label_columns(lambda own: find_all(own, options.label)), find_all(table, options.text)
+    images = _image_columns(table, options, labels, texts)
     for name in (name for name in _OF_TEXTS if name in options.asked and not texts):
         raise refusal(name, f"needs {option('text')} with the column of texts")
     if options.normalize == "vgg16" and not images:
@@ -50,7 +50,7 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
     if not inputs:
         raise DataError("no column is left for the features", place=table.name)
     own: Any = dict.fromkeys([*_OF_IMAGES, *_OF_TEXTS, "as_datavec", *(_OF_STEPS if texts else ())])
-    own |= {} if has_plain_labels else {"label": None}
+    own |= {} if has_plain_labels else {"label": None, "regression": options.regression and not labels}
     if not (options.features or options.auto):
         named = [*map(table.key_of, inputs), *(key for key in options.fill if key != "*")]
         own["features"] = named
@@ -76,14 +76,14 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
     return replace(recipe, **changes), [*notes, *more]
 
 
-def _image_columns(table: Table, options: Settings, texts: list[Column]) -> list[Column]:
+def _image_columns(table: Table, options: Settings, labels: list[Column], texts: list[Column]) -> list[Column]:
     """Those whose first value is an image, or the name of one. They are looked for only if a flag speaks of images."""
     is_asked = bool({*_OF_IMAGES} & {*options.asked}) or options.normalize == "vgg16" or table.holds_images
     if not (is_asked or options.auto):
         return []
     naming = find_all(table, [key for key in (options.metadata, options.group) if key is not None])
     chosen = find_all(table, options.features) or [column for column in table.columns if column not in naming]
-    used = dict.fromkeys([*chosen, *find_all(table, options.label)])
+    used = dict.fromkeys([*chosen, *labels])
     unused = {*texts, *find_all(table, [*options.drop, *options.one_hot])}
     likely = [one for one in used if one not in unused and not one.depth]
     found = [one for one in likely if table.holds_bytes(one) and (is_asked or one.kind == "other")]

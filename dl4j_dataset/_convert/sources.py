@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import errno
-import glob
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -19,15 +15,15 @@ from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._formats import FORMATS, Format, detect, format_named_by, open_table, visible_files
 from dl4j_dataset._formats.dl4j import read_containers, read_saved
 from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._formats.source import Found, Source
+from dl4j_dataset._images import holds_images
 from dl4j_dataset._io.places import is_folder
-from dl4j_dataset._io.remote import WEB, address_of, blaming, is_url, locate, redacted, scheme_of
 from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare.examples import spans
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.lazy import SavedData
-from dl4j_dataset._store.listing import is_clutter, natural_path_key
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._store.template import example_bytes
 from dl4j_dataset._tables.text import TableFile
@@ -36,10 +32,6 @@ from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:
     from dl4j_dataset._tables.table import Table
-
-
-def path_of(source: Any) -> str | None:
-    return address_of(source) if isinstance(source, (str, os.PathLike)) else None
 
 
 def is_frame(source: Any) -> bool:
@@ -54,38 +46,6 @@ def _is_plain_text(path: str, options: Reading) -> bool:
     return 2 * sum(format_named_by(name) is None for name in names) > len(names)
 
 
-def paths_of(source: Any) -> list[str]:
-    """The files or the folder that a path, a pattern or a list of paths names."""
-    if isinstance(source, (list, tuple)):
-        return list(map(address_of, source)) if source and all(map(path_of, source)) else []
-    path = path_of(source)
-    return [] if path is None else _matches(path) if _is_pattern(path) else [path]
-
-
-def _is_pattern(path: str) -> bool:
-    if is_url(path):  # on the web a ? starts the query, and nothing can be listed
-        return "*" in path and scheme_of(path) not in WEB and "::" not in path
-    return any(sign in path for sign in "*?[") and not os.path.lexists(path)
-
-
-def _matches(pattern: str) -> list[str]:
-    if is_url(pattern):
-        system, inner = locate(pattern)
-        with blaming(pattern):
-            found = system.glob(inner, detail=True)
-        paths = [system.unstrip_protocol(path) for path, details in found.items() if details["type"] != "directory"]
-    else:
-        paths = list(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
-    fixed = re.split(r"[*?\[]", pattern)[0].replace(os.sep, "/").count("/")
-    names = {path: path.replace(os.sep, "/") for path in paths}
-    paths = [path for path in paths if not any(map(is_clutter, filter(None, names[path].split("/")[fixed:])))]
-    if not paths:
-        raise FileNotFoundError(
-            errno.ENOENT, "there is no such file, and none that fits it as a pattern", redacted(pattern)
-        )
-    return sorted(paths, key=lambda path: natural_path_key(names[path]))
-
-
 def open_source(
     given: Any, options: Reading, spool: Spool, *, as_table: bool = False, recipe: BaseRecipe | None = None
 ) -> Found | Table:
@@ -95,10 +55,19 @@ def open_source(
         return _with_steps(_opened(given, source), options, recipe)
     from dl4j_dataset._convert.labels import Labels
 
+    if _is_folder_of_images(options.labels_from):
+        if not _is_folder_of_images(given):
+            raise refusal("labels_from", f"names images, which are masks for a folder of images; {source.path} is none")
+        return FORMATS["images"].module.read_with_masks(source, options.labels_from)  # type: ignore[no-any-return]
     labels = Labels(source, recipe, _opened)
     found = _opened(given, source._replace(options=replace(options, label=None), labels=labels.array))
     found = _with_steps(found, options, recipe)
     return found._replace(notes=[*labels.notes, *found.notes]) if isinstance(found, Found) else labels.joined(found)
+
+
+def _is_folder_of_images(given: Any) -> bool:
+    path = path_of(given)
+    return path is not None and is_folder(path) and holds_images(list(visible_files(path)))
 
 
 def _with_steps(found: Found | Table, options: Reading, recipe: BaseRecipe | None) -> Found | Table:

@@ -28,27 +28,28 @@ from dl4j_dataset._wording import counted, listed, option
 from dl4j_dataset.errors import DataError, FormatError
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
-_OF_HUGGING_FACE = {"state.json", "dataset_info.json"}
+_OF_HUGGING_FACE = {"state.json", "dataset_info.json", "dataset_dict.json"}
 _SMALLEST_PACKED = 64  # bytes, below which a compressed part may be empty
 
 
 def read(source: Source) -> Table:
-    folder, files = source.path, visible_files(source.path)
+    folder, files = source.path, source.without_labels(visible_files(source.path))
     if any(re.match(r"(.*/)?(_delta_log/|metadata/[^/]*\.metadata\.json$)", name) for name in files):
         raise FormatError(
             "this is a Delta Lake or Iceberg table, whose files include rows that were deleted. Open it with "
             "polars.scan_delta or scan_iceberg, and pass the result to convert",
             place=folder,
         )
-    names = _of_hugging_face(files) or [name for name in files if not re.search(r"(^|/)_[^=/]*(/|$)", name)]
-    names = [name for name in names if name.rpartition("/")[2] not in (*_OF_HUGGING_FACE, "dataset_dict.json")]
+    saved = _of_hugging_face(files)
+    names = saved or [name for name in files if not re.search(r"(^|/)_[^=/]*(/|$)", name)]
     kinds = {name: _kind_of(name) for name in names}
     usual = Counter(filter(None, kinds.values())).most_common(1)
     if not usual:
         raise FormatError(f"it holds no tables, but {listed(files) or 'nothing'}", place=folder)
     tables = {name: files[name] for name in names if kinds[name] == usual[0][0]}
-    if (splits := splits_among(tables)) and not source.options.rows:
-        own = next(name for name in tables if splits[0] in name.lower())
+    datasets = list(dict.fromkeys(name.partition("/")[0] for name in saved if "/" in name))
+    if (splits := splits_among(tables) or (datasets[1:] and datasets)) and not source.options.rows:
+        own = next(name for name in tables if splits[0].lower() in name.lower())
         one = own.partition("/")[0] if "/" in own else re.sub(r"[0-9]+-of-.*(\.\w+)$", r"*\1", own)
         raise DataError(
             f"it holds {listed(splits)} data, which would be mixed. Name one part, such as "
@@ -57,7 +58,7 @@ def read(source: Source) -> Table:
         )
     sizes = {file.name: file.size for file in files_at(folder, is_clutter)}
     unused = [name for name in files if name not in tables and name.rpartition("/")[2] not in _OF_HUGGING_FACE]
-    return _table(source, tables, sizes, [f"left out {listed(unused)}"] if unused else [])
+    return _table(source, folder, tables, sizes, [f"left out {listed(unused)}"] if unused else [])
 
 
 def read_files(source: Source, paths: Sequence[str]) -> Table:
@@ -70,7 +71,7 @@ def read_files(source: Source, paths: Sequence[str]) -> Table:
     )
     tables = {"/".join(one[shared:]): path for one, path in zip(steps, paths, strict=True)}
     sizes = {name: files_at(path)[0].size if is_url(path) else os.path.getsize(path) for name, path in tables.items()}
-    return _table(source, tables, sizes, [])
+    return _table(source, "/".join(steps[0][:shared]), tables, sizes, [])
 
 
 def _kind_of(name: str) -> str | None:
@@ -83,28 +84,35 @@ def _kind_of(name: str) -> str | None:
 
 def _of_hugging_face(files: Mapping[str, str]) -> list[str]:
     """Its folder also gets the caches of whatever is done with the dataset, so the list in state.json counts."""
-    if not files.keys() >= _OF_HUGGING_FACE:
-        return []
-    with open_binary(files["state.json"]) as stream:
-        try:
-            names = [str(entry["filename"]) for entry in json.loads(stream.read(1 << 24))["_data_files"]]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise FormatError(
-                "it does not list a dataset's files. Save that again", place=files["state.json"]
-            ) from None
-    for name in (name for name in names if name not in files):
-        raise FormatError(f"it lists {name}, which is not there. Copy the whole folder", place=files["state.json"])
+    names = []
+    for folder in (name.removesuffix("state.json") for name in files if re.fullmatch(r"(.*/)?state\.json", name)):
+        if f"{folder}dataset_info.json" in files:
+            names += _listed_in(files, folder)
     return names
 
 
-def _table(source: Source, tables: Mapping[str, str], sizes: Mapping[str, int], notes: list[str]) -> Table:
+def _listed_in(files: Mapping[str, str], folder: str) -> list[str]:
+    path = files[f"{folder}state.json"]
+    with open_binary(path) as stream:
+        try:
+            names = [f"{folder}{entry['filename']}" for entry in json.loads(stream.read(1 << 24))["_data_files"]]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise FormatError("it does not list a dataset's files. Save that again", place=path) from None
+    for name in (name for name in names if name not in files):
+        raise FormatError(f"it lists {name}, which is not there. Copy the whole folder", place=path)
+    return names
+
+
+def _table(source: Source, folder: str, tables: Mapping[str, str], sizes: Mapping[str, int], notes: list[str]) -> Table:
     empty = {name for name, path in tables.items() if sizes[name] < _SMALLEST_PACKED and _is_empty(path, source)}
     names = [name for name in tables if name not in empty]
     parts = [Part(partial(_opened, tables[name], source), sizes[name], _partitions(name)) for name in names]
     if not parts:
         raise FormatError(f"all its files are empty: {listed(tables)}", place=source.path)
     notes = [f"read {counted(len(parts), 'file')} as one table: {listed(names, 3)}", *notes]
-    return Parts(source.path, parts, [*notes, *([f"left out {counted(len(empty), 'empty file')}"] if empty else [])])
+    if empty:
+        notes.append(f"left out {counted(len(empty), 'empty file')}")
+    return Parts(source.path, parts, notes, folder)
 
 
 def _is_empty(path: str, source: Source) -> bool:

@@ -45,7 +45,7 @@ def own_files(folder: str) -> set[str]:
 
 
 def read(source: Source) -> SequenceFiles:
-    options, files = source.options, visible_files(source.path)
+    options, files = source.options, source.without_labels(visible_files(source.path))
     table = SequenceFiles(source.path, _tables(files), open_table, options, source.earlier)
     table.minds_headers = not options.classes and not source.earlier
     if table.may_be_parts and options.labels_from is None:

@@ -35,15 +35,19 @@ def read(source: Source) -> Table:
 
 
 def _folder(source: Source) -> TextFiles:
-    files = visible_files(source.path)
-    paths = {name: path for name, path in files.items() if "/" in name} or files  # beside the classes lie notes
+    files = source.without_labels(visible_files(source.path))
+    has_classes = source.options.labels_from is None
+    in_folders = {name: path for name, path in files.items() if "/" in name}
+    paths = in_folders if in_folders and has_classes else files  # beside the classes lie notes
     texts = {name: path for name, path in paths.items() if name.lower().endswith((".txt", ".text", ".md", ".txt.gz"))}
     paths = texts or paths
     if not paths:
         raise DataError("the folder has no files", place=source.path)
-    classes, notes = ImageFolder(source.path, paths, []).classes(False, source.options.classes)
+    folder = ImageFolder(source.path, paths, [])
+    classes, notes = folder.classes(False, source.options.classes) if has_classes else ([], [])
     cells = {TEXT: list(paths), **({CLASS: classes} if classes else {})}
     table = TextFiles(source.path, paths, cells, source.options, source.earlier)
+    table.not_features = table.columns[:1]  # the names of the files
     others = [name for name in files if name not in paths]
     table.notes = [*notes, *([f"left out {listed(others)}"] if others else [])]
     return table

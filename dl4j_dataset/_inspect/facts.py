@@ -17,6 +17,7 @@ from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._files import load
 from dl4j_dataset._formats import detect, format_named_by
 from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._inspect import models
 from dl4j_dataset._inspect.tally import Range, Tally
 from dl4j_dataset._io.places import Place, reading
@@ -49,13 +50,16 @@ def inspect(
     keywords say how a text table is written, as in `convert`.
     """
     is_channels_last(layout)
-    path, files = os.fspath(file_or_folder), batch_files(file_or_folder)
+    path, paths = os.fspath(file_or_folder), paths_of(file_or_folder)
+    is_pattern = paths != [path_of(path)]
+    files = [file for one in paths for file in batch_files(one)] if is_pattern else batch_files(file_or_folder)
     if not files:
         raise DataError(f"{path} holds no batches")
     values = sum(file.size for file in files) <= VALUES_UNASKED_BYTES if values is None else values
     contents = contents_of(files)
-    options = Reading(**given(from_keywords(TextOptions, text_options)))
-    if kind := _foreign_kind(path, contents, files):
+    rows = text_options.pop("rows", False)
+    options = Reading(rows=rows, **given(from_keywords(TextOptions, text_options)))
+    if kind := TABLE if rows else _foreign_kind(paths[0] if is_pattern else path, contents, files):
         from dl4j_dataset._inspect import tables
 
         found = (
@@ -96,7 +100,7 @@ def _foreign_kind(path: str, contents: Contents, files: list[StoredFile]) -> str
     found = detect(path)
     if found.is_text and not files[0].name and not _is_text(path):
         return None  # damaged, and DL4J's reader says how
-    return None if found.name in ("dl4j", "batches", "images") else TABLE
+    return None if found.name in ("dl4j", "batches") else TABLE
 
 
 def _is_text(path: str) -> bool:

@@ -8,10 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dl4j_dataset._formats import detect, open_table
+from dl4j_dataset._formats import FORMATS, detect, open_table, parts
 from dl4j_dataset._formats.array_names import MARK, parse_mark
 from dl4j_dataset._formats.options import Reading
+from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._formats.source import Source
+from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._options import as_flags, given
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
@@ -28,26 +30,30 @@ _EXAMPLES = 3
 
 
 def table_facts(path: str, options: Reading) -> dict[str, Any]:
-    found = detect(path)
     with Spool() as spool:
-        if found.is_table:
-            table = open_table(TableFile(path, options))
-        else:
-            table = found.module.read(Source(path, options, spool, as_table=True))
+        table = _opened(Source(path, options, spool, as_table=True))
         profiles = profile(table, table.columns)
     label = None if _needs_no_label(table) else _likely_label(profiles)
     keywords = given(options) | ({} if label is None else {"label": table.key_of(label.column)})
-    target = os.path.basename(redacted(path).rstrip("/" + os.sep)).partition(".")[0].lstrip("-") + "-batches"
+    name = os.path.basename(redacted(path).rstrip("/" + os.sep))
+    target = (re.split(r"[.*?\[]", name)[0].strip("-") or "data") + "-batches"
     source = f"./{path}" if path.startswith("-") else redacted(path)
     auto = [] if parse_mark(table.metadata.get(MARK.encode())) else ["--auto"]
     words = ["dl4j-dataset", "convert", source, target, *as_flags(Reading, keywords), *auto, "--batch-size", "32"]
     return {
         "rows": profiles[0].rows or max(one.rows for one in profiles),
         "columns": list(map(_column_facts, profiles)),
-        "notes": list(table.notes),
+        "notes": [*table.first_notes, *table.notes],
         "label": label and (label.column.name or label.column.position),
         "command": command_line(words),
     }
+
+
+def _opened(source: Source) -> Table:
+    if (paths := paths_of(source.path)) != [path_of(source.path)]:
+        return parts.read_files(source, paths)
+    found = FORMATS["parts"] if source.options.rows and is_folder(source.path) else detect(source.path)
+    return open_table(TableFile(source.path, source.options)) if found.is_table else found.module.read(source)
 
 
 def _column_facts(found: Profile) -> dict[str, Any]:
@@ -67,7 +73,9 @@ def _column_facts(found: Profile) -> dict[str, Any]:
 
 
 def _needs_no_label(table: Table) -> bool:
-    return "label" in table.implied or parse_mark(table.metadata.get(MARK.encode())) is not None
+    return (
+        "label" in table.implied or table.is_made_of_files or parse_mark(table.metadata.get(MARK.encode())) is not None
+    )
 
 
 def _likely_label(profiles: Sequence[Profile]) -> Profile | None:

@@ -39,6 +39,7 @@ class FileTable(CellTable):
         super().__init__(folder, options, earlier)
         self._paths, self._cells = list(paths.values()), {FILE: list(paths), **cells}
         self.size = len(paths)
+        self.folders: dict[str, str] = {}  # of the columns that name files in another folder
         self.columns = tuple(Column(name, position, "text") for position, name in enumerate(self._cells))
 
     def _row_place(self, row: int) -> str:
@@ -48,7 +49,10 @@ class FileTable(CellTable):
         return self._paths[row]
 
     def folder_of(self, column: Column) -> str:
-        return self.name
+        return self.folders.get(column.name, self.name)
+
+    def file_names(self) -> Sequence[str]:
+        return self._cells[FILE]
 
     def origins(self) -> Origins:
         return lambda rows, *_: [Origin(self._paths[row]).whole() for row in rows.tolist()]

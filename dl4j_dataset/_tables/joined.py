@@ -20,7 +20,8 @@ from dl4j_dataset._tables.table import Batch, Table, View, all_rows, batch_of
 from dl4j_dataset._wording import counted, listed, quoted
 from dl4j_dataset.errors import DataError, ShapeError
 
-_KEY_NAME = re.compile(r"(.*[\W_])?(id|key|file|file ?name|path)")
+_KEY_NAME = re.compile(r"(.*[\W_])?(id|key|file|(file|f|image) ?name|(file|image)? ?path|image ?id)")
+_FILE_NAME = re.compile(r".+\.[A-Za-z]{3,4}")
 
 
 class _Keys(NamedTuple):
@@ -58,7 +59,7 @@ class Joined(View):
                 self._targets.add(labels.find(key))
         self._match = match = _Matcher(table, labels, self._id, self._targets).match()
         rest = [column for column in labels.columns if column not in match.theirs and not column.is_index]
-        new = [one for one in rest if one in self._targets or not table.named(_own_name(labels, one) or "labels/")]
+        new = [one for one in rest if one in self._targets or not self._has_too(one)]
         self._theirs = {
             replace(column, apart=_own_name(labels, column) or f"labels/{column.position}"): column
             for column in new or rest
@@ -74,6 +75,13 @@ class Joined(View):
         self.follows_declared = True
         self._cells: dict[Request, pa.Array] = {}
 
+    def _has_too(self, column: Column) -> bool:
+        """Of a folder of files only the content counts. Its other columns are ours, and no copies of the user's."""
+        name, table = _own_name(self._labels, column), self._table
+        if table.is_made_of_files:
+            return folded(name) in (table.implied.get("features"), table.implied.get("text"))
+        return bool(name and table.named(name))
+
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         labels, read = self._labels, {request.column for request in self._cells}
@@ -84,7 +92,7 @@ class Joined(View):
         ]
         if unused := [column for column in self._theirs if column not in read]:
             notes.append(f"left out {listed(unused)} of {labels.name}")
-        if self._hidden:
+        if self._hidden and not self.is_made_of_files:
             notes.append(f"left out {listed(self._hidden)} of {self.name}, since {labels.name} has it too")
         return notes
 
@@ -197,9 +205,9 @@ class _Matcher:
                     most, best = count, (theirs, form)
         if best:
             return _by_keys(own, *best)
-        is_named = not own.columns or self._id
-        for theirs in (one for one in options if is_named and one.columns and _is_key_name(one.columns[0])):
-            return _by_keys(own, theirs, _same)  # which says what does not fit
+        for theirs in options if not own.columns or self._id else ():
+            if theirs.columns and (_is_key_name(theirs.columns[0]) or _FILE_NAME.fullmatch(theirs.texts[0] or "")):
+                return _by_keys(own, theirs, _same)  # which says what does not fit
         return None
 
     def _by_order(self, own: _Keys | None) -> _Match:

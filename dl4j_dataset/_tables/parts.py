@@ -28,12 +28,12 @@ class Part(NamedTuple):
 
 
 class Parts(View):
-    """Columns are matched by name, and have the order of the first part."""
+    """Columns are matched by name, and have the order of the first part. `folder` holds all the parts."""
 
-    def __init__(self, name: str, parts: Sequence[Part], notes: Sequence[str] = ()) -> None:
+    def __init__(self, name: str, parts: Sequence[Part], notes: Sequence[str] = (), folder: str = "") -> None:
         super().__init__(first := parts[0].open(None))
         self.name, self.size, self.follows_declared = name, sum(part.size for part in parts), True
-        self._parts, self._first_notes = parts, list(notes)
+        self._parts, self._first_notes, self._folder = parts, list(notes), folder
         self._notes: dict[int, Sequence[str]] = {}  # of each part that has been read to its end
         self._starts = [0]  # the first row of each part, as far as they have been read
         self._keeps_blank_rows = self._starts_small = False
@@ -86,6 +86,9 @@ class Parts(View):
         if self._is_in_paths(column):
             return self._paths, self._paths.columns[column.position - self._width]
         return self._table, column
+
+    def folder_of(self, column: Column) -> str:
+        return self._folder
 
     def stored_type(self, column: Column) -> type | None:
         return None if self._is_in_paths(column) else super().stored_type(column)

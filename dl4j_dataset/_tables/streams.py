@@ -5,9 +5,10 @@ A table is read more than once, and a stream may not give the same rows again. S
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,25 @@ _ROWS = 4096  # asked for at once
 
 
 def frames_of(source: Any) -> Iterable[Any]:
-    """For what `is_lazy` accepts."""
+    """The frames of a lazy source, in its order."""
     if hasattr(source, "collect_batches"):  # Polars
         return source.collect_batches()  # type: ignore[no-any-return]
-    if hasattr(source, "with_format"):  # Hugging Face, whose `iter` follows any shuffle or selection
-        return source.with_format("arrow").iter(_ROWS // 4)  # type: ignore[no-any-return]
+    if hasattr(source, "with_format"):
+        return _of_hugging_face(source)
     if hasattr(source, "scanner"):  # an Arrow dataset, which by default reads gigabytes ahead
         source = source.scanner(batch_size=_ROWS, batch_readahead=1, fragment_readahead=1)
     return source.to_reader() if hasattr(source, "to_reader") else pa.RecordBatchReader.from_stream(source)  # type: ignore[no-any-return]
+
+
+def _of_hugging_face(dataset: Any) -> Iterator[pa.Table]:
+    """Its `iter` follows any shuffle or selection. After a lazy step, only `features` still has the class names."""
+    if getattr(dataset, "format", {}).get("type") == "custom":
+        raise DataError("the dataset has a transform, which its stored rows do not show. Apply that with map")
+    embedded = importlib.import_module("datasets.table").embed_table_storage  # reads the images that are only named
+    for frame in dataset.with_format("arrow").iter(_ROWS // 4):
+        if dataset.features:
+            frame = embedded(frame.replace_schema_metadata(dataset.features.arrow_schema.metadata))
+        yield frame
 
 
 def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Settled | None, spool: Spool) -> Table:
@@ -42,7 +54,7 @@ def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Settled |
 
     def opened(ticket: Ticket, model: MemoryTable, first_row: int, first: Table | None) -> Table:
         data = pa.ipc.open_stream(pa.py_buffer(spool.get(ticket))).read_all()
-        table = _Frame(data, f"{_NAME} from row {first_row:,}" if first else _NAME, options, earlier)
+        table = _Frame(data, f"{_NAME} from row {first_row:,}" if first else f"the start of {_NAME}", options, earlier)
         table.first_row = first_row
         table.implied, table.named_by_number = model.implied, model.named_by_number
         return table
@@ -64,13 +76,8 @@ def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Settled |
 
 
 def _in_frames(items: Iterator[Any]) -> Iterator[Any]:
-    for are_rows, group in groupby(items, lambda item: isinstance(item, Mapping)):
-        yield from _in_lists(group) if are_rows else group
-
-
-def _in_lists(rows: Iterator[Any]) -> Iterator[list[Any]]:
-    while some := list(islice(rows, _ROWS)):
-        yield some
+    for item in items:
+        yield [item, *islice(items, _ROWS - 1)] if isinstance(item, Mapping) else item
 
 
 class _Frame(MemoryTable):

@@ -384,6 +384,14 @@ class View(Table):
         table, own = self._source_of(column)
         return table.holds_text(own)
 
+    def holds_bytes(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_bytes(own)
+
+    def folder_of(self, column: Column) -> str:
+        table, own = self._source_of(column)
+        return table.folder_of(own)
+
     def holds_tags(self, column: Column) -> bool:
         table, own = self._source_of(column)
         return table.holds_tags(own)
