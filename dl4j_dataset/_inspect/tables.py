@@ -73,9 +73,8 @@ def _column_facts(found: Profile) -> dict[str, Any]:
 
 
 def _needs_no_label(table: Table) -> bool:
-    return (
-        "label" in table.implied or table.is_made_of_files or parse_mark(table.metadata.get(MARK.encode())) is not None
-    )
+    is_ours = parse_mark(table.metadata.get(MARK.encode())) is not None
+    return is_ours or "label" in table.implied or table.is_made_of_files
 
 
 def _likely_label(profiles: Sequence[Profile]) -> Profile | None:

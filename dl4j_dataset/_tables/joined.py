@@ -232,7 +232,7 @@ def count_error(name: str, count: int, labels: Table) -> ShapeError:
     theirs = _count(labels)
     fix = "Give each row one label, in the same order, or give both a column with the same name to match them by"
     if labels.has_header and theirs == count - 1 and labels.holds_text(labels.columns[0]):
-        fix = f"Its first line was taken for a header. If that is a label, put a line with a name above it. Else: {fix}"
+        fix = f"The first line of the labels was taken for a header. If it is a label, put a name above it. {fix}"
     return ShapeError(f"{name} has {counted(count, 'row')}, and {labels.name} has {counted(theirs, 'label')}. {fix}")
 
 

@@ -25,6 +25,8 @@ from dl4j_dataset.errors import DataError
 
 _NAME = "the stream"
 _ROWS = 4096  # asked for at once
+_ROWS_OF_FILES = 128
+_PART_BYTES = 2 << 20
 
 
 def frames_of(source: Any) -> Iterable[Any]:
@@ -42,37 +44,59 @@ def _of_hugging_face(dataset: Any) -> Iterator[pa.Table]:
     """Its `iter` follows any shuffle or selection. After a lazy step, only `features` still has the class names."""
     if getattr(dataset, "format", {}).get("type") == "custom":
         raise DataError("the dataset has a transform, which its stored rows do not show. Apply that with map")
-    embedded = importlib.import_module("datasets.table").embed_table_storage  # reads the images that are only named
-    for frame in dataset.with_format("arrow").iter(_ROWS // 4):
-        if dataset.features:
-            frame = embedded(frame.replace_schema_metadata(dataset.features.arrow_schema.metadata))
-        yield frame
+    features = dataset.features
+    has_files = any(hasattr(feature, "embed_storage") for feature in (features or {}).values())
+    metadata = features.arrow_schema.metadata if features else None
+    for frame in dataset.with_format("arrow").iter(_ROWS_OF_FILES if has_files else _ROWS):
+        frame = frame.replace_schema_metadata(metadata)
+        # An image may be stored as its path alone.
+        yield importlib.import_module("datasets.table").embed_table_storage(frame) if has_files else frame
 
 
 def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Settled | None, spool: Spool) -> Table:
     """The frames may also be rows, each a dict."""
 
-    def opened(ticket: Ticket, model: MemoryTable, first_row: int, first: Table | None) -> Table:
-        data = pa.ipc.open_stream(pa.py_buffer(spool.get(ticket))).read_all()
+    def opened(ticket: Ticket, first_row: int, first: Table | None) -> Table:
+        data = pa.ipc.open_stream(pa.py_buffer(spool.get(ticket))).read_all().unify_dictionaries().combine_chunks()
         table = _Frame(data, f"{_NAME} from row {first_row:,}" if first else f"the start of {_NAME}", options, earlier)
         table.first_row = first_row
-        table.implied, table.named_by_number = model.implied, model.named_by_number
+        vars(table).update(of_first)
         return table
 
-    parts, rows, model = [], 0, None
-    for frame in _in_frames(iter(frames)):
-        table = table_of(frame, options, earlier)
-        model = model or table
-        for start in range(0, table.size, step := rows_per_batch(table.size, table._data.nbytes)):
-            piece, sink = table._data.slice(start, step), pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, piece.schema) as writer:
-                writer.write_table(piece)
-            ticket = spool.put(np.frombuffer(sink.getvalue(), np.uint8))
-            parts.append(Part(partial(opened, ticket, model, rows), len(piece)))
-            rows += len(piece)
+    def pieces() -> Iterator[pa.Table]:
+        for frame in _in_frames(iter(frames)):
+            table = table_of(frame, options, earlier)
+            if not of_first:
+                of_first.update(implied=table.implied, named_by_number=table.named_by_number)
+            step = rows_per_batch(table.size, table._data.nbytes)
+            yield from (table._data.slice(start, step) for start in range(0, table.size, step))
+
+    of_first: dict[str, Any] = {}
+    parts, rows = [], 0
+    for content, count in _packed(pieces()):
+        parts.append(Part(partial(opened, spool.put(np.frombuffer(content, np.uint8)), rows), count))
+        rows += count
     if not parts:
         raise DataError(f"{_NAME} has no rows. An iterator or a reader can be used only once")
     return _Stream(_NAME, parts)
+
+
+def _packed(pieces: Iterator[pa.Table]) -> Iterator[tuple[pa.Buffer, int]]:
+    """Small pieces of one kind go together. Each is copied at once, since its source may refill its arrays."""
+    piece = next(pieces, None)
+    while piece is not None:
+        sink, kind, rows = pa.BufferOutputStream(), _kind_of(piece), 0
+        with pa.ipc.new_stream(sink, piece.schema) as writer:
+            while piece is not None and sink.tell() < _PART_BYTES and _kind_of(piece) == kind:
+                writer.write_table(piece)
+                rows += len(piece)
+                piece = next(pieces, None)
+        yield sink.getvalue(), rows
+
+
+def _kind_of(piece: pa.Table) -> tuple[pa.Schema, dict[bytes, bytes]]:
+    """pandas notes the range of each frame's index."""
+    return piece.schema, {key: note for key, note in (piece.schema.metadata or {}).items() if key != b"pandas"}
 
 
 def _in_frames(items: Iterator[Any]) -> Iterator[Any]:
