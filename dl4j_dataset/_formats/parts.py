@@ -13,7 +13,7 @@ from functools import partial
 from itertools import takewhile
 from urllib.parse import unquote
 
-from dl4j_dataset._formats import format_named_by, format_of_file, open_table, visible_files
+from dl4j_dataset._formats import format_named_by, format_of_file, is_note, open_table, visible_files
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
@@ -65,6 +65,7 @@ def read_files(source: Source, paths: Sequence[str]) -> Table:
     for path, count in Counter(paths).most_common(1):
         if count > 1:
             raise DataError(f"{path} is named {count} times, so its rows would be too. Name it once")
+    paths = list(source.without_labels({path: path for path in paths}))
     steps = [path.replace(os.sep, "/").split("/") for path in paths]
     shared = len(
         list(takewhile(lambda folders: len(set(folders)) == 1, zip(*(one[:-1] for one in steps), strict=False)))
@@ -79,7 +80,8 @@ def _kind_of(name: str) -> str | None:
     found, base = format_named_by(name), name.rpartition("/")[2].lower()
     if found:
         return found.module_name.replace("json_objects", "jsonl") if found.is_table else None
-    return "text" if base.endswith((".txt", ".dat", ".data", ".gz", ".bz2", ".xz")) or base.startswith("part") else None
+    is_bare = base.startswith("part") or ("." not in base and not is_note(base))  # as Hive's 000000_0
+    return "text" if is_bare or base.endswith((".txt", ".dat", ".data", ".gz", ".bz2", ".xz")) else None
 
 
 def _of_hugging_face(files: Mapping[str, str]) -> list[str]:

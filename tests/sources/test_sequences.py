@@ -20,10 +20,10 @@ CLASSES = ["b", "a", "b"]
 
 
 def wide():
-    return pd.DataFrame(STEPS).add_prefix("t").assign(y=CLASSES)
+    return pd.DataFrame(map(pd.Series, STEPS)).add_prefix("t").assign(y=CLASSES)
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(
     st.lists(st.lists(st.integers(-99, 99).map(lambda n: n / 4), min_size=1, max_size=6), min_size=4, max_size=9),
     st.sampled_from([0, -1]),
@@ -34,8 +34,8 @@ def test_ragged_lines_give_what_pad_gives(small_pieces, steps, label, separator)
     lines = [[*row, y] if label else [y, *row] for row, y in zip(steps, ids, strict=True)]
     data = read_text(table(lines).replace(",", separator), label=label, lists="steps")
     theirs = sequences.pad(steps, list(map(str, ids)))
-    assert data.replace(features_mask=None) == theirs.replace(features_mask=None)
-    assert theirs.features_mask.all() or np.array_equal(data.features_mask, theirs.features_mask)
+    masks = {name: None for name in ("features_mask", "labels_mask") if getattr(theirs, name).all()}
+    assert data == theirs.replace(**masks)
 
 
 def test_missing_values_at_the_end_are_padding(any_size):

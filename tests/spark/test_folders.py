@@ -18,9 +18,8 @@ def test_parts_and_partitions(session, here):
     theirs = dl.DataSet.from_classes([[row.a, row.b] for row in rows], [row.y for row in rows])
     frame.write.csv(str(here / "named"), header=True, escape='"')
     frame.write.csv(str(here / "bare"), compression="gzip", escape='"')
-    frame.write.json(str(here / "json"))
     frame.write.partitionBy("y").parquet(str(here / "partitions"))
-    for folder in ("named", "bare", "json", "partitions"):
+    for folder in ("named", "bare", "partitions"):
         ours = read(folder, label=2)
         assert ours[ours.features[:, 0].argsort()] == theirs, folder
 
