@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
+from dl4j_dataset import _html
+from dl4j_dataset._containers import DataSet
 from dl4j_dataset._convert.inputs import Input, read_by_recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.sources import open_source
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._options import from_keywords, given
@@ -58,6 +61,7 @@ class Recipe(BaseRecipe):
     @classmethod
     def suggest(cls, source: Any, **options: Any) -> Recipe:
         """What `convert` would do with auto=True and these keywords for reading, not yet fitted. `notes` says why."""
+        load_arrow()
         from dl4j_dataset._convert.flags import with_stored_options
         from dl4j_dataset._convert.media import any_recipe_of
 
@@ -72,18 +76,20 @@ class Recipe(BaseRecipe):
         The source is anything that `convert` reads, a dict of columns, or a list of rows as dicts. The keywords say how
         a text file is written, as separator=";" does.
         """
+        load_arrow()
         from dl4j_dataset._prepare.fitting import fit_parts
 
         with Spool() as spool:
             found = self._forgetting()._read(source, options, spool, to_fit=True)
             return self._of(fit_parts([found.examples])[0].recipe)  # type: ignore[list-item]
 
-    def transform(self, source: Any, *, labels: bool = True, **options: Any) -> Any:
+    def transform(self, source: Any, *, labels: bool = True, **options: Any) -> DataSet | Any:
         """The DataSet, or MultiDataSet, of these rows. Columns are found by name, and those of labels may be absent.
 
         A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
         known yet, as far as its stride reaches. For data that does not fit in memory, pass the recipe to `convert`.
         """
+        load_arrow()
         from dl4j_dataset._prepare.fitting import report_narrowing
 
         if not self.is_fitted:
@@ -121,3 +127,22 @@ class Recipe(BaseRecipe):
     def load(cls, source: Place) -> Recipe:
         """Read a recipe's file, or the one that `convert` saved with this output."""
         return recipe_file.read(cls, recipe_file.locate(source))
+
+    def _repr_html_(self) -> str:
+        from dl4j_dataset._inspect.recipes import recipe_facts
+
+        facts = recipe_facts(self)
+        parts = [
+            _html.table(
+                [f"{side} {index}", "channels", "encoder"],
+                [(one["column"], one["channels"] or "?", one["encoder"]) for one in columns],
+            )
+            for side in ("input", "output")
+            for index, columns in enumerate(facts[f"{side}s"])
+        ]
+        settings = facts["settings"] | ({"normalizer": facts["normalizer"]} if self.normalizer else {})
+        if self.labels == "features":
+            parts.append(_html.paragraph("The labels are the features."))
+        if settings:
+            parts.append(_html.table(["setting", "value"], list(settings.items())))
+        return _html.card("Recipe, fitted" if self.is_fitted else "Recipe, not yet fitted", parts)

@@ -29,6 +29,7 @@ from dl4j_dataset.errors import DataError, FormatError
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 _OF_HUGGING_FACE = {"state.json", "dataset_info.json", "dataset_dict.json"}
+_ESCAPED_QUOTE = re.compile(r'(?m)(^|[,;\t|])"[^"\n]*\\"(\w| |"[,;\t|\r\n])')
 _SMALLEST_PACKED = 64  # bytes, below which a compressed part may be empty
 
 
@@ -133,7 +134,15 @@ def _opened(path: str, source: Source, first: Table | None) -> Table:
     file = TableFile(path, options, earlier)
     if (found := format_of_file(file.head, path)) and not found.is_table:
         raise FormatError(f"{path} is no table but {found.name}, so it cannot be a part of one. Convert it by itself")
-    return open_table(file)
+    table = open_table(file)
+    is_sparks = isinstance(table, CsvTable) and os.path.basename(path).startswith("part-") and not options.quote
+    if is_sparks and _ESCAPED_QUOTE.search(file.text.start):
+        raise FormatError(
+            "its quotes are escaped by backslashes, as Spark does by default. Write Parquet, or pass Spark "
+            f"escape='\"'. If the backslashes are text, pass {option('quote', chr(34))}",
+            place=path,
+        )
+    return table
 
 
 def _partitions(name: str) -> dict[str, str | None]:

@@ -14,12 +14,14 @@ from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
+from dl4j_dataset._containers.tally import Range, Tally
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._files import load
 from dl4j_dataset._formats import detect, format_named_by
 from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._inspect import models
-from dl4j_dataset._inspect.tally import Range, Tally
+from dl4j_dataset._inspect.recipes import recipe_facts
 from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
@@ -60,14 +62,12 @@ def inspect(
     rows = text_options.pop("rows", False)
     options = Reading(rows=rows, **given(from_keywords(TextOptions, text_options)))
     if kind := TABLE if rows else _foreign_kind(paths[0] if is_pattern else path, contents, files):
-        from dl4j_dataset._inspect import tables
+        if kind == RECIPE:
+            return _start(path, kind, files) | recipe_facts(recipe_file.read(BaseRecipe, path))
+        load_arrow()
+        from dl4j_dataset._inspect.tables import table_facts
 
-        found = (
-            tables.table_facts(path, options)
-            if kind == TABLE
-            else tables.recipe_facts(recipe_file.read(BaseRecipe, path))
-        )
-        return _start(path, kind, files) | found
+        return _start(path, kind, files) | table_facts(path, options)
     options.refuse_all_but((), f"{path}, which is no text table")
     if contents.splits:
         return _of_splits(path, contents, values, layout)

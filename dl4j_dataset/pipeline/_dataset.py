@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
+from dl4j_dataset._extras import load_arrow
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
@@ -25,9 +26,10 @@ from dl4j_dataset.pipeline._workers.job import Workers
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
-    from dl4j_dataset.pipeline._emit import DataSets
+    from dl4j_dataset._containers import DataSet, MultiDataSet
+    from dl4j_dataset.pipeline._emit import DataSets, Emitting
 
 Columns = str | list[str] | None
 Function = Callable[..., Any]
@@ -227,6 +229,32 @@ class Dataset(Readable):
             raise ValueError(f"{len(old)} column(s) cannot take {len(new)} name(s)")
         return self._then(Rename(self._node, dict(zip(old, new, strict=True))))
 
+    @overload
+    def to_datasets(
+        self, batch_size: int | None = ..., *, features: list[str], labels: Columns = ..., **options: Unpack[Emitting]
+    ) -> DataSets[MultiDataSet]: ...
+    @overload
+    def to_datasets(
+        self,
+        batch_size: int | None = ...,
+        *,
+        features: str | None = ...,
+        labels: list[str],
+        **options: Unpack[Emitting],
+    ) -> DataSets[MultiDataSet]: ...
+    @overload
+    def to_datasets(
+        self,
+        batch_size: int | None = ...,
+        *,
+        features: str | None = ...,
+        labels: str | None = ...,
+        **options: Unpack[Emitting],
+    ) -> DataSets[DataSet]: ...
+    @overload
+    def to_datasets(
+        self, batch_size: int | None = ..., *, recipe: Any, drop_remainder: bool = ...
+    ) -> DataSets[Any]: ...
     def to_datasets(
         self,
         batch_size: int | None = None,
@@ -242,7 +270,7 @@ class Dataset(Readable):
         dtype: DTypeLike = "float32",
         recipe: Any = None,
         **pad_options: Any,
-    ) -> DataSets:
+    ) -> DataSets[Any]:
         """Batches as DataSets, made as they are asked for. Each loop over the result is a new epoch.
 
         Args:
@@ -269,6 +297,7 @@ class Dataset(Readable):
             raise ValueError("drop_remainder needs a batch_size")
         choices = features, labels, features_mask, labels_mask, num_classes, classes
         if recipe is not None:
+            load_arrow()
             from dl4j_dataset._prepare.batches import for_batches
 
             if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences)):

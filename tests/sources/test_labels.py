@@ -59,6 +59,11 @@ def test_arrays_in_two_files():
     assert "x.npy has 3 rows, and z.csv has 2 labels" in command("x.npy out.bin --labels-from z.csv", 1)
 
 
+def test_a_pattern_leaves_out_the_labels():
+    saved("a\n.5\n", "1.csv"), saved("a\n1.5\n", "2.csv"), saved("0\n1\n", "y.csv")
+    assert read("*.csv", labels_from="y.csv") == dl.DataSet.from_classes([0.5, 1.5], [0, 1])
+
+
 def test_a_position_counts_in_the_table_of_labels():
     saved("1.5\n2.5\n", "x.csv"), saved("7,8,0\n7,8,1\n", "y.csv")
     assert read("x.csv", labels_from="y.csv", label=2) == dl.DataSet.from_classes([1.5, 2.5], [0, 1])
@@ -128,7 +133,7 @@ def test_images_get_their_classes_from_a_table_and_the_recipe_applies_again(labe
 def test_images_at_any_depth_get_numbers_and_a_second_input_from_a_table_beside_them():
     pictures("in/{}/deep/p.png", numbers="abc")
     saved("path,age,size\nc/deep/p.png,5.5,3\na/deep/p.png,3.5,1\nb/deep/p.png,4.5,2\n", "in/y.csv")
-    assert "y.csv\n" not in command("in out.bin --labels-from in/y.csv --regression").replace("of in/y.csv", "")
+    assert "left out" not in command("in out.bin --labels-from in/y.csv --regression")
     assert dl.load("out.bin").labels.tolist() == [[3.5, 1], [4.5, 2], [5.5, 3]]
     data = read("in", labels_from="in/y.csv", label="age", regression=True, features=["file", "size"])
     assert (data.features[0][:, 0].tolist(), data.features[1].tolist()) == (PIXELS.tolist(), [[1], [2], [3]])
@@ -172,6 +177,11 @@ def test_masks_in_a_folder_of_their_own(masks):
 def test_with_regression_the_other_images_are_targets():
     pictures("in/p{}.png"), pictures("in/clean/p{}.png", PIXELS[::-1])
     assert read("in", labels_from="in/clean", regression=True).labels[:, 0].tolist() == PIXELS[::-1].tolist()
+
+
+def test_an_image_may_have_its_label_in_a_file_of_its_own():
+    pictures("in/p{}.png", PIXELS[:2]), saved("dog\n", "y/p1.txt"), saved("cat\n", "y/p2.txt")
+    assert read("in", labels_from="y") == dl.DataSet.from_classes(PIXELS[:2, None], ["dog", "cat"])
 
 
 def test_a_mask_without_its_partner_is_an_error():

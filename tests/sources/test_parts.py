@@ -91,6 +91,18 @@ def test_parts_without_rows_or_a_header():
     assert read("named", label="y") == read("bare", label=1) == dl.DataSet.from_classes([1, 2], ["p", "q"])
 
 
+def test_hives_files_have_no_extension():
+    for day in (1, 2):
+        saved(FRAME.to_parquet(), f"in/day={day}/000000_0")
+    assert read("in", label="y") == expected(pd.concat([FRAME.assign(day=1), FRAME.assign(day=2)]), ["a", "b", "day"])
+
+
+def test_backslashes_before_quotes_are_refused_unless_they_are_text():
+    saved('1,"5\\"", wide"\n2,b\n3,b\n', "in/part-00000.csv")
+    assert "escaped by backslashes" in command("in out.bin --label 1", 1)
+    assert read("in", label=1, quote='"').label_names == ['5\\", wide', "b"]
+
+
 def test_types_may_widen_and_categories_grow():
     write(pd.DataFrame({"a": [1], "y": pd.Categorical(["low"], ["low", "mid"])}), "in/0.parquet")
     write(pd.DataFrame({"a": [2.5], "y": pd.Categorical(["high"], ["high", "low"])}), "in/1.parquet")

@@ -17,11 +17,13 @@ def test_parts_and_partitions(session, here):
     rows = frame.collect()
     theirs = dl.DataSet.from_classes([[row.a, row.b] for row in rows], [row.y for row in rows])
     frame.write.csv(str(here / "named"), header=True, escape='"')
-    frame.write.csv(str(here / "bare"), compression="gzip", escape='"')
+    frame.write.csv(str(here / "escaped"), compression="gzip")
     frame.write.partitionBy("y").parquet(str(here / "partitions"))
-    for folder in ("named", "bare", "partitions"):
+    for folder in ("named", "partitions"):
         ours = read(folder, label=2)
         assert ours[ours.features[:, 0].argsort()] == theirs, folder
+    with pytest.raises(dl.FormatError, match="escaped by backslashes"):
+        read("escaped", label=2)
 
 
 def test_dense_and_sparse_vectors(session, here):
