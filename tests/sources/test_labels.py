@@ -199,3 +199,11 @@ def test_inspect_gives_a_command_for_a_folder_of_images():
     facts = dl.inspect("in")
     assert facts["rows"] == 3
     assert "a (1), b (1), c (1)" in command(facts["command"].removeprefix("dl4j-dataset convert"))
+
+
+def test_parts_name_their_images_from_the_top_folder():
+    pictures("photos/p{}.png", PIXELS[:2])
+    for number, name in ((1, "a"), (2, "b")):
+        saved(f"photo\n../photos/p{number}.png\n", f"in/y={name}/part-00000.csv")
+    theirs = dl.DataSet.from_classes(PIXELS[:2, None], ["a", "b"])
+    assert read("in", label="y", channels=1, header=True) == theirs
