@@ -5,10 +5,12 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import org.datavec.api.conf.Configuration;
 import org.datavec.api.records.reader.RecordReader;
 import org.datavec.api.records.reader.SequenceRecordReader;
 import org.datavec.api.records.reader.impl.csv.CSVRecordReader;
 import org.datavec.api.records.reader.impl.csv.CSVSequenceRecordReader;
+import org.datavec.api.records.reader.impl.misc.SVMLightRecordReader;
 import org.datavec.api.split.FileSplit;
 import org.datavec.api.split.NumberedFileInputSplit;
 import org.deeplearning4j.datasets.datavec.RecordReaderDataSetIterator;
@@ -17,7 +19,7 @@ import org.deeplearning4j.datasets.datavec.SequenceRecordReaderDataSetIterator.A
 import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
 
 /**
- * Converts CSV files to batches with DataVec. Each input line is a job, with tabs between its words, and is answered
+ * Converts CSV and SVMLight files to batches with DataVec. Each input line is a job, with tabs between its words, and is answered
  * by "done" and the seconds that it took. A job is its kind, the input, the output folder, the batch size, the number
  * of classes (-1 for regression), and then what its kind needs:
  *
@@ -25,6 +27,7 @@ import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
  *   <li>rows: lines to skip, first label column, last label column
  *   <li>paired, for features/N.csv and labels/N.csv: the alignment mode
  *   <li>inside, for N.csv with its labels: the label column
+ *   <li>svmlight: the number of features, the first index, and the number of outputs. Classes of 0 mean tags
  * </ul>
  */
 public final class DataVec {
@@ -64,9 +67,29 @@ public final class DataVec {
             case "inside":
                 return new SequenceRecordReaderDataSetIterator(
                         sequences(input), size, classes, Integer.parseInt(words[5]), classes < 0);
+            case "svmlight":
+                return svmLight(input, size, classes, Integer.parseInt(words[5]), words[6].equals("0"),
+                        Integer.parseInt(words[7]));
             default:
                 throw new IllegalArgumentException("unknown job " + words[0]);
         }
+    }
+
+    private static DataSetIterator svmLight(
+            File input, int size, int classes, int features, boolean fromZero, int outputs)
+            throws IOException, InterruptedException {
+        Configuration settings = new Configuration();
+        settings.setInt(SVMLightRecordReader.NUM_FEATURES, features);
+        settings.setBoolean(SVMLightRecordReader.ZERO_BASED_INDEXING, fromZero);
+        if (classes == 0) {
+            settings.setBoolean(SVMLightRecordReader.MULTILABEL, true);
+            settings.setInt(SVMLightRecordReader.NUM_LABELS, outputs);
+        }
+        RecordReader rows = new SVMLightRecordReader();
+        rows.initialize(settings, new FileSplit(input));
+        return classes > 0
+                ? new RecordReaderDataSetIterator(rows, size, features, classes)
+                : new RecordReaderDataSetIterator(rows, size, features, features + outputs - 1, true);
     }
 
     private static SequenceRecordReader sequences(File folder) throws IOException, InterruptedException {
