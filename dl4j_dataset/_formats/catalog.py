@@ -49,13 +49,12 @@ HEAD_BYTES = 4200  # HDF5 may start after a block of other data
 _CSV, _TSV = (".csv", ".csv.gz"), (".tsv", ".tab", ".tsv.gz", ".tab.gz")
 SEPARATED_TEXT = (*_CSV, *_TSV)
 PLAIN_TEXT = (".txt", ".dat", ".txt.gz", ".dat.gz")
-_CLOCK = r"(?:[0-9][0-9]?:[0-5][0-9][ \t]*)+"  # which a line of a table may have after a number
-_SVMLIGHT = (
-    rf"(?=[^:]*:)(?:(?:[ \t]*#.*|[-+.,0-9eE]*[ \t]*|[-+.,0-9eE]+[ \t]{_CLOCK})\r?\n)*"
-    rf"(?:[-+.,0-9eE]*[ \t]+|(?=[^ \t\n]+[ \t][0-9]+:))(?:qid:[0-9]+[ \t]+)?(?!{_CLOCK}\r?(?:\n|\Z))"
-    r"(?:(?:0|[1-9][0-9]*):[-+.\w]+(?:[ \t]+|(?=[#\r\n]|\Z)))+(?:[#\r\n]|\Z)"
-)
-_REMARKS = r"(?i)(?:[ \t]*(?:[#%].*)?\r?\n)*[ \t]*"
+_REMARKS = r"(?i)(?:[ \t]*(?:[#%][^\r\n]*)?[\r\n])*[ \t]*"
+_TAG_OR_END = _REMARKS + r"(?:@|(?:[#%][^\r\n]*)?\Z)"  # the remarks may be longer than what is looked at
+_SVMLIGHT_LABEL = r"[-+.0-9eE]+(,[-+.0-9eE]+)*|\w+"
+_SVMLIGHT_PAIR = r"qid:\w+|(0|[1-9][0-9]*):[-+]?([.0-9][-+.0-9eE]*|(?i:nan|inf|infinity))"
+_CLOCK = r"[0-9][0-9]?:[0-5][0-9]"
+_WORDS_JUDGED = 50
 _ND4J_TEXT = r'\s*\{\s*"filefrom"'
 
 FORMATS = {
@@ -84,18 +83,17 @@ FORMATS = {
             "svmlight",
             "_tables.svmlight",
             tuple(f".{name}{gz}" for name in ("svm", "svmlight", "libsvm") for gz in ("", ".gz")),
-            text_start=_SVMLIGHT,
             text_sign=r"[^:]*:",
         ),
         Format(
-            "arff", "_tables.arff", (".arff", ".arff.gz"), None, _REMARKS + r"@relation\s", r"\s*[@%#]", writable=False
+            "arff", "_tables.arff", (".arff", ".arff.gz"), None, _REMARKS + r"@relation\s", _TAG_OR_END, writable=False
         ),
         Format(
             "ts",
             "_tables.ts",
             (".ts", ".ts.gz"),
             text_start=_REMARKS + r"@(problemName|timeStamps|univariate|classLabel|targetLabel)\s",
-            text_sign=r"\s*[@%#]",
+            text_sign=_TAG_OR_END,
             writable=False,
         ),
         Format(
@@ -139,6 +137,8 @@ def format_of_file(head: bytes, name: str) -> Format | None:
         return named
     if not found and named and named.name in ("zip", "workbook"):
         return None  # many programs save text under the name .xls
+    if not found and named and named.name == "matlab" and b"\0" not in head:
+        return None  # as `save -ascii` writes it
     return found or named
 
 
@@ -149,13 +149,28 @@ def table_format(file: TableFile) -> Format:
         return found
     start = file.text.start
     for one in FORMATS.values():
-        if (
-            one.text_start
-            and re.match(one.text_start, start)
-            and not (one.name == "svmlight" and file.options.separator)
-        ):
+        if one.text_start and re.match(one.text_start, start):
             return one
+    is_named_table = found in (FORMATS["csv"], FORMATS["tsv"])
+    if not file.options.separator and _is_svmlight(start, needs_spaces=is_named_table):
+        return FORMATS["svmlight"]
     return found if found and found.is_text and re.match(found.text_sign or "", start) else FORMATS["csv"]
+
+
+def _is_svmlight(start: str, *, needs_spaces: bool) -> bool:
+    """The first line that can tell decides. A table may have clock times after a number, or scores between tabs."""
+    for line in start.splitlines() if ":" in start else ():
+        line = line.partition("#")[0]
+        words = line.replace("\0", " ").split(None, _WORDS_JUDGED)[:_WORDS_JUDGED]
+        has_label = bool(words and re.fullmatch(_SVMLIGHT_LABEL, words[0]))
+        pairs = words[1:] if has_label else words
+        if not all(re.fullmatch(_SVMLIGHT_PAIR, pair) for pair in pairs):
+            return False
+        if has_label and words[0][0].isalpha() and not pairs[1:]:
+            return False  # a header, or a verse such as Mark 1:1
+        if not all(re.fullmatch(_CLOCK, pair) for pair in pairs):
+            return " " in line or ("\t" in line and not needs_spaces)
+    return False
 
 
 def open_table(file: TableFile) -> Table:

@@ -36,7 +36,7 @@ _FIX = "In MATLAB, save each as a matrix of numbers, or as a cell array of texts
 def read(source: Source) -> Found | Table:
     with open_binary(source.path) as stream:
         content = stream.read(128)
-        is_hdf5 = content.startswith(b"MATLAB 7.3")
+        is_hdf5 = content[124:] in (b"\0\x02IM", b"\x02\0MI")  # its version, in either byte order
         content += b"" if is_hdf5 else stream.read()
     variables = _of_hdf5(source) if is_hdf5 else _of_scipy(content, source.path)
     others = [name for name, value in variables.items() if value is None]
@@ -71,27 +71,28 @@ def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
 
 
 def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """MATLAB has no arrays of rank 1, and often counts examples along the last axis, as a vector of labels shows."""
-    vectors = {
-        name: array[:].reshape(-1)
-        for name, array in arrays.items()
-        if not is_sparse(array) and len(array.shape) <= 2 and (len(array.shape) == 1 or 1 in array.shape)
-    }
+    """MATLAB has no arrays of rank 1, and often counts examples along the last axis, as the other arrays show."""
+    vectors = {name: array[:].reshape(-1) for name, array in arrays.items() if _is_vector(array)}
     counts = {len(vector) for vector in vectors.values()} - {1}
-    result, notes = dict(arrays), []
-    for name, array in arrays.items():
-        if name in vectors:
-            result[name] = vectors[name] if len(arrays) > 1 or array.shape[0] > 1 else array
-        elif array.shape[0] not in counts and array.shape[-1] in counts:
-            result[name] = (
-                array.turned()
-                if isinstance(array, _Dataset)
-                else array.T
-                if is_sparse(array)
-                else np.moveaxis(array, -1, 0)
-            )
-            notes.append(f"took the last axis of {name} as its examples, since a vector has as many values")
-    return result, notes
+    matrices = {name: array for name, array in arrays.items() if name not in vectors}
+    firsts, lasts = ({array.shape[axis] for array in matrices.values()} for axis in (0, -1))
+    if not counts and len(firsts) > 1 and len(lasts) == 1:
+        counts = lasts
+    turned = [name for name, array in matrices.items() if array.shape[0] not in counts and array.shape[-1] in counts]
+    if len(arrays) == 1 and all(array.shape[0] == 1 for array in arrays.values()):
+        vectors = {}  # a lone row is one example
+    notes = [f"took the last axis of {name} as its examples, since another array has as many" for name in turned]
+    return {**arrays, **vectors, **{name: _turned(arrays[name]) for name in turned}}, notes
+
+
+def _is_vector(array: Any) -> bool:
+    return not is_sparse(array) and (len(array.shape) == 1 or (len(array.shape) == 2 and 1 in array.shape))
+
+
+def _turned(array: Any) -> Any:
+    if isinstance(array, _Dataset):
+        return array.turned()
+    return array.T if is_sparse(array) else np.moveaxis(array, -1, 0)
 
 
 def _of_scipy(content: bytes, name: str) -> dict[str, Any]:

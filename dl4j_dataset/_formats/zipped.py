@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from dl4j_dataset._formats import FORMATS, format_named_by, open_table, table_format
+from dl4j_dataset._formats import FORMATS, format_named_by, is_note, open_table, table_format
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._store.listing import is_clutter
@@ -45,8 +45,15 @@ def read(source: Source) -> Table:
 def _the_table(path: str, names: list[str]) -> str:
     if "coefficients.bin" in names:
         raise FormatError("this is a model, not data. `dl4j-dataset inspect` shows what it holds", place=path)
+    if any(name.endswith("/data.pkl") for name in names):
+        raise FormatError(
+            "this is a file of torch.save, which holds a pickle and so is never opened. If you trust it, load it with "
+            "torch.load, and save its tensors with numpy.savez",
+            place=path,
+        )
     tables = [name for name in names if (found := format_named_by(name)) and found.is_table]
-    tables = tables or [name for name in names if name.lower().endswith((".data", ".dat"))] or names
+    tables = tables or [name for name in names if name.lower().endswith((".data", ".dat"))]
+    tables = tables or [name for name in names if not is_note(name.rpartition("/")[2])] or names
     if len(tables) != 1:
         raise FormatError(
             f"the archive holds {listed(tables) or 'nothing'}, where one table is needed. Unpack it", place=path

@@ -45,7 +45,7 @@ class ArffTable(LineTable):
             self._is_sparse = next(filter(None, map(words_of, lines)), [""])[0] == "{"
         super().__init__(file, (file.options.skip_rows or 0) + header.lines, None)
         self._attributes = header.attributes
-        self._weights: dict[int, int] = {}  # how many rows of each block have one
+        self._weights: set[bool] = set()  # whether blocks had any; shared with its twins
         self._places: list[tuple[int, int | None]] = []  # of each column: its attribute, and any inside that
         columns, apart = list[Column](), []
         for at, attribute in enumerate(header.attributes):
@@ -68,8 +68,8 @@ class ArffTable(LineTable):
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         notes = list(super().notes)
-        if weights := sum(self._weights.values()):
-            notes.append(f"left out the weights of {counted(weights, 'row')}")
+        if any(self._weights):
+            notes.append("left out the weights of the rows")
         for column in self.columns_apart:
             if column not in self._read and self._attributes[self._places[column.position][0]].inner[1:]:
                 notes.append(
@@ -133,7 +133,7 @@ class ArffTable(LineTable):
                 cells = _Cells.of(lines.to_pylist(), self._attributes)
             except BadLine as bad:
                 raise BadLine(int(numbers[bad.line]), bad.problem) from None
-            self._weights[hash(block.data)] = cells.weights
+            self._weights.add(bool(cells.weights))
             return len(lines), [cells]
 
         return parse
@@ -298,7 +298,7 @@ def _checked(texts: pa.Array, attribute: Attribute) -> pa.Array:
     encoded, moments = texts.dictionary_encode(), []
     for code, text in enumerate(encoded.dictionary.to_pylist()):
         try:
-            moments.append(datetime.strptime(text, attribute.date_format).isoformat())
+            moments.append(datetime.strptime(re.sub("(UTC|GMT)$", "Z", text), attribute.date_format).isoformat())
         except (ValueError, re.error):
             problem = f"{quoted(text)} does not fit the date format that its attribute declares. Correct it"
             raise BadLine(pc.index(encoded.indices, code).as_py(), problem) from None

@@ -27,6 +27,7 @@ _FILES = {
     rb"\xac\xed\0\x05": "a serialized Java object, which is never opened; in Java, use its save method",
     rb"Obj\x01": "an Avro file" + _with("polars.read_avro"),
     rb"ORC[\0-\x09\x0a\x11]..?[\0-\x08]": "an ORC file" + _with("pandas.read_orc"),
+    rb'.{4}\0{4}\{"': "a safetensors file; load it with safetensors.numpy.load_file, and save it with numpy.savez",
     rb"SEQ[\x04-\x06]": "a Hadoop sequence file; export it as Parquet",
     rb"\$FL[23]@": "a file of SPSS" + _with("pandas.read_spss"),
     rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0": "a file of Stata" + _with("pandas.read_stata"),
@@ -39,6 +40,9 @@ _FILES = {
 }
 _TEXTS = {
     r"(?i:\s*<(?:!doctype|html|\?xml|table)\b)": "a web page or XML; save the table as CSV",
+    r"# Created by Octave(?s:.*?(?:# ndims:|(?:\r?\n){3}# name:))": (
+        "Octave's text, with several variables or more than two axes; save them with save -v7"
+    ),
     r"%%MatrixMarket": "a Matrix Market file; load it with scipy.io.mmread, and pass the matrix to convert",
     r"\s*\[\s*(?:\[[\s\[]*[-\d\"]|-?[\d.]+\s*,\s*-?[\d.]+\s*[],])": (
         "lists in brackets, as JSON has them; load them with json.load, and save them with numpy.save"

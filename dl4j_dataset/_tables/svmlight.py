@@ -14,14 +14,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES, Vocabulary
 from dl4j_dataset._tables.cells import BadCell, CellReader
 from dl4j_dataset._tables.column import Column, folded
-from dl4j_dataset._tables.lines import Block, LineTable, Parser, data_lines
-from dl4j_dataset._tables.text import BadLine, TableFile
-from dl4j_dataset._tables.vectors import MOST_ENTRIES, TOO_LONG, vectors_of
-from dl4j_dataset._wording import option, quoted
+from dl4j_dataset._tables.lines import Block, LineTable, Parser
+from dl4j_dataset._tables.svmlight_lines import Lines
+from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._tables.vectors import MOST_ENTRIES, vectors_of
+from dl4j_dataset._wording import option
 from dl4j_dataset.errors import FormatError
 
 _RANGE = re.compile(r"(?:features\[)?([01])-([0-9]{1,9})\]?")
@@ -72,7 +72,7 @@ class SvmLightTable(LineTable):
         found, parts = _Survey(), []
 
         def look(block: Block) -> tuple[int, list[pa.Array]]:
-            lines = _Lines(block.data)
+            lines = Lines(block.data)
             labels = pc.split_pattern(lines.labels, ",")
             parts.append(
                 _Survey(
@@ -83,7 +83,7 @@ class SvmLightTable(LineTable):
                     lines.qids.null_count < len(lines.qids),
                 )
             )
-            return len(lines.numbers), []
+            return len(lines), []
 
         for _ in self._parsed(look):
             while parts:
@@ -118,15 +118,19 @@ class SvmLightTable(LineTable):
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return self._tags if column.position == _LABEL else None
 
+    @property
+    def _block_bytes(self) -> int:
+        return super()._block_bytes // 4  # so that the arrays of its marks stay in the processor's cache
+
     def _row_lines(self, block: Block) -> list[int]:
-        return list(data_lines(block.data, "#")[0].tolist())
+        return Lines(block.data).line_numbers()
 
     def _parser(self, readers: Sequence[CellReader]) -> Parser:
         self._read.update(reader.column.name for reader in readers)
 
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
-            lines = _Lines(block.data)
-            return len(lines.numbers), [lines.cells(reader) for reader in readers]
+            lines = Lines(block.data)
+            return len(lines), [_cells(lines, reader) for reader in readers]
 
         return parse
 
@@ -147,74 +151,35 @@ def _without_plus(labels: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(labels, r"^\+", "")
 
 
-class _Lines:
-    """The rows of a block, taken apart."""
+def _cells(lines: Lines, reader: CellReader) -> pa.Array:
+    column = reader.column
+    if column.span:
+        return _vectors(lines, reader, *column.span)
+    if column.position == _QID:
+        return reader.convert(lines.qids)
+    if not column.depth:
+        return reader.convert(_without_plus(lines.labels))
+    lists = pc.split_pattern(lines.labels, ",")  # a line without a label has no tags
+    return reader.convert(pa.ListArray.from_arrays(lists.offsets, _without_plus(lists.values)))
 
-    def __init__(self, data: bytes) -> None:
-        self.numbers, lines = data_lines(data, "#")
-        if b"#" in data:
-            lines = pc.replace_substring_regex(lines, r"\s*#.*", "")
-        words = pc.ascii_split_whitespace(lines)
-        self._words, starts = words.flatten(), np.asarray(words.offsets)
-        self._rows = np.repeat(np.arange(len(lines)), np.diff(starts))
-        halves = pc.split_pattern(self._words, ":", max_splits=1)
-        firsts = np.asarray(halves.offsets)
-        is_pair = np.diff(firsts) == 2
-        has_label = ~is_pair[starts[:-1]]
-        self.labels = self._words.take(pa.array(starts[:-1], mask=~has_label))
-        is_stray = ~is_pair
-        is_stray[starts[:-1]] = False
-        self._refuse(np.flatnonzero(is_stray), "is not of the form index:value")
-        qids = np.full(len(lines), -1)
-        if b"qid:" in data:
-            is_qid = np.asarray(pc.starts_with(self._words, "qid:"))
-            qids[self._rows[is_qid]], is_pair = firsts[:-1][is_qid] + 1, is_pair & ~is_qid
-        self.qids = halves.values.take(pa.array(qids, mask=qids < 0))
-        self._pairs, self._halves = np.flatnonzero(is_pair), halves.values
-        self._values_at = firsts[self._pairs] + 1
-        self.indices = self._indices(self._halves.take(self._values_at - 1))
 
-    def _indices(self, texts: pa.Array) -> Array:
-        is_index = np.asarray(pc.ascii_is_decimal(texts)) & (np.asarray(pc.binary_length(texts)) < 19)
-        self._refuse(self._pairs[~is_index], "does not start with an index, which is a whole number from 0")
-        indices: Array = texts.cast(pa.int64()).to_numpy()
-        self._refuse(self._pairs[indices > MOST_ENTRIES], f"has an index that {TOO_LONG}")
-        return indices
-
-    def _refuse(self, words: Array, problem: str) -> None:
-        for word in words[:1].tolist():
-            raise BadLine(int(self.numbers[self._rows[word]]), f"{quoted(self._words[word].as_py())} {problem}")
-
-    def cells(self, reader: CellReader) -> pa.Array:
-        column = reader.column
-        if column.span:
-            return self._vectors(reader, *column.span)
-        if column.position == _QID:
-            return reader.convert(self.qids)
-        if not column.depth:
-            return reader.convert(_without_plus(self.labels))
-        lists = pc.split_pattern(self.labels, ",")  # a line without a label has no tags
-        return reader.convert(pa.ListArray.from_arrays(lists.offsets, _without_plus(lists.values)))
-
-    def _vectors(self, reader: CellReader, first: int, last: int) -> pa.Array:
-        indices, rows = self.indices, self._rows[self._pairs]
-        if len(outside := self._pairs[(indices < first) | (indices > last)]):
-            wider = f"{min(first, indices.min())}-{max(last, indices.max())}"
-            self._refuse(
-                outside,
-                f"lies outside the indices from {first} to {last}. "
-                f"To make room, convert all files, those for training too, with {option('features', wider)}",
-            )
-        positions = rows * (last + 1) + indices
-        if not (positions[1:] > positions[:-1]).all():
-            order = np.argsort(positions, kind="stable")
-            self._refuse(self._pairs[order[1:][np.diff(positions[order]) == 0]], "repeats an index of its line")
-        texts = self._halves.take(self._values_at)
-        self._refuse(
-            self._pairs[np.asarray(pc.binary_length(texts)) == 0], "has no value, so the file may be cut short"
+def _vectors(lines: Lines, reader: CellReader, first: int, last: int) -> pa.Array:
+    indices, rows = lines.indices, np.repeat(np.arange(len(lines)), lines.counts)
+    lowest, highest = indices.min(initial=first), indices.max(initial=last)
+    if (lowest, highest) != (first, last):
+        lines.refuse_pairs(
+            (indices < first) | (indices > last),
+            f"lies outside the indices from {first} to {last}. To make room, convert all files, "
+            f"those for training too, with {option('features', f'{lowest}-{highest}')}",
         )
+    positions = rows * (last + 1) + indices
+    if not (positions[1:] > positions[:-1]).all():
+        order = np.argsort(positions, kind="stable")
+        lines.refuse_pairs(order[1:][np.diff(positions[order]) == 0], "repeats an index of its line")
+    values = lines.values() if reader.kind == "number" else None
+    if values is None:
         try:
-            values = reader.stored_numbers(texts)
+            values = reader.stored_numbers(lines.value_texts())
         except BadCell as bad:
             raise BadCell(int(rows[bad.row]), reader.column, bad.problem) from None
-        return vectors_of(np.bincount(rows, minlength=len(self.numbers)), indices - first, values, last - first + 1)
+    return vectors_of(lines.counts, indices - first, values, last - first + 1)
