@@ -56,18 +56,30 @@ def read(source: Source) -> Found | Table:
 
 def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
     options, (first, *others) = source.options, arrays
-    if any(map(is_sparse, arrays.values())):
-        arrays = {
-            name: SparseMatrix.of_scipy(one, source.path) if is_sparse(one) else one for name, one in arrays.items()
-        }
-        table = ArraysTable(source.path, arrays, options, source.earlier)
-        if not source.as_table:
-            names = choose(source.path, arrays, options)
-            table.implied = {"features": names.features, "label": list(filter(None, names.labels))}
-        return table
+    if any(map(is_sparse, arrays.values())) or (others and source.as_table):
+        return _table(source, arrays)
     if others or first in options.features:
         return named_arrays.read(source, arrays)
     return read_with_files(source, {"features": arrays[first]})
+
+
+def _table(source: Source, arrays: Mapping[str, Any]) -> Table:
+    """Arrays with the usual names keep their roles. For a recipe any others are plain columns."""
+    columns = {name: SparseMatrix.of_scipy(one, source.path) if is_sparse(one) else one for name, one in arrays.items()}
+    table = ArraysTable(source.path, columns, source.options, source.earlier)
+    try:
+        names = choose(source.path, arrays, source.options)
+    except DataError:
+        if source.as_table:
+            return table
+        raise
+    implied: dict[str, Any] = {} if source.as_table else {"features": names.features}
+    if labels := list(filter(None, names.labels)):
+        implied["label"] = labels
+    if any(arrays[name].shape[1:] for name in labels):
+        implied["regression"] = True  # so a one-hot matrix stays as it is
+    table.implied = implied
+    return table
 
 
 def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:

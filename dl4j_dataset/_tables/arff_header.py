@@ -90,7 +90,7 @@ def read_header(lines: Iterator[str]) -> Header:
             elif keyword in _OF_TSF:
                 raise ValueError(
                     "this is a .tsf file of the Monash archive, and not ARFF. Load it with aeon's load_from_tsf_file, "
-                    "and pass the data frame to convert"
+                    "and pass the list of its series_value to sequences.pad"
                 )
             elif keyword not in ("", "@relation", "@input", "@inputs") and not keyword.startswith("#"):
                 raise ValueError(

@@ -44,7 +44,7 @@ _TEXTS = {
         "Octave's text, with several variables or more than two axes; save them with save -v7"
     ),
     r"%%MatrixMarket": "a Matrix Market file; load it with scipy.io.mmread, and pass the matrix to convert",
-    r"\s*\[\s*(?:\[[\s\[]*[-\d\"]|-?[\d.]+\s*,\s*-?[\d.]+\s*[],])": (
+    r"\s*\[\s*(?:\[[\s\[]*[-\d\"]|-?[\d.]+\s*,[-+.\deE\s,]*(?:\]\s*)?\Z)": (
         "lists in brackets, as JSON has them; load them with json.load, and save them with numpy.save"
     ),
 }

@@ -147,7 +147,9 @@ def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _holds_a_table(record: dict[str, Any]) -> bool:
-    """Whether it has an object for each column or row, or a list of them."""
+    """Whether it has an object for each column or row, or a list of them, or is pandas' "split"."""
+    if all(isinstance(record.get(key), list) for key in ("columns", "data")):
+        return True
     lists = (value for value in record.values() if isinstance(value, list) and value[1:])
     return all(isinstance(value, dict) for value in record.values()) or any(isinstance(one[0], dict) for one in lists)
 
