@@ -9,7 +9,19 @@ import sys
 
 from environment import ROOT, prepare, run
 
-TOPICS = ("files", "padding", "pipeline", "bridge", "conversion", "recipes", "growth", "media", "serving", "large")
+TOPICS = (
+    "files",
+    "padding",
+    "pipeline",
+    "bridge",
+    "conversion",
+    "formats",
+    "recipes",
+    "growth",
+    "media",
+    "serving",
+    "large",
+)
 
 if __name__ == "__main__":
     options = [word for word in sys.argv[1:] if word.startswith("--")]

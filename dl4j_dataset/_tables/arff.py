@@ -140,10 +140,10 @@ class ArffTable(LineTable):
 
     def _read_with_arrow(self, data: bytes, types: dict[str, pa.DataType]) -> pa.Table | None:
         """None where it might not find what `_Cells` does."""
-        has_quotes = b"'" in data
-        if len(self._attributes) < 2 or _NOT_PLAIN.search(data):
+        quotes = data.count(b"'")
+        if len(self._attributes) < 2 or quotes % 2 or _NOT_PLAIN.search(data):
             return None
-        if has_quotes and re.search(rb"'\?'|''| ,|, |(^|[\r\n']) | [\r\n']", data):
+        if quotes and re.search(rb"'\?'|''| ,|, |(^|[\r\n']) | [\r\n']", data):
             return None
         names = list(map(str, range(len(self._attributes))))
         reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)

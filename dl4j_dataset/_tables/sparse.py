@@ -37,6 +37,8 @@ class SparseMatrix:
         if matrix.shape[0] > matrix.nnz + _MOST_EMPTY_ROWS and matrix.format != "csr":
             raise FormatError(f"nearly all of its {matrix.shape[0]:,} rows are empty, so it is damaged", place=name)
         rows = matrix.tocsr()
+        if rows.dtype == bool and not rows.has_canonical_format:  # whose repeats do not add up to 2
+            rows = rows.tocoo().tocsr()
         return cls(rows.shape, rows.indptr, rows.indices, rows.data, name)
 
     def __getitem__(self, rows: slice) -> Any:

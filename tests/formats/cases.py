@@ -76,6 +76,7 @@ WRITABLE = {
     "csv": ("out.csv", {}, _FLAT),
     "tsv": ("out.tsv.gz", {}, _FLAT),
     "sequence-csv": ("out", {"to": "sequence-csv"}, set(SEQUENCES)),
+    "svmlight": ("out.svm", {}, {"regression", "unlabelled", "edges", "float64", "int64"}),
 }
 
 

@@ -1,10 +1,8 @@
 """What every format promises."""
 
 import errno
-import gzip
 import os
 import shlex
-import struct
 import warnings
 from pathlib import Path
 
@@ -12,40 +10,41 @@ import fsspec
 import h5py
 import numpy as np
 import pytest
-from PIL import Image
 
 import dl4j_dataset as dl
 from dl4j_dataset._formats import FORMATS, detect, tabulating
 from tests.formats.cases import CASES, WRITABLE, layout_of
 from tests.formats.converting import command, contents, read
+from tests.formats.samples import READ_ONLY
 
 pytestmark = pytest.mark.usefixtures("here")
 each_writable = pytest.mark.parametrize("format", WRITABLE)
 each_format = pytest.mark.parametrize("format", FORMATS)
-PIXELS = np.random.default_rng(0).integers(0, 256, (4, 1, 20, 30), dtype=np.uint8)
+SLOW_TO_START = ("matlab", "workbook")  # each reading starts a process
 
 
-def write(format, case="many to one", folder=".", **more):
+def held(format, case, flat="regression"):
+    """The case, or a flat one for a format that holds no sequences."""
+    return case if case in WRITABLE[format][2] else flat
+
+
+def write(format, case=None, folder=".", **more):
     name, options, _ = WRITABLE[format]
+    case = case or held(format, "many to one")
     return dl.convert(CASES[case], f"{folder}/{name}", layout=layout_of(case), **options, **more).parts["data"]
 
 
 def sample(format):
     """A place in this format, the keywords that read it, and what it holds."""
-    if format == "idx":
-        Path("x-ubyte.gz").write_bytes(gzip.compress(struct.pack(">4i", 0x803, 4, 20, 30) + PIXELS.tobytes()))
-        return "x-ubyte.gz", {}, dl.DataSet(PIXELS.astype("float32"))
-    if format == "images":
-        for index, pixels in enumerate(PIXELS):
-            Path(f"out/{'aabb'[index]}").mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels[0]).save(f"out/{'aabb'[index]}/{index}.png")
-        return "out", {}, dl.DataSet.from_classes(PIXELS, list("aabb"))
+    if format in READ_ONLY:
+        return READ_ONLY[format]()
     part = write(format)
-    return part.place, part.read_back, CASES["many to one"]
+    return part.place, part.read_back, CASES[held(format, "many to one")]
 
 
 def test_the_suite_knows_every_format():
     assert set(WRITABLE) == {name for name, found in FORMATS.items() if found.writable}
+    assert set(READ_ONLY) == FORMATS.keys() - WRITABLE.keys()
 
 
 @pytest.mark.filterwarnings("ignore:.*loses digits")
@@ -55,7 +54,7 @@ def test_there_and_back_is_exact(format, case, any_size):
     back = read(part.place, **{"layout": layout_of(case), **part.read_back})
     assert back == CASES[case]
     assert [a.tobytes() for _, a in back._record.named()] == [a.tobytes() for _, a in CASES[case]._record.named()]
-    assert part.read_back == {} or format in ("npy", "csv", "tsv", "jsonl", "sequence-csv")
+    assert part.read_back == {} or format in ("npy", "csv", "tsv", "jsonl", "sequence-csv", "svmlight")
 
 
 @pytest.mark.parametrize(("format", "case"), [(f, c) for f in WRITABLE for c in CASES if c not in WRITABLE[f][2]])
@@ -72,11 +71,11 @@ def test_labels_stay_the_features(format):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the line is for PowerShell there")
-@pytest.mark.parametrize("format", ["csv", "jsonl", "sequence-csv", "npy"])
+@pytest.mark.parametrize("format", ["csv", "jsonl", "sequence-csv", "npy", "svmlight"])
 @pytest.mark.parametrize("case", ["classes", "regression", "int64", "edges", "label at the start", "channels last"])
 def test_the_printed_command_reads_it_back(format, case):
-    name, _, held = WRITABLE[format]
-    if case in held:
+    name, _, cases = WRITABLE[format]
+    if case in cases:
         CASES[case].save("in.bin")
         output = command(["in.bin", f"it's {name}", "--to", format, "--layout", layout_of(case)])
         line = output.partition("To read it back:\n")[2] or f'dl4j-dataset convert "it\'s {name}" back.bin'
@@ -84,7 +83,7 @@ def test_the_printed_command_reads_it_back(format, case):
         assert dl.load("back.bin") == CASES[case]
 
 
-@each_writable
+@pytest.mark.parametrize("format", [name for name in WRITABLE if "many to many" in WRITABLE[name][2]])
 def test_batches_of_unequal_length_are_joined(format):
     data = CASES["many to many"]
     dl.save_batches([dl.sequences.trim(batch) for batch in data.batches(2)], "in")
@@ -101,10 +100,12 @@ def test_it_is_detected_and_read(format, any_size):
     assert read(place, **options) == expected
 
 
-@pytest.mark.parametrize("format", ["dl4j", "npz", "hdf5", "parquet", "arrow", "jsonl", "csv", "tsv", "idx"])
+@pytest.mark.parametrize("format", [name for name, found in FORMATS.items() if not found.is_folder and name != "cifar"])
 def test_the_content_tells_the_format_without_a_name(format):
     place, options, expected = sample(format)
     os.rename(place, "download")
+    for companion in Path().glob("out.*.npy"):
+        companion.rename(companion.name.replace("out", "download"))
     assert read("download", **options) == expected
 
 
@@ -134,12 +135,12 @@ def test_it_is_written_to_a_url(format, case, here):
 @each_writable
 def test_output_is_replaced_only_by_force_and_leaves_nothing_behind(format):
     write(format)
-    before = contents()
+    before, other = contents(), held(format, "bare sequences", "unlabelled")
     with pytest.raises(FileExistsError, match="force=True"):
-        write(format, "bare sequences")
+        write(format, other)
     assert contents() == before
-    part = write(format, "bare sequences", force=True)
-    assert read(part.place, **part.read_back) == CASES["bare sequences"]
+    part = write(format, other, force=True)
+    assert read(part.place, **part.read_back) == CASES[other]
 
 
 @each_writable
@@ -147,7 +148,7 @@ def test_output_is_replaced_only_by_force_and_leaves_nothing_behind(format):
 def test_a_failure_in_the_last_part_leaves_the_old_output_whole(format, failure, monkeypatch):
     name, options, _ = WRITABLE[format]
     options = {**options, "split": 5, "normalize": True, "force": True}
-    dl.convert(CASES["equal lengths"], name, **options)
+    dl.convert(CASES[held(format, "equal lengths")], name, **options)
     before, module, calls = contents(), tabulating if FORMATS[format].is_table else FORMATS[format].module, []
 
     def failing(*arguments, write=module.write):
@@ -158,7 +159,7 @@ def test_a_failure_in_the_last_part_leaves_the_old_output_whole(format, failure,
 
     monkeypatch.setattr(module, "write", failing)
     with pytest.raises(type(failure)):
-        dl.convert(CASES["many to many"], name, **options)
+        dl.convert(CASES[held(format, "many to many", "float64")], name, **options)
     assert contents() == before
 
 
@@ -170,12 +171,13 @@ def test_the_same_data_gives_the_same_bytes(format):
     assert contents() == before
 
 
-@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "sequence-csv"}))  # cut text can look whole
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "sequence-csv", "svmlight", "ts"}))  # can look whole
 def test_a_file_cut_short_is_refused_by_name(format):
     place, options, _ = sample(format)
     path = Path(place) if Path(place).is_file() else min(Path(place).rglob("*.*"))
     content = path.read_bytes()
-    for size in (0, 3, len(content) // 3, len(content) // 2 + 1):
+    sizes = (3, len(content) // 3, len(content) // 2 + 1)
+    for size in sizes if format in ("parts", "texts") else (0, *sizes):  # there, an empty file is no damage
         path.write_bytes(content[:size])
         with pytest.raises(dl.DataError, match=path.name):
             read(place, **options)
@@ -189,7 +191,7 @@ def test_a_damaged_file_never_crashes(format):
     place, options, _ = sample(format)
     path = Path(place) if Path(place).is_file() else min(Path(place).rglob("*.*"))
     content, random, refused = path.read_bytes(), np.random.default_rng(0), 0
-    for _ in range(40):
+    for _ in range(2 if format in SLOW_TO_START else 40):
         damaged = np.frombuffer(content, np.uint8).copy()
         damaged[random.integers(0, len(content), 3)] = random.integers(0, 256, 3)
         path.write_bytes(damaged.tobytes())
@@ -199,4 +201,4 @@ def test_a_damaged_file_never_crashes(format):
                 read(place, **options)
             except dl.DataError:
                 refused += 1
-    assert refused
+    assert refused or format == "cifar"  # whose bytes are nearly all pixels

@@ -20,10 +20,14 @@ import dl4j_dataset as dl
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.java import encode_list, read_list
 from dl4j_dataset._codec.kinds import Kind, kind_of
+from dl4j_dataset._formats import FORMATS
+from dl4j_dataset._formats.nd4j_text import array_of
 from dl4j_dataset._idx import read_idx
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._tables.column import Request
+from dl4j_dataset._tables.options import TextOptions
+from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset._text.vectors import VectorFile
 from tests.tables.reading import open_table
 
@@ -57,10 +61,27 @@ def idx(data):
 
 
 def tables(data):
-    table = open_table(_as_file(data))
+    _read_all(open_table(_as_file(data)))
+
+
+def _read_all(table):
     kinds = {"number": "number", "time": "time"}
-    for batch in table.batches([Request(column, kinds.get(column.kind, "text")) for column in table.columns]):
+    columns = [*table.gathered(list(table.columns), ()), *table.columns_apart]
+    for batch in table.batches([Request(column, kinds.get(column.kind, "text")) for column in columns]):
         assert batch.data.num_rows == 0 or table.place(batch.first_row)
+
+
+def _text_format(name):
+    """Reads the bytes as this format, whatever they look like."""
+
+    def target(data):
+        _read_all(FORMATS[name].module.open_table(TableFile(str(_as_file(data)), TextOptions())))
+
+    return target
+
+
+def nd4j_text(data):
+    assert array_of(TableFile(str(_as_file(data)), TextOptions())).size
 
 
 def recipes(data):
@@ -73,8 +94,26 @@ def vectors(data):
     assert all(len(vector) == file.size for vector in file.vectors(["a", "bc"]).values())
 
 
-PARSERS = (vectors, arrays, containers, java_streams, normalizer_files, idx, tables, recipes)
+PARSERS = (vectors, arrays, containers, java_streams, normalizer_files, idx, tables, nd4j_text, recipes)
 TARGETS = {target.__name__: target for target in PARSERS}
+TARGETS |= {name: _text_format(name) for name in ("svmlight", "arff", "ts", "json")}
+
+_TEXT_SEEDS = {
+    "svmlight": ["# note\n1 qid:4 2:1 4:2.5 # 9\n\n0\r\n-1 1:-1e-3 3:+4\n", "1,3 0:1\n 2:nan\n", "0.5,2 10:1 2:2\n"],
+    "arff": [
+        "@relation r\n@attribute 'a b' real\n@attribute c {x,'y z'}\n@data\n1,x\n?,'y z'\n",
+        "@relation r\n@attribute s string\n@attribute d date yyyy-MM\n@data\n'a\\n',2024-02,{2} % c\n{1 2023-01}\n",
+        "@relation r\n@attribute b relational\n@attribute x real\n@attribute y real\n@end b\n@data\n'1,2\\n3,?'\n?\n",
+    ],
+    "ts": [
+        "# note\n@dimensions 2\n@classLabel true a b\n@data\n1,2:3,?:a\n4,5:6:B\n",
+        "@timeStamps true\n@targetLabel true\n@data\n(0,1),(1:1,2):(0,3):0.5\n",
+    ],
+    "json": ['[{"x": 1, "y": "a\\"}"},\n {"x": 2.5,\n "y": null}]', '{"x": [1, 2]},\n{"x": []},\n'],
+    "nd4j_text": [
+        '{\n"filefrom": "dl4j",\n"ordering": "c",\n"shape":\t[2, 2],\n"data":\n[[1.5E0, -∞], \n [0, NaN]]\n}\n'
+    ],
+}
 
 
 def attempt(name, data):
@@ -89,6 +128,8 @@ def attempt(name, data):
 
 
 def seeds(name):
+    if name in _TEXT_SEEDS:
+        return [text.encode() for text in _TEXT_SEEDS[name]]
     golden = sorted({file.read_bytes() for file in GOLDEN.glob("*/*.bin")})
     if name == "containers":
         return [data for data in golden if kind_of(Reader.of_bytes(data)) is not Kind.ARRAY]

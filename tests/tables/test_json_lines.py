@@ -84,8 +84,7 @@ def test_a_fault_beyond_the_first_lines_names_its_line(tmp_path, line, message):
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_one_array_is_told_from_lines(tmp_path, indent):
-    with pytest.raises(FormatError, match="line 1: .*one whole object on each line"):
-        opened(tmp_path, json.dumps([{"x": 1}, {"x": 2}], indent=indent), "data.json")
+    assert read(tmp_path, json.dumps([{"x": 1}, {"x": 2}], indent=indent), "data.jsonl") == {"x": [1, 2]}
 
 
 def test_a_late_key_is_not_dropped_in_silence(tmp_path):
