@@ -33,6 +33,7 @@ def test_it_reads_what_scikit_learn_writes(zero_based, any_size):
     assert list(map(int, data.metadata)) == list(IDS + 7)
     dump_svmlight_file(X, TAGS, "tags.svm", zero_based=zero_based, multilabel=True)
     assert read("tags.svm") == dl.DataSet(X, TAGS, label_names=list("0123"))
+    assert np.array_equal(read("tags.svm", classes=list("01234")).labels, np.pad(TAGS, [(0, 0), (0, 1)]))
     dump_svmlight_file(X, TARGETS[:, 0], "targets.svm", zero_based=zero_based)
     assert np.array_equal(read("targets.svm").labels, TARGETS[:, :1])
 
@@ -108,7 +109,7 @@ def test_datavec_reads_the_same_arrays_from_our_files_and_from_others():
     dl.convert(dl.DataSet(X, TAGS), "tags.svm")
     dl.convert(dl.DataSet(X, TARGETS), "targets.svm")
     dump_svmlight_file(sparse.csr_matrix(X), IDS, "zero.svm", zero_based=True)
-    saved(ODD.replace("\n\n", "\n"), "odd.svm")  # DataVec fails on a blank line
+    saved(ODD.replace("\n\n", "\n").replace("  ", " "), "odd.svm")  # DataVec fails on those
     # Classes, features, the first index and outputs.
     jobs = {"classes": (3, 12, 1, 1), "tags": (0, 12, 1, 4), "targets": (-1, 12, 1, 2), "zero": (3, 12, 0, 1)}
     jobs["odd"] = (3, 4, 1, 1)

@@ -1,6 +1,6 @@
 """The .ts files of sktime and aeon, and their form of ARFF, against aeon's recorded answers.
 
-aeon pins NumPy, so it is no dependency. To record again, run `python tests/formats/record_aeon.py` where it is installed.
+aeon pins NumPy, so it is no dependency. To record again, run record_aeon.py where it is installed.
 """
 
 import json
