@@ -27,7 +27,8 @@ from dl4j_dataset._wording import counted, listed, option, quoted
 
 _FEWEST_GATHERED = 100  # neighbouring numbers of a sparse file, which then become one column of vectors
 _BY_ROWS = "{}.T"
-_NOT_PLAIN = re.compile(rb"""["\\{%\t]|, *,|, *[\r\n]|[\r\n] *,|^ *,""")
+_NOT_PLAIN = r"""["\\{%\t]|(^|[\r\n,]) *,|, *[\r\n]"""
+_NOT_PLAIN_WITH_QUOTES = r"'\?'|''| ,|, |(^|[\r\n']) | [\r\n']"
 
 
 def open_table(file: TableFile) -> ArffTable:
@@ -121,12 +122,12 @@ class ArffTable(LineTable):
     def _parser(self, readers: Sequence[CellReader]) -> Parser:
         """It gives a block's cells as one object, from which `_converted` takes a few rows at a time."""
         self._read.update(reader.column for reader in readers)
-        may_be_plain = not any(reader.column.depth for reader in readers)
+        may_be_plain = len(self._attributes) > 1 and not any(reader.column.depth for reader in readers)
         types = {str(self._places[reader.column.position][0]): pa.string() for reader in readers} or {"0": pa.string()}
 
         def parse(block: Block) -> tuple[int, list[Any]]:
             numbers, lines = data_lines(block.data, "%")
-            table = self._read_with_arrow(block.data, types) if may_be_plain else None
+            table = self._read_with_arrow(block.data, types) if may_be_plain and _is_plain(block.data) else None
             if table is not None and table.num_rows == len(lines):
                 return len(lines), [table]
             try:
@@ -139,12 +140,6 @@ class ArffTable(LineTable):
         return parse
 
     def _read_with_arrow(self, data: bytes, types: dict[str, pa.DataType]) -> pa.Table | None:
-        """None where it might not find what `_Cells` does."""
-        quotes = data.count(b"'")
-        if len(self._attributes) < 2 or quotes % 2 or _NOT_PLAIN.search(data):
-            return None
-        if quotes and re.search(rb"'\?'|''| ,|, |(^|[\r\n']) | [\r\n']", data):
-            return None
         names = list(map(str, range(len(self._attributes))))
         reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
         conversion = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False)
@@ -172,6 +167,13 @@ class ArffTable(LineTable):
             return cells.column(at) if inner is None else cells.steps(at, None if column.depth == 2 else inner)
         except BadLine as bad:
             raise BadCell(bad.line, column, bad.problem) from None
+
+
+def _is_plain(data: bytes) -> bool:
+    """Whether Arrow would find what `_Cells` does. Arrow's patterns are many times as fast as Python's."""
+    quotes = data.count(b"'")
+    pattern = f"{_NOT_PLAIN}|{_NOT_PLAIN_WITH_QUOTES}" if quotes else _NOT_PLAIN
+    return not quotes % 2 and not pc.match_substring_regex(pa.array([data]), pattern)[0].as_py()
 
 
 def _kind(attribute: Attribute) -> Kind:

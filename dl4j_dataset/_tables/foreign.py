@@ -43,6 +43,7 @@ _TEXTS = {
     r"# Created by Octave(?s:.*?(?:# ndims:|(?:\r?\n){3}# name:))": (
         "Octave's text, with several variables or more than two axes; save them with save -v7"
     ),
+    r"(?:(?://|#|```)[^\r\n]*[\r\n]\s*)+\[\s*\{\s*\"": "JSON with a comment or a code fence; remove those lines",
     r"%%MatrixMarket": "a Matrix Market file; load it with scipy.io.mmread, and pass the matrix to convert",
     r"\s*\[\s*(?:\[[\s\[]*[-\d\"]|-?[\d.]+\s*,[-+.\deE\s,]*(?:\]\s*)?\Z)": (
         "lists in brackets, as JSON has them; load them with json.load, and save them with numpy.save"

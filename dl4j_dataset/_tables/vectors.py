@@ -86,4 +86,5 @@ def dense_lists(vectors: pa.Array, size: int) -> pa.Array:
 
 
 def _numbers(array: pa.Array, missing: int = 0) -> Array:
-    return np.asarray(array.cast(pa.int64(), safe=False).fill_null(missing))
+    array = array.cast(pa.int64(), safe=False)
+    return np.asarray(array.fill_null(missing) if array.null_count else array)

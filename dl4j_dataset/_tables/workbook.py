@@ -57,10 +57,17 @@ class SheetTable(CsvTable):
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return [self._choice, *super().notes] if self._choice else super().notes
+
+    def suggestion(self, name: str) -> str:
+        return super().suggestion(name) + (f" We {self._choice}." if self._choice else "")
+
+    @property
+    def _choice(self) -> str:
         name, others = quoted(self._sheet.name), listed(map(quoted, self._sheet.others))
         if not others or self._options.sheet is not None:
-            return super().notes
-        return [f"read the sheet {name}, and left out {others}. To choose, pass {option('sheet')}", *super().notes]
+            return ""
+        return f"read the sheet {name}, and left out {others}. To choose, pass {option('sheet')}"
 
     def settled(self) -> Settled:
         return replace(super().settled(), separator=None, quote=None, decimal=None, encoding=None)

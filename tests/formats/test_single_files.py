@@ -123,6 +123,7 @@ FOREIGN = {
     "pickle": lambda: pickle.dumps(X),
     "web page": FRAME.to_html,
     "lists in brackets": lambda: json.dumps(X.tolist()),
+    "code fence": lambda: f"```json\n{SPELLINGS['indented']}\n```",
     "Octave": lambda: "# Created by Octave 9\n" + OCTAVE.format("a") + OCTAVE.format("b"),
     "safetensors": lambda: b'\x08\0\0\0\0\0\0\0{"a":{}}',
     "Monash": lambda: "@relation r\n@attribute series_name string\n@frequency yearly\n@data\nT1:1,2\n",

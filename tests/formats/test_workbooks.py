@@ -49,6 +49,7 @@ def test_a_fault_is_named_by_its_row_in_the_sheet():
     save([*ROWS, [datetime(2024, 3, 2), "#DIV/0!", 1, True, "c"]])
     with pytest.raises(dl.DataError, match="in.xlsx, sheet 'Pots', row 7, column 'weight': the value is missing"):
         read("in.xlsx", features="weight")
+    assert "left out 'Sheet', 'More'. To choose, pass --sheet" in command("in.xlsx out.bin --label x", 1)
 
 
 def test_opendocument():
