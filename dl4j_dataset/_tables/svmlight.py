@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ from dl4j_dataset._containers.vocabulary import MOST_CLASSES, Vocabulary
 from dl4j_dataset._tables.cells import BadCell, CellReader
 from dl4j_dataset._tables.column import Column, folded
 from dl4j_dataset._tables.lines import Block, LineTable, Parser
-from dl4j_dataset._tables.svmlight_lines import Lines
+from dl4j_dataset._tables.svmlight_lines import Lines, glance
 from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset._tables.vectors import MOST_ENTRIES, vectors_of
 from dl4j_dataset._wording import option
@@ -69,29 +70,21 @@ class SvmLightTable(LineTable):
 
     def _survey(self) -> _Survey:
         """Only the whole file tells the width."""
-        found, parts = _Survey(), []
+        found = _Survey()
 
-        def look(block: Block) -> tuple[int, list[pa.Array]]:
-            lines = Lines(block.data)
-            labels = pc.split_pattern(lines.labels, ",")
-            parts.append(
-                _Survey(
-                    int(lines.indices.min(initial=MOST_ENTRIES)),
-                    int(lines.indices.max(initial=-1)),
-                    set(_without_plus(labels.flatten().unique()).to_pylist()) - {""},
-                    len(labels.flatten()) > len(labels) - labels.null_count,
-                    lines.qids.null_count < len(lines.qids),
-                )
-            )
-            return len(lines), []
+        def look(block: Block) -> tuple[int, list[Any]]:
+            seen = glance(block.data)
+            return seen.rows, [seen]
 
-        for _ in self._parsed(look):
-            while parts:
-                part = parts.pop()
-                found.lowest, found.highest = min(found.lowest, part.lowest), max(found.highest, part.highest)
-                found.labels |= part.labels if len(found.labels) <= MOST_CLASSES else set()
-                found.has_several |= part.has_several
-                found.has_qid |= part.has_qid
+        for _, (seen,), _ in self._parsed(look):
+            found.lowest = int(seen.indices.min(initial=found.lowest))
+            found.highest = int(seen.indices.max(initial=found.highest))
+            found.has_qid |= seen.has_qid
+            distinct = seen.labels.unique().drop_null()
+            labels = pc.split_pattern(distinct, ",").flatten()
+            found.has_several |= len(labels) > len(distinct)
+            if len(found.labels) <= MOST_CLASSES:
+                found.labels |= set(_without_plus(labels).to_pylist()) - {""}
         return found
 
     @property
@@ -148,7 +141,7 @@ def _has_fraction(label: str) -> bool:
 
 
 def _without_plus(labels: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(labels, r"^\+", "")
+    return pc.ascii_ltrim(labels, "+")
 
 
 def _cells(lines: Lines, reader: CellReader) -> pa.Array:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._tables.lines import data_lines
 from dl4j_dataset._tables.text import BadLine, count_lines, line_ends
 from dl4j_dataset._tables.vectors import MOST_ENTRIES, TOO_LONG
 from dl4j_dataset._wording import quoted
@@ -18,13 +20,51 @@ _COLON, _SPACE = b": "
 _MOST_DIGITS = 9
 
 
+class Glance(NamedTuple):
+    rows: int
+    indices: Array
+    labels: pa.Array
+    has_qid: bool
+
+
+def glance(data: bytes) -> Glance:
+    """What settles the columns, at a fraction of the cost of `Lines`, which is left to find the faults."""
+    bare = _bare(data)
+    codes = np.frombuffer(bare, np.uint8)
+    indices, digits = _numbers_before(codes, np.flatnonzero(codes == _COLON))
+    if indices.max(initial=0) > MOST_ENTRIES or b"\0" in bare:
+        lines = Lines(data)
+        return Glance(len(lines), lines.indices, lines.labels, lines.qids.null_count < len(lines))
+    texts = data_lines(bare)[1]
+    labels = pc.extract_regex(texts, r"^(?P<label>[^\0- :]+)(?:[\0- ]|$)").flatten()[0]
+    are_indices = digits > 0
+    return Glance(len(texts), indices[are_indices], labels, not are_indices.all() and b"qid:" in bare)
+
+
+def _bare(data: bytes) -> bytes:
+    """Without comments, and with a line end at either side."""
+    return b"".join((b"\n", re.sub(rb"#[^\r\n]*", b" ", data) if b"#" in data else data, b"\n"))
+
+
+def _numbers_before(codes: Array, colons: Array) -> tuple[Array, Array]:
+    """Each number and its count of digits. Reading back from the colons is several times as fast as a cast of each."""
+    numbers, counts = np.zeros(len(colons), np.int32), np.zeros(len(colons), np.uint8)
+    goes_on = np.ones(len(colons), bool)
+    for place in range(_MOST_DIGITS):
+        digits = codes.take(colons - (place + 1), mode="clip") - np.uint8(ord("0"))
+        goes_on &= digits < 10
+        if not goes_on.any():
+            break
+        numbers += (digits * goes_on).astype(np.int32) * 10**place
+        counts += goes_on
+    return numbers, counts
+
+
 class Lines:
     """A mark is a colon, or like Java any byte up to the space. Word number n lies between the marks n and n + 1."""
 
     def __init__(self, data: bytes) -> None:
-        if b"#" in data:
-            data = re.sub(rb"#[^\r\n]*", b" ", data)
-        self._data = b"".join((b"\n", data, b"\n"))
+        self._data = _bare(data)
         codes = np.frombuffer(self._data, np.uint8)
         self._marks = np.flatnonzero((codes <= _SPACE) | (codes == _COLON))
         kinds, self._lengths = codes.take(self._marks), np.diff(self._marks.astype(np.int32)) - 1
@@ -76,24 +116,18 @@ class Lines:
 
     def _taken_qids(self, codes: Array) -> pa.Array:
         """They are no pairs from then on."""
-        qid_of_row, words = np.full(len(self), -1), self._pairs[:0]
-        if b"q" in self._data:
-            maybe = np.flatnonzero(codes[self._marks[self._pairs] + 1] == ord("q"))
-            found = maybe[np.asarray(pc.equal(self._texts(self._pairs[maybe]), "qid"))]
-            words, self._pairs = self._pairs[found], np.delete(self._pairs, found)
-            qid_of_row[self._row_starts.searchsorted(words, "right") - 1] = np.arange(len(words))
+        if b"q" not in self._data:
+            return pa.nulls(len(self), pa.string())
+        maybe = np.flatnonzero(codes[self._marks[self._pairs] + 1] == ord("q"))
+        found = maybe[np.asarray(pc.equal(self._texts(self._pairs[maybe]), "qid"))]
+        words, self._pairs = self._pairs[found], np.delete(self._pairs, found)
+        qid_of_row = np.full(len(self), -1)
+        qid_of_row[self._row_starts.searchsorted(words, "right") - 1] = np.arange(len(words))
         return _picked(self._texts(words + 1), qid_of_row)
 
     def _indices(self, codes: Array) -> Array:
-        """Digit by digit from the colon, which is several times as fast as a cast of each."""
-        at, lengths = self._marks[1:].take(self._pairs), self._lengths.take(self._pairs)
-        indices, is_odd = np.zeros(len(at), np.int32), (lengths == 0) | (lengths > _MOST_DIGITS)
-        for place in range(min(lengths.max(initial=0), _MOST_DIGITS)):
-            at -= 1
-            digits = (codes.take(at, mode="clip") - np.uint8(ord("0"))) * (lengths > place)
-            is_odd |= digits > 9
-            indices += digits.astype(np.int32) * 10**place
-        odd = self._pairs[is_odd | (indices > MOST_ENTRIES)][:1]
+        indices, digits = _numbers_before(codes, self._marks[1:].take(self._pairs))
+        odd = self._pairs[(digits != self._lengths.take(self._pairs)) | (digits == 0) | (indices > MOST_ENTRIES)][:1]
         if len(odd) and self._texts(odd)[0].as_py().isdecimal():
             self._refuse(odd, f"has an index that {TOO_LONG}")
         self._refuse(odd, "does not start with an index, which is a whole number from 0")

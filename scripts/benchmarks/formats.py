@@ -1,4 +1,4 @@
-"""SVMLight to batches, beside DataVec and scikit-learn; and the memory that a large sparse matrix takes."""
+"""SVMLight to batches, beside DataVec; and the memory that a large sparse matrix takes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from harness import QUICK, Job, Timed, peak_megabytes, race, report
 from scipy import sparse
-from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+from sklearn.datasets import dump_svmlight_file
 
 import dl4j_dataset as dl
 import real_dl4j
@@ -48,11 +48,10 @@ def svmlight(folder: Path, java: subprocess.Popen, kind: str) -> None:
     jobs = {
         "datavec": Job(datavec, holds_all),
         "ours": Job(lambda: dl.convert(path, out, batch_size=BATCH_SIZE), holds_all),
-        "sklearn": Job(lambda: load_svmlight_file(path), lambda found: found[0].nnz == matrix.nnz),
     }
     seconds = race(jobs, rounds=3, warm_bytes=4 * matrix.shape[0] * width)
     work = f"SVMLight, {kind}, {matrix.shape[0]:,} x {width:,}, to batches of {BATCH_SIZE}"
-    note = f"{seconds['ours']:.2f} s; scikit-learn takes {seconds['sklearn']:.2f} s only to load it"
+    note = f"{seconds['ours']:.2f} s"
     report(work, seconds["datavec"] / seconds["ours"], "x DataVec's speed", at_least=5, note=note)
 
 
@@ -62,11 +61,12 @@ def memory(folder: Path) -> None:
     path, out = str(folder / "large.npz"), folder / "out"
     sparse.save_npz(path, matrix, compressed=False)
     np.save(folder / "labels.npy", labels)
-    sources = {"from an npz file": repr(path), "in memory, shuffled": f"sparse.load_npz({path!r}), shuffle=True"}
-    for name, source in sources.items():
-        options = f"labels_from={str(folder / 'labels.npy')!r}, batch_size={BATCH_SIZE}"
-        source, _, more = source.partition(", ")
-        call = f"dl.convert({source}, {str(out)!r}, {options}, {more})"
+    options = f"labels_from={str(folder / 'labels.npy')!r}, batch_size={BATCH_SIZE}"
+    calls = {
+        "from an npz file": f"dl.convert({path!r}, {str(out)!r}, {options})",
+        "in memory": f"dl.convert(sparse.load_npz({path!r}), {str(out)!r}, {options})",
+    }
+    for name, call in calls.items():
         work = f"assert {call}.parts['data'].shapes['features'] == {matrix.shape}"
         _, peak = peak_megabytes(work, "import dl4j_dataset as dl; from scipy import sparse")
         size = f"{matrix.shape[0]:,} x {matrix.shape[1]:,}"
