@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
-import io
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
@@ -17,6 +14,7 @@ from dl4j_dataset._extras import need
 from dl4j_dataset._formats import hdf5, named_arrays
 from dl4j_dataset._formats.array_names import choose
 from dl4j_dataset._formats.hdf5_process import Hdf5Process, Item
+from dl4j_dataset._formats.matlab_process import MatlabReader
 from dl4j_dataset._formats.npy import read_with_files
 from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.places import open_binary
@@ -110,41 +108,9 @@ def _turned(array: Any) -> Any:
 def _of_scipy(content: bytes, name: str) -> dict[str, Any]:
     need("scipy.io", "sparse", "Reading a MATLAB file")
     limits = PATIENCE + len(content) / 1e6, _MEMORY + _MEMORY_PER_BYTE * len(content)
-    with closing(LibraryProcess(_Reader, *limits)) as process:
+    with closing(LibraryProcess(MatlabReader, *limits)) as process:
         variables: dict[str, Any] = process.ask(name, "variables", content)
     return variables
-
-
-class _Reader:
-    damaged = "the file is damaged, cut short or not MATLAB's"
-
-    def __init__(self) -> None:
-        self._io: Any = importlib.import_module("scipy.io")
-
-    def variables(self, content: bytes) -> dict[str, Any]:
-        """None for one that is of no use."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", "Unreadable variable|Duplicate variable")  # which it would only skip
-            loaded = self._io.loadmat(io.BytesIO(content))
-        return dict(pair for name, value in loaded.items() if not name.startswith("__") for pair in _plain(name, value))
-
-
-def _plain(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The fields of a struct are named by their path, such as train/x."""
-    if is_sparse(value):
-        yield name, checked(value.tocsc()) if value.dtype.kind != "c" and all(value.shape) else None
-    elif type(value) is not np.ndarray or not value.size:
-        yield name, None
-    elif value.dtype.names and value.size == 1:
-        for field in value.dtype.names:
-            yield from _plain(f"{name}/{field}", value[field].item())
-    elif value.dtype == object:
-        are_texts = all(type(one) is np.ndarray and one.dtype.kind == "U" and one.size <= 1 for one in value.flat)
-        yield name, np.array(["".join(one.flat) for one in value.flat]).reshape(value.shape) if are_texts else None
-    elif value.dtype.kind == "U":
-        yield name, np.char.rstrip(value)  # the rows of a matrix of characters are padded
-    else:
-        yield name, value.astype(value.dtype.newbyteorder("="), copy=False) if value.dtype.kind in "biuf" else None
 
 
 class _Dataset:

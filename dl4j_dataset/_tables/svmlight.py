@@ -113,7 +113,7 @@ class SvmLightTable(LineTable):
 
     @property
     def _block_bytes(self) -> int:
-        return super()._block_bytes // 4  # so that the arrays of its marks stay in the processor's cache
+        return super()._block_bytes // 2  # so that the arrays of its marks stay in the processor's cache
 
     def _row_lines(self, block: Block) -> list[int]:
         return Lines(block.data).line_numbers()
