@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +15,8 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import exact_below
 from dl4j_dataset._prepare.bundles import Bundle, Place, Run
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.vectors import dense_lists, entries_of, is_vector
+from dl4j_dataset._tables.column import Column, Request, WrongKind
+from dl4j_dataset._tables.vectors import BadVector, dense_lists, entries_of, is_vector
 
 _ALL = slice(None)
 _MOST_AT_ONCE = 1 << 22  # stored values that are sorted into their columns together
@@ -45,10 +46,10 @@ class SparseBundle(Bundle):
         matrix: Any = self._plain_matrix(data, place) if self.rows and self.numbers and self.dtype.kind == "f" else None
         if matrix is not None:
             return [matrix]
-        arrays = [
-            dense_lists(array, field.column.size) if is_vector(array.type) else array
-            for field, array in zip(self.numbers, data.columns, strict=True)
-        ]
+        arrays = []
+        for field, array in zip(self.numbers, data.columns, strict=True):
+            with _placing(field.column, place):
+                arrays.append(dense_lists(array, field.column.size) if is_vector(array.type) else array)
         return super()._read_numbers(pa.record_batch(arrays, data.schema.names) if arrays else data, place)
 
     def _plain_matrix(self, data: pa.RecordBatch, place: Place) -> _Sparse | None:
@@ -57,11 +58,13 @@ class SparseBundle(Bundle):
         for field, array in zip(self.numbers, data.columns, strict=True):
             size = field.size or 1
             if is_vector(array.type):
-                positions, values = entries_of(array, size)
+                with _placing(field.column, place):
+                    positions, values = entries_of(array, size)
             else:
                 values, gaps = field.matrix(array, place)
                 positions, values = np.arange(values.size), np.where(gaps, np.nan, values).reshape(-1)
-            if not (np.abs(values.astype(np.float64, copy=False)) < exact_below(self.dtype) / 2).all():
+            limit = exact_below(self.dtype) / 2
+            if not -limit < float(values.min(initial=0)) <= float(values.max(initial=0)) < limit:
                 return None
             if size < width:
                 positions = positions // size * width + positions % size + field.entries.start
@@ -70,6 +73,14 @@ class SparseBundle(Bundle):
         positions, values = np.concatenate(all_positions), np.concatenate(all_values)
         order = np.argsort(positions, kind="stable") if self.numbers[1:] else _ALL
         return _Sparse(positions[order], values[order], (data.num_rows, width))
+
+
+@contextmanager
+def _placing(column: Column, place: Place) -> Iterator[None]:
+    try:
+        yield
+    except BadVector as bad:
+        raise WrongKind(bad.problem, place=place(bad.row, column)).of(column) from None
 
 
 class SparseSpool(Spool):

@@ -50,7 +50,7 @@ class Request(NamedTuple):
     coded: bool = False  # give text as a dictionary array, whose values come in the order of their first rows
     exact: bool = False  # keep text as it is, where the format tells text from the spaces around it
     verbatim: bool = False  # keep it so in every format
-    sparse: bool = False  # sparse vectors may come as `vectors` has them, and not as lists with all their zeros
+    sparse: bool = False  # sparse vectors may come unchecked, as `vectors` has them, and not as lists with zeros
     as_ids: bool = False  # where a file stores ids and lists their names, give the ids as text, and not the names
 
 

@@ -421,12 +421,9 @@ def _cut(parts: Iterator[Converted], requests: Sequence[Request], readers: Seque
 
 def _as_asked(request: Request, reader: CellReader, array: pa.Array) -> pa.Array:
     column = request.column
-    if not column.size:
+    if not column.size or (request.sparse and not reader.missing and not array.null_count):
         return array
     try:
-        if request.sparse and not reader.missing and not array.null_count:
-            vectors.entries_of(array, column.size)  # which checks them, while the row of a fault can still be told
-            return array
         return replace(reader, column=replace(column, size=0)).convert(vectors.dense_lists(array, column.size))
     except (vectors.BadVector, BadCell) as bad:
         raise BadCell(bad.row, column, bad.problem) from None

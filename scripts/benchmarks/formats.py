@@ -49,7 +49,7 @@ def svmlight(folder: Path, java: subprocess.Popen, kind: str) -> None:
         "datavec": Job(datavec, holds_all),
         "ours": Job(lambda: dl.convert(path, out, batch_size=BATCH_SIZE), holds_all),
     }
-    seconds = race(jobs, rounds=3, warm_bytes=4 * matrix.shape[0] * width)
+    seconds = race(jobs, rounds=4, warm_bytes=4 * matrix.shape[0] * width)
     work = f"SVMLight, {kind}, {matrix.shape[0]:,} x {width:,}, to batches of {BATCH_SIZE}"
     note = f"{seconds['ours']:.2f} s"
     report(work, seconds["datavec"] / seconds["ours"], "x DataVec's speed", at_least=5, note=note)

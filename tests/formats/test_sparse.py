@@ -74,7 +74,7 @@ def test_memory_follows_the_batch():
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"indices": [0, 9]}, "index 9"),
+        ({"indices": [0, 9]}, "row 1 .*index 9"),
         ({"indices": [0, -1]}, "index -1"),
         ({"indptr": [0, 2, 1]}, "damaged"),
         ({"indptr": [0, 1]}, "damaged"),
