@@ -1,4 +1,6 @@
-"""Install what the tests need and run them. Arguments go to pytest.
+"""Install what the tests need and run them on all cores. Arguments go to pytest.
+
+    python scripts/test.py --quick    # every part of the package, with no Java
 
 Tests of the real DL4J are skipped without a JDK and Maven, and those of PyTorch, a download of gigabytes, without
 PyTorch. Where the variable CI is set, PyTorch is installed and a missing Java is a failure.
@@ -9,6 +11,10 @@ import sys
 
 from environment import prepare, run
 
+# The tests of one file share their JVMs, so each file goes to one worker. More workers would need too much memory.
+PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
+
 if __name__ == "__main__":
-    prepare("test", *["torch"] * bool(os.environ.get("CI")))
-    run("python", "-m", "pytest", *sys.argv[1:])
+    prepare("test", *(["torch"] if os.environ.get("CI") else []))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start many Python processes
+    run("python", "-m", "pytest", *PARALLEL, *sys.argv[1:])

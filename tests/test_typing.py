@@ -111,6 +111,7 @@ def pyright(folder):
     return {one["range"]["start"]["line"] + 1: one["message"] for one in found if one["severity"] == "error"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checker", [mypy, pyright])
 def test_a_checker_finds_the_mistakes_in_a_script_and_nothing_else(checker, tmp_path):
     # Without pandas-stubs, only pyright knows what a DataFrame has.
