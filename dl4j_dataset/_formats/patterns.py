@@ -8,6 +8,7 @@ import os
 import re
 from typing import Any
 
+from dl4j_dataset._io.places import exists
 from dl4j_dataset._io.remote import WEB, address_of, blaming, is_url, locate, redacted, scheme_of
 from dl4j_dataset._store.listing import is_clutter, natural_path_key
 
@@ -26,7 +27,7 @@ def paths_of(source: Any) -> list[str]:
 
 def _is_pattern(path: str) -> bool:
     if is_url(path):  # on the web a ? starts the query, and nothing can be listed
-        return "*" in path and scheme_of(path) not in WEB and "::" not in path
+        return "*" in path and scheme_of(path) not in WEB and "::" not in path and not exists(path)
     return any(sign in path for sign in "*?[") and not os.path.lexists(path)
 
 

@@ -108,6 +108,7 @@ def test_every_cut_is_reported():
 
 
 @pytest.mark.filterwarnings("ignore::dl4j_dataset.DataWarning")
+@pytest.mark.slow
 def test_a_changed_byte_raises_nothing_but_format_errors():
     data = encode_list([*read(MIXED), 1, 2.5, True, np.int64(1), np.float32(1)])
     refused = 0
@@ -174,6 +175,7 @@ def test_references_that_double_at_each_step_are_refused():
         read(stream_of(list_of(), *(list_of(reference(2 + n), reference(2 + n)) for n in range(80))))
 
 
+@pytest.mark.slow
 def test_a_million_entries():
     names = [f"r{number}" for number in range(1_000_000)]
     assert read(encode_list(names)) == names

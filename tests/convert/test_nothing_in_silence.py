@@ -429,6 +429,7 @@ print(refused)
 
 
 @pytest.mark.parametrize(("name", "step"), [("in.parquet", 7), ("in.arrow", 13), ("in.h5", 997), ("in.npz", 5)])
+@pytest.mark.slow
 def test_a_damaged_foreign_file_never_ends_the_process(name, step):
     dl.convert(sequences.pad([[1, 2], [3]], ["a", "b"], metadata=["x", "y"]), name)
     done = subprocess.run([sys.executable, "-c", SURVIVOR, name, str(step)], capture_output=True, text=True)
@@ -436,6 +437,7 @@ def test_a_damaged_foreign_file_never_ends_the_process(name, step):
     assert int(done.stdout) > 0
 
 
+@pytest.mark.slow
 def test_hdf5_that_makes_its_library_loop_is_refused(monkeypatch):
     monkeypatch.setattr(hdf5_process, "PATIENCE", 2)
     dl.convert(dl.DataSet.from_classes([1, 2], ["a", "b"]), "in.h5")

@@ -210,7 +210,7 @@ def test_help_has_an_example_and_every_flag_without_heavy_imports():
     assert [name for name in ("pyarrow", "rich", "pandas") if f" {name}\n" in done.stderr] == []
     manual = "".join(
         (ROOT / "docs" / page).read_text("utf-8")
-        for page in ("convert.md", "recipes.md", "tables.md", "text.md", "images.md")
+        for page in ("convert.md", "recipes.md", "tables.md", "text.md", "images.md", "formats.md", "sources.md")
     )
     for flag in (parameter.opts[0] for parameter in cli.command.params[2:]):
         assert f"  {flag} " in done.stdout

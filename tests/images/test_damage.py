@@ -52,6 +52,7 @@ def change_each_byte_of_small_files():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
+@pytest.mark.slow
 def test_one_changed_byte_never_takes_much_memory_or_the_process():
     program = (
         "from tests.images.test_damage import change_each_byte_of_small_files as run\n"
@@ -106,6 +107,7 @@ def blank_png(height, width):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF"])
+@pytest.mark.slow
 def test_200_megapixels_convert_with_a_size(kind, here):
     options = {"compression": "packbits"} if kind == "TIFF" else {}
     data = blank_png(12_500, 16_000) if kind == "PNG" else saved(Image.new("L", (16_000, 12_500), 255), kind, **options)

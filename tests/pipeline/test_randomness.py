@@ -146,6 +146,7 @@ def test_without_a_seed_what_follows_a_split_draws_anew():
 
 @pytest.mark.parametrize("first", [0, 5, WATCHED_ROWS - 1, LATE])
 @pytest.mark.parametrize("size", [1, 7, 32])
+@pytest.mark.slow
 def test_workers_cannot_change_the_output_wherever_the_draws_begin(first, size):
     def read(**workers):
         ds.config.set_seed(1)

@@ -359,6 +359,7 @@ def test_thousands_of_parts():
         lambda d: d.to_datasets(8, num_classes=10),
     ],
 )
+@pytest.mark.slow
 def test_memory_stays_flat_over_a_longer_stream(step):
     def peak(count):
         data = step(ds.GeneratorDataset(lambda: ((np.ones(500 + i % 200), i % 10) for i in range(count)), ["a", "b"]))

@@ -139,11 +139,13 @@ def piped(monkeypatch):
 
 
 @pytest.mark.parametrize(("limit", "shared"), [(6, True), (-1, True), (1, False), (0, False)])
+@pytest.mark.slow
 def test_rows_within_max_rowsize_take_shared_memory_and_others_arrive_too(piped, limit, shared):
     assert_arrives(in_workers(megabytes(2), 10, max_rowsize=limit), 2)
     assert (max(piped) < 2000) == shared
 
 
+@pytest.mark.slow
 def test_shared_memory_where_there_is_no_memfd(piped, monkeypatch, start_method):
     monkeypatch.delattr(os, "memfd_create", raising=False)
     assert_arrives(listed(ds, Indexed(10, megabytes(1))).map(lambda a: a, **PROCESSES), 1)
@@ -169,6 +171,7 @@ def test_dev_shm_is_not_used():
     assert [path.split()[0] for path in paths if "memfd:dl4j" in path or "/dev/shm" in path] == ["/memfd:dl4j-dataset"]
 
 
+@pytest.mark.slow
 def test_rows_that_grow_and_shrink_arrive(start_method):
     def row(i):
         return np.arange(100 + 7919 * (i * i % 31), dtype=np.int32)
@@ -210,6 +213,7 @@ def draw_late(i):
     return draw() if i % 7 == 5 else float(i)
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_output_whatever_the_workers(start_method):
     def output(count, processes, size):
         ds.config.set_seed(11)
@@ -234,6 +238,7 @@ def test_code_that_draws_for_few_rows_is_seeded_too():
 
 @pytest.mark.parametrize("seed", [None, 1])
 @pytest.mark.parametrize("processes", [True, False])
+@pytest.mark.slow
 def test_workers_never_share_the_global_numbers(seed, processes):
     if seed:
         ds.config.set_seed(seed)
@@ -265,6 +270,7 @@ def from_a_global():
     return GLOBAL_GENERATOR.random()
 
 
+@pytest.mark.slow
 def test_workers_never_share_the_numbers_of_the_users_own_generators(start_method):
     closed_over, bound = random.Random(0), np.random.default_rng(1).random
     steps = [types.SimpleNamespace(inner={"generator": np.random.RandomState(0)})]
@@ -340,6 +346,7 @@ def test_what_cannot_be_spawned_is_explained():
         (lambda: sys.exit(3), "exited with status 3"),
     ],
 )
+@pytest.mark.slow
 def test_a_dead_worker_is_reported_while_another_is_busy(die, message, start_method, nothing_is_left):
     with pytest.raises(RuntimeError, match=message):
         rows(in_workers(lambda i: die() if i else time.sleep(3600)))
@@ -397,6 +404,7 @@ def is_gone(process):
 
 @posix
 @pytest.mark.parametrize("end", ["exit", "Ctrl-C", "kill"])
+@pytest.mark.slow
 def test_no_worker_outlives_a_script_without_a_main_guard(tmp_path, start_method, end):
     handler = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # a background job has none
     (tmp_path / "script.py").write_text(handler + SCRIPT)

@@ -149,6 +149,7 @@ def test_auto_knows_the_kinds_of_columns(values, expected):
 @pytest.mark.parametrize(
     ("late", "expected"), [("unknown,k,7", "unknown counts as missing"), ("1,other,7", "a category")]
 )
+@pytest.mark.slow
 def test_auto_minds_what_comes_after_the_first_rows(late, expected, small_pieces, monkeypatch):
     monkeypatch.setattr(profile, "_FIRST_ROWS", 5)
     monkeypatch.setattr(profile, "HEAD_ROWS", 5)

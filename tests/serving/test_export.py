@@ -46,6 +46,7 @@ def test_what_is_no_package_never_becomes_source(here, name):
     assert not os.listdir()
 
 
+@pytest.mark.slow
 def test_a_wheel_ships_it(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", ROOT], cwd=tmp_path, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

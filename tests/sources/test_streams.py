@@ -96,6 +96,7 @@ def test_a_stream_that_fails_leaves_the_old_output():
 
 
 @pytest.mark.parametrize("kind", ["frames", "parts"])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rows(kind, monkeypatch):
     monkeypatch.setattr(spool, "MEMORY_BYTES", 1 << 20)
     monkeypatch.setattr(examples, "PIECE_BYTES", 1 << 19)

@@ -256,11 +256,11 @@ def test_many_files_take_no_handles_and_little_pickle(tmp_path):
     content = numbered(2).to_bytes()
     for index in range(3000):
         (tmp_path / f"dataset-{index}.bin").write_bytes(content)
-    before = psutil.Process().open_files()
+    before = [file.path for file in psutil.Process().open_files()]
     saved = dl.open(tmp_path)
     batches = iter(saved.batches(1000, shuffle=True))
     assert (len(saved), len(next(batches)), len(saved[:])) == (6000, 1000, 6000)
-    assert psutil.Process().open_files() == before
+    assert [file.path for file in psutil.Process().open_files()] == before
     assert len(pickle.dumps(saved)) < 3000 * (len(str(tmp_path)) + 120)
 
 

@@ -26,6 +26,7 @@ def path(tmp_path_factory):
         file.unlink()
 
 
+@pytest.mark.slow
 def test_it_round_trips(path):
     crossing = 2**31 // (8 * COLUMNS)
     assert dl.open(path)[crossing - 2 :] == batch(crossing - 2, ROWS)

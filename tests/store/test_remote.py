@@ -128,6 +128,7 @@ def test_a_failed_write_keeps_the_old_object(root, megabytes):
         assert not fsspec.filesystem("s3").list_multipart_uploads("bucket")
 
 
+@pytest.mark.slow
 def test_an_upload_in_parts(bucket):
     large = numbered(14_000, width=1000)
     dl.save_merged(large.batches(5000), f"{bucket}/one.bin")
@@ -142,6 +143,7 @@ def test_a_failed_source_keeps_the_old_folder(root):
 
 
 @pytest.mark.parametrize("failing", [0, 14])
+@pytest.mark.slow
 def test_one_failed_upload_among_many_keeps_the_old_folder(bucket, monkeypatch, failing):
     dl.save_batches(DATA, f"{bucket}/a", 15)
     commit = s3fs.S3File.commit
@@ -158,6 +160,7 @@ def test_one_failed_upload_among_many_keeps_the_old_folder(bucket, monkeypatch, 
 
 
 @pytest.mark.parametrize("failing_move", [None, 0, 2, 3, 4])
+@pytest.mark.slow
 def test_a_reader_never_sees_old_and_new_together_and_a_failure_restores_the_old(root, monkeypatch, failing_move):
     dl.save_batches(DATA, f"{root}/a", 10)
     move, seen = remote_writes._move, []
@@ -218,6 +221,7 @@ def test_an_object_that_changes_under_it_is_an_error(root, new):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["spawn", *["fork"] * (sys.platform == "linux")])
+@pytest.mark.slow
 def test_workers_read_s3(bucket, method):
     dl.save_batches(DATA, f"{bucket}/a", 10)
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:

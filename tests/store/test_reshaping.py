@@ -196,6 +196,7 @@ def test_metadata_of_only_some_examples_is_dropped_aloud(tmp_path):
 
 
 @pytest.mark.parametrize("work", ["stream", "merge", "rebatch", "shuffle"])
+@pytest.mark.slow
 def test_the_data_is_never_held(tmp_path, monkeypatch, work):
     limit_blocks(monkeypatch, 1 << 20)
     stream = (numbered(100, start, width=1000) for start in range(0, 20_000, 100))  # 80 MB
