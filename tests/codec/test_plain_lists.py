@@ -34,7 +34,7 @@ def parsed(data):
     return java._parse(Reader.of_bytes(data), bytearray())
 
 
-@settings(max_examples=400)
+@settings(max_examples=7 * settings.default.max_examples)
 @given(NUMBERS | st.lists(TEXTS, min_size=1))
 @example([math.inf, -math.inf, -0.0])
 @example(["x" * 255] * 2)
@@ -70,7 +70,7 @@ def test_other_lists_are_left_to_the_general_writer(values):
     assert encode_list(values) == write_list(values)
 
 
-@settings(max_examples=200)
+@settings(max_examples=4 * settings.default.max_examples)
 @given(NUMBERS, st.data())
 def test_numbers_are_read_as_the_parser_reads_them_and_save_alike(values, draws):
     data = write_list(values)

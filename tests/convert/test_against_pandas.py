@@ -115,7 +115,7 @@ def convert(frame, options, source, **more):
         return dl.convert(source, "out" if more else "out.bin", force=True, **options, **more)
 
 
-@settings(max_examples=150)
+@settings(max_examples=3 * settings.default.max_examples)
 @given(jobs())
 def test_convert_equals_the_reference(job):
     expected = reference(*job[:2])

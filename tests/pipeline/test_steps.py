@@ -68,7 +68,7 @@ STEPS = {  # on a dataset, and on a list
 }
 
 
-@settings(max_examples=300)
+@settings(max_examples=5 * settings.default.max_examples)
 @given(
     st.sampled_from(list(SOURCES)),
     st.integers(1, 20),

@@ -189,7 +189,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=7 * settings.default.max_examples)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.binary(max_size=40), st.booleans())
 def test_any_content_gives_a_result_or_a_format_error(tmp_path, content, as_time):
     with suppress(FormatError):
@@ -221,7 +221,7 @@ CELLS = [
 NOISE = [[], [" "], ['""'], ["#note"], ["# note", ""], ["```"], ["1", "2", ""]]
 
 
-@settings(max_examples=300)
+@settings(max_examples=5 * settings.default.max_examples)
 @given(
     st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=2) | st.sampled_from(NOISE), max_size=6),
     st.sampled_from(",; "),
