@@ -12,13 +12,11 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._extras import need
 from dl4j_dataset._formats import hdf5, named_arrays
-from dl4j_dataset._formats.array_names import choose
 from dl4j_dataset._formats.hdf5_process import Hdf5Process, Item
 from dl4j_dataset._formats.matlab_process import MatlabReader
 from dl4j_dataset._formats.npy import read_with_files
 from dl4j_dataset._formats.source import Found, Source
 from dl4j_dataset._io.places import open_binary
-from dl4j_dataset._tables.frames import ArraysTable
 from dl4j_dataset._tables.library_process import LibraryProcess
 from dl4j_dataset._tables.sparse import SparseMatrix, checked, is_sparse
 from dl4j_dataset._tables.table import Table
@@ -54,7 +52,7 @@ def read(source: Source) -> Found | Table:
 
 def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
     options, (first, *others) = source.options, arrays
-    if any(map(is_sparse, arrays.values())) or (others and source.as_table):
+    if any(map(is_sparse, arrays.values())):
         return _table(source, arrays)
     if others or first in options.features:
         return named_arrays.read(source, arrays)
@@ -62,22 +60,8 @@ def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
 
 
 def _table(source: Source, arrays: Mapping[str, Any]) -> Table:
-    """Arrays with the usual names keep their roles. For a recipe any others are plain columns."""
     columns = {name: SparseMatrix.of_scipy(one, source.path) if is_sparse(one) else one for name, one in arrays.items()}
-    table = ArraysTable(source.path, columns, source.options, source.earlier)
-    try:
-        names = choose(source.path, arrays, source.options)
-    except DataError:
-        if source.as_table:
-            return table
-        raise
-    implied: dict[str, Any] = {} if source.as_table else {"features": names.features}
-    if labels := list(filter(None, names.labels)):
-        implied["label"] = labels
-    if any(arrays[name].shape[1:] for name in labels):
-        implied["regression"] = True  # so a one-hot matrix stays as it is
-    table.implied = implied
-    return table
+    return named_arrays.as_table(source, columns)
 
 
 def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:

@@ -46,6 +46,10 @@ _APART = "the labels"
 
 
 def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, Any] | None = None) -> Found | Table:
+    if opened.as_table and getattr(opened.options, "auto", False) and has_axes(arrays):
+        found: Any = read(opened._replace(as_table=False), arrays, mark)
+        note = f"{option('auto', True)} chose nothing, because arrays of three or more axes stay as they are"
+        return Found(found.examples, [note, *found.notes])
     if not opened.as_table and opened.labels:
         options = replace(opened.options, labels_from=None)
         features = choose(opened.path, arrays.keys(), options).features
@@ -55,10 +59,33 @@ def read(opened: Source, arrays: Mapping[str, StoredArray], mark: Mapping[str, A
         return examples_of(opened.path, arrays, options, opened.spool, None)
     if not opened.as_table:
         return examples_of(opened.path, arrays, opened.options, opened.spool, mark)
+    return as_table(opened, {name: one for name, one in arrays.items() if name not in ("label_names", PACKED_METADATA)})
+
+
+def has_axes(arrays: Mapping[str, StoredArray]) -> bool:
+    """Whether they hold sequences or images, and so are no table."""
+    return any(len(array.shape) > 2 for array in arrays.values())
+
+
+def as_table(opened: Source, arrays: Mapping[str, Any]) -> Table:
+    """Arrays with the usual names keep their roles. For a recipe any others are plain columns."""
     from dl4j_dataset._tables.frames import ArraysTable
 
-    columns = {name: array for name, array in arrays.items() if name not in ("label_names", PACKED_METADATA)}
-    return ArraysTable(opened.path, columns, opened.options, opened.earlier)
+    table = ArraysTable(opened.path, arrays, opened.options, opened.earlier)
+    try:
+        names = choose(opened.path, arrays, opened.options)
+    except DataError:
+        if opened.as_table:
+            return table
+        raise
+    implied: dict[str, Any] = {} if opened.as_table else {"features": names.features}
+    labels = list(filter(None, names.labels))
+    if labels and not opened.options.label:
+        implied["label"] = labels
+    if any(arrays[name].shape[1:] not in ((), (1,)) for name in labels):
+        implied["regression"] = True  # so a one-hot matrix stays as it is
+    table.implied = implied
+    return table
 
 
 def examples_of(

@@ -116,7 +116,8 @@ def read_with_files(source: Source, arrays: dict[str, Any]) -> Found | Table:
         if isinstance(key, str) and key not in arrays and not re.fullmatch(r"[-0-9,: ]+", key):
             arrays[key] = open_array(key, source.spool)
     keys = (*options.features, *options.label, *options.drop, *options.one_hot)
-    is_table = source.as_table or has_fields or options.window or options.id is not None or options.lists == "steps"
+    has_columns = source.as_table and not named_arrays.has_axes(arrays)
+    is_table = has_columns or has_fields or options.window or options.id is not None or options.lists == "steps"
     if len(arrays) == 1 and (is_table or any(key not in arrays for key in keys)):
         from dl4j_dataset._tables.frames import table_of_matrix
 

@@ -173,3 +173,19 @@ def test_a_damaged_note_in_a_table_is_an_error(options):
     pq.write_table(pa.table({"a": [1]}, metadata={"dl4j_dataset": mark}), "in.parquet")
     with pytest.raises(dl.FormatError, match="in.parquet: its note on how to read it is damaged"):
         read("in.parquet")
+
+
+def test_auto_takes_y_for_the_labels_and_not_for_a_feature(tmp_path):
+    np.savez(tmp_path / "xy.npz", x=np.random.default_rng(0).random((12, 3)), y=[0, 1, 2] * 4)
+    done = dl.convert(tmp_path / "xy.npz", tmp_path / "out.bin", auto=True)
+    assert done.parts["data"].shapes == {"features": (12, 3), "labels": (12, 3)}
+
+
+@pytest.mark.parametrize("name", ["masked.npz", "alone.npy"])
+def test_auto_leaves_sequences_as_they_are_as_inspect_advises(name, here):
+    data = dl.sequences.pad([np.random.default_rng(0).random((steps, 2)) for steps in (2, 3, 4)], list("aba"))
+    dl.convert(data, "masked.npz")
+    np.save("alone.npy", data.features)
+    assert "--auto" in dl.inspect(name)["command"]
+    assert "chose nothing" in dl.convert(name, "out.bin", auto=True).notes[0]
+    assert dl.load("out.bin") == (data if name == "masked.npz" else dl.DataSet(data.features))
