@@ -348,9 +348,7 @@ class Bundle:
                 by_column = self._read_floats(data, place)
                 matrix = np.array(by_column, self._stored_type, order="C")
         if is_first:
-            stops = np.cumsum([field.size or 1 for field in self.numbers]).tolist()
-            for field, stop in zip(self.numbers, stops, strict=True):
-                field.entries = slice(stop - (field.size or 1), stop)
+            self._lay_out()
         if self.dtype.kind == "f" and matrix.size:
             exact = exact_below(self.dtype) * (1 - 2**-10)  # what is just below may be rounded up to it
             if -exact < float(matrix.min()) and float(matrix.max()) < exact:  # false for NaN as well
@@ -363,6 +361,11 @@ class Bundle:
         for index in self._fields_at(gaps.any(axis=0)):
             self.numbers[index].note_gaps(gaps[:, self.numbers[index].entries], self.rows, place)
         return [matrix] if self.dtype.kind == "f" else [matrix, gaps]
+
+    def _lay_out(self) -> None:
+        stops = np.cumsum([field.size or 1 for field in self.numbers]).tolist()
+        for field, stop in zip(self.numbers, stops, strict=True):
+            field.entries = slice(stop - (field.size or 1), stop)
 
     def _fields_at(self, entries: Any) -> list[int]:
         found = np.flatnonzero(entries)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -155,6 +156,12 @@ def spans(count: int, bytes_each: int, first: int = 0) -> Iterator[slice]:
     """Cuts `count` examples into pieces."""
     step = max(1, PIECE_BYTES // max(1, bytes_each))
     return (slice(first + start, first + min(start + step, count)) for start in range(0, count, step))
+
+
+def round_spans(first: int, stop: int, bytes_each: int) -> Iterator[slice]:
+    """Cuts at the multiples of a power of two. Batches mostly end there too, and then need no copying together."""
+    step = 1 << (max(1, PIECE_BYTES // bytes_each).bit_length() - 1)
+    return itertools.starmap(slice, itertools.pairwise([first, *range(first - first % step + step, stop, step), stop]))
 
 
 def padded_spans(lengths: Array, step_bytes: int) -> Iterator[slice]:

@@ -42,8 +42,14 @@ class SparseBundle(Bundle):
         return [one._replace(sparse=one.kind == "number" and bool(one.column.size)) for one in super().requests]
 
     def _read_numbers(self, data: pa.RecordBatch, place: Place) -> Run:
-        """The first rows settle where each column lies, so they take the usual way. So do rows with odd values."""
-        matrix: Any = self._plain_matrix(data, place) if self.rows and self.numbers and self.dtype.kind == "f" else None
+        """Rows with odd values take the usual way. So do the first, if only they can tell where each column lies."""
+        if self._has_lists is None and self.numbers and all(map(_has_its_size, self.numbers, data.schema.types)):
+            for field in self.numbers:
+                field.size = field.column.size
+            self._has_lists = True
+            self._lay_out()
+        is_laid_out = self._has_lists is not None and self.numbers
+        matrix: Any = self._plain_matrix(data, place) if is_laid_out and self.dtype.kind == "f" else None
         if matrix is not None:
             return [matrix]
         arrays = []
@@ -73,6 +79,10 @@ class SparseBundle(Bundle):
         positions, values = np.concatenate(all_positions), np.concatenate(all_values)
         order = np.argsort(positions, kind="stable") if self.numbers[1:] else _ALL
         return _Sparse(positions[order], values[order], (data.num_rows, width))
+
+
+def _has_its_size(field: Any, stored: pa.DataType) -> bool:
+    return is_vector(stored) and getattr(field.encoder, "size", None) in (None, field.column.size)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from dl4j_dataset._prepare import examples
 from dl4j_dataset._prepare.assembly import Values, assemble
 from dl4j_dataset._prepare.bundles import Bundle, Field, Run
 from dl4j_dataset._prepare.encoding import Encoding
-from dl4j_dataset._prepare.examples import Examples, Marked, padded_spans, spans
+from dl4j_dataset._prepare.examples import Examples, Marked, padded_spans, round_spans, spans
 from dl4j_dataset._prepare.normalizer import scaled
 from dl4j_dataset._prepare.pictures import ImageEncoding
 from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
@@ -36,6 +36,8 @@ T = TypeVar("T", bound="TableExamples")
 
 # A row for each example; rows that are an example's steps; or one row that is laid at its example's last step.
 Form = Literal["flat", "steps", "last"]
+
+_WIDE_BYTES = 4096  # of an example, from which a piece holds only a few batches
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +153,8 @@ class TableExamples(Examples):
         lengths = [track.lengths for track in self.tracks if track.lengths is not None]
         if lengths:
             cuts = padded_spans(np.maximum.reduce(lengths), step_bytes)
+        elif step_bytes >= _WIDE_BYTES:
+            cuts = (cut for a, b in pairwise(self.tracks[0].runs.starts) for cut in round_spans(a, b, step_bytes))
         else:  # within runs, which then need no joining
             cuts = (cut for a, b in pairwise(self.tracks[0].runs.starts) for cut in spans(b - a, step_bytes, a))
         for span in cuts:
