@@ -36,4 +36,4 @@ def load_arrow() -> None:
 
 
 def _unfit(library: str, error: Exception, fix: str) -> ImportError:
-    return ImportError(f"{library} cannot be loaded beside NumPy {np.__version__} ({error}). Run: {fix}")
+    return ImportError(f"{library} cannot be loaded ({error}). It may not suit NumPy {np.__version__}. Run: {fix}")

@@ -1,8 +1,8 @@
 """Run the tests on Windows Python, under Wine, on Linux x86-64. Arguments go to pytest.
 
-It needs Wine (in Debian, the packages wine and wine64), micromamba, a JDK and Maven. The first run sets up a Windows
-Python, a Windows JDK and DL4J's Windows jars, in .wine or in the folder that DL4J_DATASET_WINE names. Tests that are
-marked `trains` are left out, because a JVM under Wine crashes when a network is fitted.
+It needs micromamba, a JDK, Maven, and Debian's packages wine, wine64 and binutils-mingw-w64-x86-64. The first run sets
+up a Windows Python and JDK, in .wine or in the folder that DL4J_DATASET_WINE names, and fetches DL4J's Windows jars.
+Tests that are marked `trains` are left out, because a JVM under Wine crashes when a network is fitted.
 """
 
 from __future__ import annotations
@@ -20,9 +20,10 @@ from environment import ROOT
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
 PYTHON, SITE = HOME / "python", HOME / "site"
 PYTHON_VERSION = "3.11"
+LINKER = "x86_64-w64-mingw32-ld"
 EXTRAS = "excel,hdf5,images,java,plot,remote,sparse,text,vision"
 PACKAGES = (
-    *("hypothesis", "javaobj-py3", "openpyxl", "pandas", "polars", "psutil", "scikit-learn"),
+    *("datasets", "hypothesis", "javaobj-py3", "openpyxl", "pandas", "polars", "psutil", "scikit-learn"),
     *("pytest", "pytest-timeout", "pytest-xdist"),
     *("colorama", "tzdata"),  # pip judges which platform needs what by the one that it runs on
     "numpy==2.2.6",  # later ones call functions that Wine 8 lacks
@@ -74,6 +75,13 @@ def set_up() -> None:
     stamp.touch()
 
 
+def add_missing_library() -> None:
+    """Rust programs, such as Polars, ask for their random bytes under a name that Wine 8 lacks."""
+    exports = HOME / "bcryptprimitives.def"
+    exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    subprocess.check_call([LINKER, "--dll", "--entry=0", "-o", PYTHON / "bcryptprimitives.dll", exports])
+
+
 def fetch_jars() -> None:
     """This machine's Maven does it, since Wine has none."""
     for release in real_dl4j.DL4J_RELEASES + real_dl4j.ND4J_ONLY_RELEASES:
@@ -84,8 +92,9 @@ def fetch_jars() -> None:
 
 
 if __name__ == "__main__":
-    if missing := [tool for tool in ("wine", "micromamba", "mvn") if not shutil.which(tool)]:
+    if missing := [tool for tool in ("wine", "micromamba", "mvn", LINKER) if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first")
     set_up()
+    add_missing_library()
     fetch_jars()
     sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", "-m", "not trains", *sys.argv[1:]))

@@ -99,7 +99,7 @@ def saved_file(folder):
 def test_a_library_that_was_built_for_another_numpy_is_named(tmp_path, monkeypatch):
     (tmp_path / "unfit.py").write_text("raise ValueError('numpy.dtype size changed')")
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(ImportError, match=r"unfit cannot be loaded beside NumPy .* pip install --upgrade unfit"):
+    with pytest.raises(ImportError, match=r"unfit cannot be loaded .* NumPy .* pip install --upgrade unfit"):
         need("unfit", "hdf5", "Reading")
 
 
