@@ -1,8 +1,8 @@
 """Run the tests on Windows Python, under Wine, on Linux x86-64. Arguments go to pytest.
 
-It needs micromamba, a JDK, Maven, and Debian's packages wine, wine64 and binutils-mingw-w64-x86-64. The first run sets
-up a Windows Python and JDK, in .wine or in the folder that DL4J_DATASET_WINE names, and fetches DL4J's Windows jars.
-Tests that are marked `trains` are left out, because a JVM under Wine crashes when a network is fitted.
+It needs micromamba, and Debian's packages wine, wine64 and binutils-mingw-w64-x86-64. The first run sets up a Windows
+Python, in .wine or in the folder that DL4J_DATASET_WINE names. The tests that need Java are left out, because a JVM
+under Wine can hang, and crashes when a network is fitted.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import real_dl4j
 from environment import ROOT
 
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
@@ -40,8 +39,7 @@ def wine(*words: str) -> int:
         "WINEPREFIX": str(HOME / "prefix"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b",
-        "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin", "Library/lib/jvm/bin")),
-        "JAVA_HOME": windows_path(PYTHON / "Library/lib/jvm"),
+        "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin")),
         "PYTHONPATH": ";".join(map(windows_path, (ROOT, SITE))),
         "LANG": "C.UTF-8",
     }
@@ -64,7 +62,7 @@ def set_up() -> None:
     if not (PYTHON / "python.exe").exists():
         shutil.rmtree(PYTHON, ignore_errors=True)
         conda = ["micromamba", "create", "-y", "-q", "-p", PYTHON, "--platform", "win-64", "--override-channels"]
-        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}", "openjdk=17"])
+        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}"])
     shutil.rmtree(SITE, ignore_errors=True)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", SITE, "--only-binary=:all:"]
     platform = ["--platform", "win_amd64", "--python-version", PYTHON_VERSION]
@@ -82,19 +80,9 @@ def add_missing_library() -> None:
     subprocess.check_call([LINKER, "--dll", "--entry=0", "-o", PYTHON / "bcryptprimitives.dll", exports])
 
 
-def fetch_jars() -> None:
-    """This machine's Maven does it, since Wine has none."""
-    for release in real_dl4j.DL4J_RELEASES + real_dl4j.ND4J_ONLY_RELEASES:
-        listing = real_dl4j.listing_of(release, "windows-x86_64")
-        if not listing.exists():
-            jars = real_dl4j.resolve(release, "windows-x86_64")
-            listing.write_text(";".join(map(windows_path, jars)), "utf-8")
-
-
 if __name__ == "__main__":
-    if missing := [tool for tool in ("wine", "micromamba", "mvn", LINKER) if not shutil.which(tool)]:
+    if missing := [tool for tool in ("wine", "micromamba", LINKER) if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first")
     set_up()
     add_missing_library()
-    fetch_jars()
-    sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", "-m", "not trains", *sys.argv[1:]))
+    sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", "-m", "not java", *sys.argv[1:]))

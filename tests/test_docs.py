@@ -103,7 +103,6 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
 
 
 @pytest.mark.java
-@pytest.mark.trains
 def test_the_java_of_the_readme_answers_a_raw_row(tmp_path):
     run_page(PAGES[0], tmp_path)
     (lines,) = [text for _, language, text in BLOCK.findall(PAGES[0].read_text("utf-8")) if language == "java"]

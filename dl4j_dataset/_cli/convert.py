@@ -28,8 +28,9 @@ class _InSections(click.Command):
 @click.argument("source", metavar="IN")
 @click.argument("target", metavar="OUT")
 def command(source: str, target: str, **options: Any) -> None:
-    """Convert between DL4J files and batch folders, CSV, TSV, JSON Lines, Parquet, Arrow, npz, npy, HDF5 and one CSV
-    for each sequence. IDX (MNIST) and folders of images are read too. Paths may be URLs.
+    """Convert between DL4J files and batch folders, CSV, TSV, JSON Lines, Parquet, Arrow, npz, npy, HDF5, SVMLight
+    and one CSV for each sequence. It also reads ARFF, .ts, workbooks, JSON, MATLAB, zip, IDX (MNIST), CIFAR, images and
+    texts. Paths may be URLs.
 
     A COLUMN is a name, a position from 0 (-1 is the last), a list a,b,c or a range a:c. For arrays it is a name, or
     another npy or IDX file.

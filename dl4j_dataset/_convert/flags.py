@@ -29,6 +29,7 @@ _OF_COLUMNS = (
 ) | {"rows", "labels_from"}
 _OF_SEQUENCES = _OF_COLUMNS | {"id", "labels_per", "labels_2d"}
 _MARKED = {*CLASS_OPTIONS, "id", "time", "metadata", "labels_per", "labels_2d", "lists", "missing", "dtype", "layout"}
+_MOST_LIKELY_CLASSES = 100
 _OWN_PLAN = {
     "label",
     "features",
@@ -109,7 +110,8 @@ def roles_of(table: Table, options: Settings, apart: Collection[Column] = ()) ->
     others = {id_column, time_column, metadata, group, *labels, *dropped, *categories, *filled}
     features = table.gathered(features, set(filter(None, others)))
     if not features and not apart:
-        raise DataError(f"no column is left for the features{table.doubt}", place=table.name)
+        forecast = f". To forecast the label from its past, pass {option('regression', True)}" if options.window else ""
+        raise DataError(f"no column is left for the features{table.doubt}{forecast}", place=table.name)
     return Roles(features, labels, categories, id_column, time_column, metadata, named, notes)
 
 
@@ -237,6 +239,10 @@ def _with_kind_of_label(
     if options.regression or options.classes or not roles.labels:
         return options
     reason = "there are several" if roles.labels[1:] else why_regression(profiles[roles.labels[0]])
+    reason = reason or ("it is to be scaled" if options.normalize_labels else None)
+    if reason and (options.stratify or options.balance) and profiles[roles.labels[0]].distinct > _MOST_LIKELY_CLASSES:
+        asked = option("stratify", True) if options.stratify else option("balance")
+        warn(f"{roles.labels[0]} looks like a number to predict, but {asked} makes each of its values a class")
     if reason is None or options.stratify or options.balance:
         decisions.append(
             f"{roles.labels[0]}: the label, as classes; to predict it as a number pass {option('regression', True)}"

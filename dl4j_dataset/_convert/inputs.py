@@ -19,10 +19,10 @@ from dl4j_dataset._prepare.examples import Examples, Marked
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import ColumnError
-from dl4j_dataset._wording import option
+from dl4j_dataset._tables.column import ColumnError, folded
+from dl4j_dataset._wording import option, quoted
 from dl4j_dataset.encoders import Text
-from dl4j_dataset.errors import DataError
+from dl4j_dataset.errors import DataError, warn
 
 if TYPE_CHECKING:
     from dl4j_dataset._convert.advice import Call
@@ -142,6 +142,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
         reading |= {"tokens": "words", "window": recipe.window, "stride": None} if is_plain else {}
     reading["as_datavec"] = any(getattr(one, "as_datavec", False) for _, one in recipe._encoders())
     table: Any = open_source(source, replace(options, **reading), spool, as_table=True, recipe=recipe)
+    _mind_other_spellings(table, recipe)
     try:
         found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
     except MissingValue as error:
@@ -151,3 +152,12 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
         )
         raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
     return Input(found.examples, [*table.first_notes, *table.notes, *found.notes], found.dropped, not to_fit)
+
+
+def _mind_other_spellings(table: Table, recipe: BaseRecipe) -> None:
+    """Where some rows have the key Age and others age, only one of the two columns is read."""
+    names = [column.name for column in table.columns]
+    used = {folded(key): key for key, _ in recipe._encoders() if isinstance(key, str)}
+    known = {*used.values(), *(recipe.source.columns if recipe.source else ())}
+    for name in (name for name in names if name not in known and used.get(folded(name)) in names):
+        warn(f"{table.name} has both {quoted(name)} and {quoted(used[folded(name)])}, and only the second is read")

@@ -57,6 +57,8 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
         summary = Summary(found.name, given, options)
         for names, parts in zip(rounds, job.rounds(given.examples), strict=True):
             job.convert_round(names, parts, given, step, summary)
+            if not options.folds and (lost := given.examples.count - sum(part.count for part in parts)) > 0:
+                summary.notes.append(f"left out {counted(lost, 'window')} at the split, which no window may cross")
         result = summary.result()
         if options.label and not (options.classes or options.classes_from or options.as_datavec):
             result.notes.extend(_note_on_ids(result.classes or []))
@@ -102,6 +104,7 @@ def reshape(sources: Sequence[str], target: str, options: Settings) -> list[tupl
 class _Job:
     def __init__(self, options: Settings, found: Format, destination: Destination, files: Files, spool: Spool) -> None:
         self._options, self._format, self._destination, self._spool = options, found, destination, spool
+        self._saves_recipe_inside = options.save_recipe and destination.is_usual_for_recipe(options.save_recipe)
         generator = np.random.default_rng(options.seed) if options.shuffle else None
         self.drawing = Drawing(generator, options.stratify, options.group is not None, options.split_by)
         self.output = Output(found.name, options.release, options.layout, (), (), files, spool)
@@ -153,7 +156,7 @@ class _Job:
         recipe = Recipe._of(parts[0].recipe)
         summary.add_recipe(recipe, parts[0])
         has_learnt = not options.has_only_released_flags and not given.is_applied
-        if has_learnt or options.normalize in KINDS:
+        if has_learnt or options.normalize in KINDS or self._saves_recipe_inside:
             path = self._destination.save_recipe(train, recipe_file.to_bytes(recipe), is_needed=has_learnt)
             summary.recipe_path = path
         if options.save_recipe:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -21,7 +22,7 @@ from dl4j_dataset._tables.table import Table
 from dl4j_dataset._text.splitting import WAYS
 from dl4j_dataset._wording import counted, listed, option
 from dl4j_dataset.encoders import Encoder, Image, Text
-from dl4j_dataset.errors import DataError
+from dl4j_dataset.errors import DataError, warn
 
 _OF_IMAGES = ("image_size", "channels", "background", "flatten")
 _OF_TEXTS = ("text", "tokens", "vectors", "max_length")
@@ -31,6 +32,9 @@ _OF_STEPS = ("labels_2d", "window", "stride", "horizon")
 def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False) -> tuple[BaseRecipe, list[str]]:
     """As `recipe_of`, for every table."""
     labels, texts = table.label_columns(lambda own: find_all(own, options.label)), find_all(table, options.text)
+    is_guessed = options.header is None and table.has_header and any(map(table.holds_text, texts))
+    if is_guessed and all(re.fullmatch(r"[-0-9,: ]+", str(key)) for key in options.text):
+        warn(f"{table.name}: its first row is taken for a header. If it is a text, pass {option('header', False)}")
     images = _image_columns(table, options, labels, texts)
     for name in (name for name in _OF_TEXTS if name in options.asked and not texts):
         raise refusal(name, f"needs {option('text')} with the column of texts")

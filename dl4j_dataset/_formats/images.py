@@ -33,7 +33,10 @@ def read(source: Source) -> FileTable:
     masks = [name for name in folder.paths if _MASKS.match(name)]
     if images and masks and len(images) + len(masks) == len(folder.paths) and not options.classes:
         fix = f"Add one or, if the two folders are classes, list them with {option('classes')}"
-        return _table(source, folder._replace(paths=images), {MASK: _paired([*images], masks, source.path, fix)})
+        note = f"took the masks for the labels. If the two folders are classes, list them with {option('classes')}"
+        return _table(
+            source, folder._replace(paths=images), {MASK: _paired([*images], masks, source.path, fix)}, [note]
+        )
     has_classes = all(str(key).lower() == CLASS for key in options.label)
     classes, notes = folder.classes(options.as_datavec, options.classes) if has_classes else ([], [])
     table = _table(source, folder, {CLASS: classes} if classes else {}, notes)

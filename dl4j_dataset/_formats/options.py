@@ -227,7 +227,7 @@ class Reading(TextOptions):
     )
     window: Option[int | None, int | None] = Option(STEPS, "N", "Cut a series into examples of N steps.", least=1)
     stride: Option[int | None, int | None] = Option(
-        STEPS, "N", "Steps from one window to the next. By default 1.", least=1
+        STEPS, "N", "Steps from one window to the next. By default 1, and for a text the window.", least=1
     )
     horizon: Option[int | None, int | None] = Option(
         STEPS, "N", "Steps to forecast. By default 1, and 0 for classes.", least=0

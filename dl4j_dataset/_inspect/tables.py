@@ -16,6 +16,7 @@ from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._options import as_flags, given
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._tables.column import Column, Key
 from dl4j_dataset._tables.profile import MOST_DISTINCT, Profile, profile
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._tables.text import TableFile
@@ -31,11 +32,12 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
         table = _opened(Source(path, options, spool, as_table=True))
         profiles = profile(table, table.columns)
     label = None if _needs_no_label(table) else _likely_label(profiles)
-    keywords = given(options) | ({} if label is None else {"label": table.key_of(label.column)})
+    keywords = given(options) | ({} if label is None else {"label": _key(table, label.column)})
     name = os.path.basename(redacted(path).rstrip("/" + os.sep))
     target = (re.split(r"[.*?\[]", name)[0].strip("-") or "data") + "-batches"
     source = f"./{path}" if path.startswith("-") else redacted(path)
     auto = [] if parse_mark(table.metadata.get(MARK.encode())) else ["--auto"]
+    keywords |= _texts_if_nothing_else(table, profiles)
     words = ["dl4j-dataset", "convert", source, target, *as_flags(Reading, keywords), *auto, "--batch-size", "32"]
     return {
         "rows": profiles[0].rows or max(one.rows for one in profiles),
@@ -44,6 +46,19 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
         "label": label and (label.column.name or label.column.position),
         "command": command_line(words),
     }
+
+
+def _key(table: Table, column: Column) -> Key:
+    """A matrix has no names but ours, and for it a name would mean a further file."""
+    return column.position if column.name == f"x{column.position}" else table.key_of(column)
+
+
+def _texts_if_nothing_else(table: Table, profiles: Sequence[Profile]) -> dict[str, Any]:
+    texts = [one for one in profiles if one.content == "free text"]
+    usable = [one for one in profiles if one.content in _USABLE]
+    if not texts or len(usable) != 1 or table.is_made_of_files:
+        return {}
+    return {"text": _key(table, texts[0].column), "label": _key(table, usable[0].column)}
 
 
 def _opened(source: Source) -> Table:

@@ -6,7 +6,7 @@ type, where they are missing; and then one array for each of its other columns.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -206,10 +206,12 @@ class NameField(_OwnField):
         self.note_gaps(codes == NO_CLASS, before, place)
         return codes
 
-    def close(self, chunks: Callable[[], Any]) -> None:
-        """Only all spellings together show whether NA is a name or a missing value."""
+    def close(self, chunks: Callable[[], Any], declared: Collection[str] = ()) -> None:
+        """Only all spellings together show whether NA is a name or a missing value, unless it is `declared` a name."""
         self.spellings = Spellings(self.codes.spellings)
         self._is_missing = np.append(self.encoder._missing_spellings(self.spellings), True)
+        if names := set(declared):
+            self._is_missing[:-1] &= np.array([spelling not in names for spelling in self.spellings], bool)
         if spelled := np.flatnonzero(self._is_missing[:-1]).tolist():
             self.gap_count = sum(int(self._is_missing[codes].sum()) for codes in chunks())
             self.first_gap = min(filter(None, (self.first_gap, self.codes.first(spelled[0]))), key=lambda gap: gap[0])
@@ -356,11 +358,22 @@ class Bundle:
             gaps = np.isnan(by_column)
             if largest(matrix) >= exact:
                 for index in self._fields_at((np.abs(matrix) >= exact).any(axis=0)):
+                    self._refuse_infinite(self.numbers[index], matrix, place)
                     self._note_narrowing(self.numbers[index], data.column(index), place)
         assert gaps is not None
         for index in self._fields_at(gaps.any(axis=0)):
             self.numbers[index].note_gaps(gaps[:, self.numbers[index].entries], self.rows, place)
         return [matrix] if self.dtype.kind == "f" else [matrix, gaps]
+
+    def _refuse_infinite(self, field: Field, matrix: Array, place: Place) -> None:
+        """Scaling would turn it into one that spoils a network, with no sign."""
+        if getattr(field.encoder, "scale", None):
+            most = float(np.finfo(np.promote_types(self.dtype, np.float32)).max)
+            for row in np.flatnonzero((np.abs(matrix[:, field.entries]) > most).any(axis=1))[:1].tolist():
+                problem = (
+                    f"an infinite or huge value cannot be scaled. To count it as missing, pass it to {option('na')}"
+                )
+                raise ColumnError(problem, place=place(row, field.column)).of(field.column)
 
     def _lay_out(self) -> None:
         stops = np.cumsum([field.size or 1 for field in self.numbers]).tolist()

@@ -184,7 +184,10 @@ class Scan:
         elif isinstance(encoder, Number) and field.size:
             encoder = encoder._learning(size=field.size)
         if isinstance(field, NameField):
-            field.close(lambda: (codes for (codes,) in raws()))
+            is_learning = not (encoder._is_fitted or self._ignores_declared)
+            field.close(
+                lambda: (codes for (codes,) in raws()), (is_learning and self.table.declared(field.column)) or ()
+            )
         as_released = self.purpose.as_released
         if encoder._is_fitted:
             report_unseen(field, encoder, raws(), self.table.name)

@@ -287,7 +287,9 @@ def find_header(rows: Sequence[Row], length: int, separator: str, options: TextO
     """`length` is the number of cells in most rows."""
     wanted = True if options.header_rows else options.header
     comments = rows
-    rows = [row for row in dropwhile(_is_remark, rows) if not row.is_comment(length)]
+    # Where all is text and there is no header, a first row that starts with # is like any other.
+    is_prose = wanted is False and length > 1 and not any(is_number(cell) for row in rows for cell in row.cells)
+    rows = [row for row in (rows if is_prose else dropwhile(_is_remark, rows)) if not row.is_comment(length)]
     if not rows:
         raise BadLine(0, "the file holds nothing but comments")
     missing = MISSING | options.missing_words

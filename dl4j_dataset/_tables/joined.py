@@ -145,8 +145,12 @@ class Joined(View):
 
 
 def _own_name(table: Table, column: Column) -> str:
-    """A matrix has no names but those that we gave its columns."""
-    return "" if column.name == f"x{column.position}" or table.key_of(column) == column.position else column.name
+    """A matrix has no names but those that we, or pandas, gave its columns."""
+    return (
+        ""
+        if column.name in (f"x{column.position}", str(column.position)) or table.key_of(column) == column.position
+        else column.name
+    )
 
 
 class _Matcher:
@@ -156,6 +160,10 @@ class _Matcher:
         self._candidates = [
             one for one in labels.columns if not (is_lone or one in targets or one.depth or one.kind == "other")
         ]
+        if not targets and table.file_names() is None:  # numbers without a name are then the labels themselves
+            self._candidates = [
+                one for one in self._candidates if one.kind != "number" or one.is_index or _own_name(labels, one)
+            ]
 
     def match(self) -> _Match:
         table, labels = self._table, self._labels
@@ -166,7 +174,19 @@ class _Matcher:
                 if len(theirs.texts) == len(theirs.codes) or pairs is choices[-1]:
                     return _by_keys(_keys(table, [own for own, _ in pairs]), theirs, _same)
         own = self._own_keys()
-        return (own and self._by_likeness(own)) or self._by_order(own)
+        return (own and self._by_likeness(own)) or self._by_a_later_column() or self._by_order(own)
+
+    def _by_a_later_column(self) -> _Match | None:
+        """The labels have a column of ids, which the table may hold anywhere, under another name."""
+        table = self._table
+        if table.file_names() is not None or self._id or not any(map(_is_key_name, self._candidates)):
+            return None
+        for column in table.columns[1:]:
+            if not column.depth and (column.kind == "text" or (column.kind == "number" and _is_key_name(column))):
+                keys = _keys(table, [column])
+                if len(keys.texts) == len(keys.codes) and (match := self._by_likeness(keys)):
+                    return match
+        return None
 
     def _shared(self) -> list[tuple[Column, Column]]:
         """The columns that both have, that of the ids first."""

@@ -79,7 +79,10 @@ class TextOptions:
         TEXT, "A,B,...", "More spellings of a missing value, such as -999,unknown.", keep=_words
     )
     sheet: Option[str | int | None, str | None] = Option(
-        TEXT, "NAME", "The sheet of a workbook, by its name or its position from 0. By default the first.", keep=str
+        TEXT,
+        "NAME",
+        "The sheet of a workbook, by its name or its position from 0. By default the first with data.",
+        keep=str,
     )
 
     def __post_init__(self) -> None:

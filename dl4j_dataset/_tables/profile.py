@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._numbers import BOOLEANS, MISSING, is_number
 from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._redaction import redacted
 from dl4j_dataset._tables import times
 from dl4j_dataset._tables.column import Column, Request, WrongKind
 from dl4j_dataset._tables.table import Table, joined, without_lists
@@ -88,7 +89,8 @@ class Profile:
         if self.kind == "text":
             if (distinct > max(20, present / 2)) or all_differ:
                 return "free text" if words >= 3 else "identifier"
-            return "category"
+            has_secrets = any("://" in text and redacted(text) != text for text in self.values)
+            return "identifier" if has_secrets else "category"  # a recipe would save them
         if self.kind == "time":
             return "time"
         if (

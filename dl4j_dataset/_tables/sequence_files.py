@@ -43,7 +43,7 @@ class SequenceFiles(Table):
         self, name: str, files: Mapping[str, str], open_file: Open, options: TextOptions, earlier: Settled | None
     ) -> None:
         super().__init__(name, options, earlier)
-        inputs, outputs, lists, self._classes = layout_of(name, files)
+        inputs, outputs, lists, self._classes = layout_of(name, files, hold_labels=bool(getattr(options, "label", ())))
         names = {path: name for name, path in files.items()}
         self._names = [names[path] for path in inputs.values()]
         self.may_be_parts = len(inputs) > 1 and not outputs and "/" not in self._names[0]

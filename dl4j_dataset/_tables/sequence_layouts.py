@@ -26,14 +26,15 @@ class Layout(NamedTuple):
     classes: Sequence[str] = ()
 
 
-def layout_of(folder: str, files: Mapping[str, str]) -> Layout:
+def layout_of(folder: str, files: Mapping[str, str], *, hold_labels: bool = False) -> Layout:
+    """Files that `hold_labels` in a column are not paired by the starts of their names."""
     tables: dict[str, str] = {}
     for name, path in files.items():
         if tables.setdefault(stem := _EXTENSION.sub("", name), path) != path:
             raise DataError(f"{tables[stem]} and {path} name the same sequence. Remove one")
     folders = list(dict.fromkeys(name.partition("/")[0] for name in tables if "/" in name))
     if not folders:
-        return _by_prefix(tables) or Layout(tables)
+        return (None if hold_labels else _by_prefix(tables)) or Layout(tables)
     lists: dict[str, str] = {key: tables[key] for key in ("label_names", "metadata") if key in tables}
     sides = _sides(folders)
     inputs, outputs = (_below(side, tables) for side in sides)

@@ -20,6 +20,7 @@ from dl4j_dataset._containers.vocabulary import (
     UNSEEN,
     Vocabulary,
     class_name,
+    fold_of,
     folded_names,
     natural_key,
 )
@@ -97,7 +98,9 @@ class Category(Encoder):
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
-        return Vocabulary.given([*(self.categories or ()), *(self.rare or ())])
+        """A named fill has no say in the fold, so that NA stays missing among numbers."""
+        names = (*(self.categories or ()), *(self.rare or ()))
+        return Vocabulary(names, fold_of(name for name in names if self.fill == "mode" or name != self._filler))
 
     @property
     def _reads(self) -> Reads:
@@ -120,11 +123,12 @@ class Category(Encoder):
 
     def _fit(self, training: Training) -> Category:
         counts, gaps = spelling_counts(training)
+        found = counts or Counter([self._filler] if self._filler else [])
+        names = self.categories or training.declared or _learn(found, training, "category", "categories").names
+        if self._filler and Vocabulary.given(names).position(self._filler) < 0:
+            names = (*names, self._filler) if training.declared else sorted([*names, self._filler], key=natural_key)
         if self._filler:
             counts[self._filler] += gaps
-        names = self.categories or training.declared or _learn(counts, training, "category", "categories").names
-        if self._filler and Vocabulary.given(names).position(self._filler) < 0:
-            names = (*names, self._filler)
         sizes = _sizes(Vocabulary.given(names), counts)
         mode = names[int(sizes.argmax())] if self.fill == "mode" else None
         if self.categories is not None:
@@ -171,8 +175,8 @@ class Category(Encoder):
 
     def _encode(self, cells: Cells, out: Array) -> None:
         positions = self._positions(cells)
-        if self._filler:
-            positions[cells.missing] = self._vocabulary.position(self._filler)
+        if self._filler:  # the fitted names say what is missing, as they will for later rows
+            positions[positions == NO_CLASS] = self._vocabulary.position(self._filler)
         if self.rare:
             positions = np.minimum(positions, len(self.categories or ()))
         if self.index:

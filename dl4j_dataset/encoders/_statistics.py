@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError
 from dl4j_dataset.normalizers._statistics import Moments, measure
 
@@ -23,7 +24,8 @@ def moments_of(stream: Stream) -> Moments:
     total = Moments.of_nothing(1)
     for values in stream():
         if np.isinf(values).any():
-            raise DataError("an infinite value would spoil the column's statistics. Count inf and -inf as missing")
+            fix = f"To count it as missing, pass {option('na', 'inf,-inf')}"
+            raise DataError(f"an infinite value would spoil the column's statistics. {fix}")
         total += measure(values, None, "NCW", "the column")
     return total
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._idx import read_idx
+from dl4j_dataset._redaction import redacted
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
@@ -127,7 +128,7 @@ def folder_of(dataset_dir: object) -> Path:
     if not isinstance(dataset_dir, (str, os.PathLike)):
         raise _arguments.wrong_type("dataset_dir", "a path", dataset_dir)
     if not Path(dataset_dir).is_dir():
-        raise ValueError(f"{os.fspath(dataset_dir)} is not a folder")
+        raise ValueError(f"{redacted(os.fspath(dataset_dir))} is not a folder")
     return Path(dataset_dir).absolute()
 
 

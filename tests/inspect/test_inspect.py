@@ -80,7 +80,7 @@ def test_a_normalizer_a_file_that_disagrees_and_a_foreign_one(tmp_path):
     result = run(tmp_path / "x.bin")
     assert ("[3, 3]" in result.stdout, "labels has 3 examples" in result.stderr) == (True, True)
     (tmp_path / "x.pdf").write_bytes(b"%PDF-1.7\n" + bytes(range(256)))
-    for name, message in [("x.pdf", "PDF"), ("absent", "No such file")]:
+    for name, message in [("x.pdf", "PDF"), ("absent", "absent: ")]:
         result = run(tmp_path / name)
         assert (result.exit_code, message in result.stderr) == (1, True)
 

@@ -89,12 +89,13 @@ def _names(draw, unseen):
 def category(draw, is_label):
     words, cell = _names(draw, 0.05)
     index = draw.chance(0.3)
+    listed = draw.pick(None, None, words[::-1])
     encoder = Category(
-        draw.pick(None, None, words[::-1]),
+        listed,
         index=index,
         drop_first=not index and draw.chance(0.3),
         max_categories=draw.pick(None, None, 3),
-        fill=None if is_label else draw.pick(None, None, "zeros", "mode", words[0]),
+        fill=None if is_label else draw.pick(None, None, "zeros", "mode", words[0] if listed else "unknown"),
         unseen=draw.pick(*["warn"] * 9, "error"),
     )
     return encoder, cell

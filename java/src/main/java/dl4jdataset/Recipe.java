@@ -896,14 +896,14 @@ public final class Recipe {
             super(column);
             names = settings.names("categories");
             List<String> rare = settings.names("rare");
-            vocabulary = new Vocabulary(names, rare);
+            String fill = settings.text("fill");
+            vocabulary = new Vocabulary(names, rare, "mode".equals(fill) || "zeros".equals(fill) ? null : fill);
             if (!rare.isEmpty()) {
                 names.add("(other)");
             }
             isIndex = settings.flag("index");
             skipped = settings.flag("drop_first") ? 1 : 0;
             refusesUnseen = settings.choice("unseen", "warn", "error").equals("error");
-            String fill = settings.text("fill");
             fills = fill != null || policy.isEmpty() || policy.equals("keep");
             if (fill == null && policy.isEmpty()) {
                 gapWarning = "a missing category became " + (isIndex ? "the index 0" : "zeros");
@@ -1703,6 +1703,11 @@ public final class Recipe {
         private final boolean isOfWords; // among which NA is a name like any other
 
         Vocabulary(List<String> common, List<String> rare) {
+            this(common, rare, null);
+        }
+
+        /** A named fill has no say in whether these are words, so that NA stays missing among numbers. */
+        Vocabulary(List<String> common, List<String> rare, String fill) {
             require(!common.isEmpty(), UNFITTED);
             names = new ArrayList<>(common);
             names.addAll(rare);
@@ -1710,7 +1715,7 @@ public final class Recipe {
                 plain.putIfAbsent(plain(name), exact.size());
                 require(exact.put(name, exact.size()) == null, "a name is listed twice");
             }
-            isOfWords = areWords(names);
+            isOfWords = areWords(names.stream().filter(name -> !name.equals(fill)).collect(Collectors.toList()));
         }
 
         static boolean areWords(Collection<String> names) {
