@@ -35,6 +35,8 @@ class Labels:
         labels = self._table(table.has_header)
         if isinstance(labels, CsvTable) and labels.has_header and is_key_in(table, labels):
             labels = self._table(table.has_header, header=False)  # among nothing but text, a header cannot be told
+        elif isinstance(labels, CsvTable) and not labels.has_header and _starts_with_a_gap(labels):
+            labels = self._table(table.has_header, header=True)  # pandas gives its index no name
         id_key = recipe.id if recipe else options.id
         keys = [key for encoders in recipe._outputs for key in encoders] if recipe else options.label
         joined = Joined(table, labels, id_key, keys)
@@ -107,3 +109,9 @@ class Labels:
         table: Table = self._opened(value, Source("labels_from", options, self._source.spool, as_table=True))
         table.name = "labels_from"
         return table
+
+
+def _starts_with_a_gap(labels: Table) -> bool:
+    """Whether the first of several columns lacks its first value, and no other."""
+    (cells,) = all_rows(labels, [Request(labels.columns[0], "text")])
+    return len(labels.columns) > 1 and cells.null_count == 1 and not cells[0].is_valid

@@ -43,7 +43,7 @@ class VectorFile:
         is_text = bool(_NUMBERS.fullmatch(numbers))
         self.size = int(header[2]) if header else len(numbers.split()) * is_text
         self._is_binary = bool(header) and not (is_text and len(numbers.split()) == self.size)
-        if not 1 <= self.size <= MOST_SIZE:
+        if head.startswith(b"PK\x03\x04") or not 1 <= self.size <= MOST_SIZE:
             raise FormatError(
                 f"these are no word vectors as word2vec or GloVe write them, of up to {MOST_SIZE:,} numbers each. "
                 "Unpack an archive, or save a model in word2vec's format",

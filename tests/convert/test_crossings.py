@@ -1,6 +1,7 @@
 """Features that meet: each case once gave a wrong value, or advice that failed."""
 
 import shlex
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -125,3 +126,17 @@ def test_the_command_that_inspect_prints_works(name):
     table("review,verdict / " + " / ".join(f"it was film number {n},{'ab'[n % 2]}" for n in range(30)), "texts.csv")
     result = CliRunner().invoke(main, shlex.split(dl.inspect(name)["command"])[1:])
     assert result.exit_code == 0, result.output
+
+
+def test_classes_that_pandas_saved_with_their_index():
+    pd.DataFrame({"a": [1.5, 2.5, 3.5]}, [7, 3, 5]).to_csv("in.csv")
+    pd.Series(list("bca"), [3, 5, 7], name="y").to_csv("y.csv")
+    dl.convert("in.csv", "out.bin", labels_from="y.csv")
+    assert dl.load("out.bin").labels.tolist() == np.eye(3).tolist()
+
+
+def test_a_zip_of_vectors_is_to_be_unpacked():
+    with zipfile.ZipFile("glove.zip", "w") as archive:
+        archive.writestr("glove.txt", "good 1 2\nbad 3 4\n")
+    with pytest.raises(dl.FormatError, match="Unpack"):
+        dl.convert(table("t,y / good,a / bad,b"), "out.bin", text="t", label="y", vectors="glove.zip")
