@@ -64,7 +64,7 @@ def do_the_main_job(tools, tmp_path):
     options = ["--label", "left", "--auto", "--batch-size", "32", "--shuffle", "--seed", "1"]
     run(tools / "dl4j-dataset", "convert", CUSTOMERS, "out", *options, cwd=tmp_path)
     assert "No findings" in run(tools / "dl4j-dataset", "check", "out", cwd=tmp_path)
-    assert len(dl.open(tmp_path / "out")) == 600
+    assert len(dl.open(tmp_path / "out")) == 597  # three rows have no label
     run(tools / "dl4j-dataset", "java", "export", "src", cwd=tmp_path)
     (exported,) = (tmp_path / "src").rglob("Recipe.java")
     assert "public final class Recipe" in exported.read_text("utf-8")
