@@ -50,8 +50,10 @@ def session(patch, s3, tmp_path_factory):
     started.sparkContext.setLogLevel("OFF")
     spark.register(started)
     yield started
-    gateway = started.sparkContext._gateway
+    context, gateway = type(started.sparkContext), started.sparkContext._gateway
     started.stop()
     gateway.shutdown()
     gateway.proc.stdin.close()  # which ends the driver's JVM
     gateway.proc.wait(60)
+    # A worker may come back to this package, and PySpark would then call the JVM that has ended.
+    context._gateway = context._jvm = None
