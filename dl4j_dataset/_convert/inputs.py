@@ -157,7 +157,9 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
 def _mind_other_spellings(table: Table, recipe: BaseRecipe) -> None:
     """Where some rows have the key Age and others age, only one of the two columns is read."""
     names = [column.name for column in table.columns]
+    present = set(names)
     used = {folded(key): key for key, _ in recipe._encoders() if isinstance(key, str)}
     known = {*(key for key, _ in recipe._encoders()), *(recipe.source.columns if recipe.source else ())}
-    for name in (name for name in names if name not in known and used.get(folded(name)) in names):
-        warn(f"{table.name} has both {quoted(name)} and {quoted(used[folded(name)])}, and only the second is read")
+    for name in names:
+        if name not in known and (twin := used.get(folded(name))) is not None and twin in present:
+            warn(f"{table.name} has both {quoted(name)} and {quoted(twin)}, and only the second is read")

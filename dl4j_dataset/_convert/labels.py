@@ -91,10 +91,8 @@ class Labels:
     def _of_path(self, source: Source, has_header: bool) -> Table:
         if is_folder(source.path):
             names = list(visible_files(source.path))
-            are_texts = 2 * sum(name.lower().endswith(PLAIN_TEXT) and "part-" not in name for name in names) > len(
-                names
-            )
-            if are_texts or detect(source.path) is FORMATS["sequence-csv"]:
+            texts = [name for name in names if name.lower().endswith(PLAIN_TEXT) and "part-" not in name]
+            if 2 * len(texts) > len(names) or detect(source.path) is FORMATS["sequence-csv"]:
                 return sequence_csv.read_labels(source, has_header)
         table: Table = self._opened(source.path, source)
         return table
@@ -113,5 +111,7 @@ class Labels:
 
 def _starts_with_a_gap(labels: Table) -> bool:
     """Whether the first of several columns lacks its first value, and no other."""
+    if len(labels.columns) == 1:
+        return False
     (cells,) = all_rows(labels, [Request(labels.columns[0], "text")])
-    return len(labels.columns) > 1 and cells.null_count == 1 and not cells[0].is_valid
+    return cells.null_count == 1 and not cells[0].is_valid

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -16,7 +15,7 @@ from dl4j_dataset._io.places import exists
 from dl4j_dataset._io.remote import is_url, joined
 from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._tables.column import Column, Request
+from dl4j_dataset._tables.column import Column, Request, is_by_position
 from dl4j_dataset._tables.profile import profile
 from dl4j_dataset._tables.table import Table
 from dl4j_dataset._text.splitting import WAYS
@@ -33,7 +32,7 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
     """As `recipe_of`, for every table."""
     labels, texts = table.label_columns(lambda own: find_all(own, options.label)), find_all(table, options.text)
     is_guessed = options.header is None and table.has_header and any(map(table.holds_text, texts))
-    if is_guessed and all(re.fullmatch(r"[-0-9,: ]+", str(key)) for key in options.text):
+    if is_guessed and all(map(is_by_position, options.text)):
         warn(f"{table.name}: its first row is taken for a header. If it is a text, pass {option('header', False)}")
     images = _image_columns(table, options, labels, texts)
     for name in (name for name in _OF_TEXTS if name in options.asked and not texts):

@@ -30,6 +30,7 @@ from dl4j_dataset._io.places import exists, open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.spool import Spool, payload
+from dl4j_dataset._tables.column import is_by_position
 from dl4j_dataset.errors import DataError, FormatError
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def read_with_files(source: Source, arrays: dict[str, Any]) -> Found | Table:
     options = source.options
     has_fields = any(array.dtype.names for array in arrays.values())
     for key in () if has_fields else (*options.features, *options.label, *options.features_mask, *options.labels_mask):
-        if isinstance(key, str) and key not in arrays and not re.fullmatch(r"[-0-9,: ]+", key):
+        if isinstance(key, str) and key not in arrays and not is_by_position(key):
             arrays[key] = open_array(key, source.spool)
     keys = (*options.features, *options.label, *options.drop, *options.one_hot)
     has_columns = source.as_table and not named_arrays.has_axes(arrays)

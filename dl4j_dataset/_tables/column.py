@@ -75,3 +75,8 @@ def is_index_name(name: str, position: int) -> bool:
 def folded(name: str) -> str:
     """Names are the same if they differ only in letter case and spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().lstrip("#").split())
+
+
+def is_by_position(key: Key) -> bool:
+    """Whether it is a position, or a list or a range of them, and so no name."""
+    return bool(re.fullmatch(r"[-0-9,: ]+", str(key)))
