@@ -46,7 +46,11 @@ class Foreign(NamedTuple):
 
 
 _TEXT = Foreign("text", Content.TABLE)
-_IMAGE = Foreign("an image", Content.IMAGE, "Turn a folder of images into DL4J files with `dl4j-dataset convert`")
+_IMAGE = Foreign(
+    "an image",
+    Content.IMAGE,
+    "`dl4j-dataset convert` turns a folder of images into DL4J files, if their names end in .jpg, .png or the like",
+)
 _FOREIGN = {
     b"PK\x03\x04": Foreign(
         "a zip archive", Content.ARRAYS, f"For a model zip use normalizers.load. An npz file? {_CONVERT}"

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from dl4j_dataset._formats import FORMATS, Format, format_named_by
-from dl4j_dataset._formats.output import Files
+from dl4j_dataset._formats.output import Files, holds, is_same_place
 from dl4j_dataset._io.places import CreateFile, exists, is_folder
-from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare import recipe_file
@@ -119,16 +118,13 @@ class Destination:
 
     def is_usual_for_recipe(self, path: str) -> bool:
         """Whether a recipe is saved there anyway. One elsewhere in the output would be lost with the old output."""
-        path, target = (
-            one.rstrip("/") if is_url(one) else Path(one).absolute().as_posix() for one in (path, self._target)
-        )
-        is_usual = self._is_inside and path == f"{target}/{RECIPE}"
-        if not is_usual and f"{path}/".startswith(f"{target}/"):
+        is_usual = self._is_inside and is_same_place(path, joined(self._target, RECIPE))
+        if not is_usual and holds(self._target, path):
             raise refusal("save_recipe", "names the output, or a file inside it. Choose a place beside it")
         return is_usual
 
     def save_recipe_at(self, path: str, content: bytes) -> None:
-        if os.path.abspath(path) not in map(os.path.abspath, self._written):
+        if not any(is_same_place(path, written) for written in self._written):
             self._files.file(path).write(content)
 
     def _save(self, name: str, content: bytes) -> str:

@@ -71,9 +71,9 @@ class Files(Outputs):
 
     def _spare_inputs(self, path: str) -> None:
         for source in self.inputs:
-            if _holds(path, source):
+            if holds(path, source):
                 raise OptionError(f"writing {path} would replace the input {source}. Choose another name")
-            if _holds(source, path):
+            if holds(source, path):
                 raise OptionError(
                     f"{path} lies inside the input {source}, where DL4J would take it for a batch, and "
                     "convert for more input"
@@ -95,15 +95,18 @@ class Output:
 
 
 def is_same_place(one: str, other: str) -> bool:
-    return _holds(one, other) and _holds(other, one)
+    return holds(one, other) and holds(other, one)
 
 
-def _holds(outer: str, inner: str) -> bool:
+def holds(outer: str, inner: str) -> bool:
     """Whether `inner` is `outer` or lies below it. Files are compared, since names may differ in case or by links."""
     if remote.is_url(outer) or remote.is_url(inner):
         return (inner.rstrip("/") + "/").startswith(outer.rstrip("/") + "/")
+    name = os.path.normcase(os.path.realpath(outer))  # for one that is not there yet
     path, previous = os.path.realpath(inner), None
     while path != previous:
+        if os.path.normcase(path) == name:
+            return True
         with suppress(OSError):
             if os.path.samefile(outer, path):
                 return True

@@ -129,10 +129,16 @@ class Category(Encoder):
             names = (*names, self._filler) if training.declared else sorted([*names, self._filler], key=natural_key)
         if self._filler:
             counts[self._filler] += gaps
-        sizes = _sizes(Vocabulary.given(names), counts)
+        vocabulary = Vocabulary.given(names)
+        sizes = _sizes(vocabulary, counts)
         mode = names[int(sizes.argmax())] if self.fill == "mode" else None
         if self.categories is not None:
             return self._learning(fill_value=mode)
+        if self.fill is None and (lost := [name for name in counts if vocabulary.position(name) == NO_CLASS]):
+            warn(
+                f"{training.place}: among the training rows {quoted(lost[0])} is a missing value, and becomes "
+                f"{self._filling()}. To fill it, pass {option('fill')}"
+            )
         if mode is not None:
             sizes[sizes.argmax()] += gaps
         is_common = _common(sizes, self.max_categories, self.min_count, pooled=True)

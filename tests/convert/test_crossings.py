@@ -1,5 +1,6 @@
 """Features that meet: each case once gave a wrong value, or advice that failed."""
 
+import os
 import shlex
 import zipfile
 from pathlib import Path
@@ -69,6 +70,26 @@ def test_a_recipe_that_is_said_to_be_saved_is_there():
     for target, place, more in (("out", "out/r.json", {"batch_size": 2, "split": 2}), ("a.bin", "a.bin", {})):
         with pytest.raises(dl.OptionError, match="beside it"):
             dl.convert("in.csv", target, save_recipe=place, **options, **more)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
+def test_a_recipe_inside_the_output_is_seen_through_a_link(here):
+    options = {"label": "y", "one_hot": "c", "batch_size": 2, "split": 2}
+    table("c,y / u,p / v,q / u,p / v,q")
+    (here / "link").symlink_to(here)
+    with pytest.raises(dl.OptionError, match="beside it"):
+        dl.convert("in.csv", "out", save_recipe="link/out/r.json", **options)
+    dl.convert("in.csv", "out", save_recipe="link/out/recipe.json", **options)
+    assert dl.Recipe.load("out").classes == ["p", "q"]
+
+
+def test_a_name_that_only_the_training_rows_show_to_be_missing_is_reported():
+    table("c,y / 1,p / 2,q / NA,p / 1,q / word,p")
+    recipe = dl.Recipe({"c": dl.encoders.Category()}, {"y": dl.encoders.Classes()})
+    with pytest.warns(dl.DataWarning) as caught:
+        dl.convert("in.csv", "out", recipe=recipe, batch_size=4, split=4)
+    assert any("'NA' is a missing value, and becomes zeros" in str(one.message) for one in caught)
+    assert dl.load("out/train/dataset-0.bin").features.tolist() == [[1, 0], [0, 1], [0, 0], [1, 0]]
 
 
 def test_windows_that_a_split_loses_are_counted():
