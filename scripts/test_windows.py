@@ -17,7 +17,8 @@ from pathlib import Path
 from environment import ROOT
 
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
-PYTHON, SITE = HOME / "python", HOME / "site"
+PYTHON = HOME / "python"
+SITE = HOME / "site-packages"  # by this name dill, which Hugging Face uses, tells libraries from a user's code
 PYTHON_VERSION = "3.11"
 LINKER = "x86_64-w64-mingw32-ld"
 EXTRAS = "excel,hdf5,images,java,plot,remote,sparse,text,vision"

@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from dl4j_dataset._wording import shortened
 from dl4j_dataset.errors import FormatError
 
 _START = f"import sys; sys.path[:] = sys.argv[5:]; from {__name__} import serve; serve(*sys.argv[1:5])"
+_GRACE = 20  # seconds for the process to start, and to end itself
 
 
 class LibraryProcess:
@@ -24,7 +26,7 @@ class LibraryProcess:
     """
 
     def __init__(self, reader: Any, seconds: float, memory: int = 0) -> None:
-        self._damaged = reader.damaged
+        self._damaged, self._seconds = reader.damaged, seconds
         words = map(str, (reader.__module__, reader.__name__, seconds, memory, *sys.path))
         self._child = subprocess.Popen(
             [sys.executable, "-c", _START, *words],
@@ -35,12 +37,17 @@ class LibraryProcess:
 
     def ask(self, place: str, method: str, *arguments: object) -> Any:
         assert self._child.stdin and self._child.stdout
+        # On Windows, a process that ends itself can hang while its libraries are unloaded.
+        watchdog = threading.Timer(self._seconds + _GRACE, self._child.kill)
+        watchdog.start()
         try:
             pickle.dump((method, *arguments), self._child.stdin)
             self._child.stdin.flush()
             problem, answer = pickle.load(self._child.stdout)  # made by our own code, and by nothing in the file
         except (OSError, EOFError, pickle.UnpicklingError):
             problem = f"{self._damaged}: its library crashed on it, ran out of memory, or did not finish"
+        finally:
+            watchdog.cancel()
         if problem:
             raise FormatError(problem, place=place)
         return answer

@@ -5,12 +5,14 @@ import shlex
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
 import polars as pl
+import psutil
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
@@ -22,6 +24,8 @@ import dl4j_dataset as dl
 from dl4j_dataset import normalizers, sequences
 from dl4j_dataset._cli import main
 from dl4j_dataset._formats import hdf5_process
+from dl4j_dataset._tables import library_process
+from dl4j_dataset._tables.workbook_process import SheetReader
 from tests.formats.converting import command, contents, read, read_text, saved
 
 
@@ -438,6 +442,14 @@ def test_a_damaged_foreign_file_never_ends_the_process(name, step):
 
 
 @pytest.mark.slow
+def test_a_library_that_cannot_even_end_itself_is_ended(monkeypatch):
+    monkeypatch.setattr(library_process, "_GRACE", 0)
+    with closing(library_process.LibraryProcess(SheetReader, 0.5)) as process:
+        psutil.Process(process._child.pid).suspend()
+        with pytest.raises(dl.FormatError, match="did not finish"):
+            process.ask("in.xlsx", "anything")
+
+
 def test_hdf5_that_makes_its_library_loop_is_refused(monkeypatch):
     monkeypatch.setattr(hdf5_process, "PATIENCE", 2)
     dl.convert(dl.DataSet.from_classes([1, 2], ["a", "b"]), "in.h5")

@@ -25,7 +25,7 @@ import org.nd4j.shade.jackson.databind.ObjectMapper;
 
 /**
  * Times Recipe beside the same job as a TransformProcess: numbers filled and scaled, and categories one-hot. Both start
- * from cells of text and end with an INDArray. Each line of output has the rows, the job, and its best seconds.
+ * from cells of text and end with an INDArray. Each line of output has the rows, the job, and its seconds.
  */
 public final class Serving {
     private Serving() {}
@@ -51,7 +51,6 @@ public final class Serving {
                     "datavec", () -> withDataVec(process, records.subList(0, size)),
                     "writables", () -> recipe.toDataSet(records.subList(0, size)).getFeatures(),
                     "maps", () -> recipe.toDataSet(maps.subList(0, size)).getFeatures());
-            Map<String, Double> best = new HashMap<>();
             int calls = records.size() / size;
             for (int round = 0; round < rounds; round++) {
                 jobs.forEach((name, job) -> {
@@ -62,10 +61,9 @@ public final class Serving {
                     for (int call = 0; call < calls; call++) {
                         job.get();
                     }
-                    best.merge(name, (System.nanoTime() - start) / 1e9 / calls, Math::min);
+                    System.out.println(size + " " + name + " " + (System.nanoTime() - start) / 1e9 / calls);
                 });
             }
-            best.forEach((name, seconds) -> System.out.println(size + " " + name + " " + seconds));
         }
     }
 
