@@ -10,6 +10,15 @@ from dl4j_dataset.errors import FormatError, warn
 _STEP = 1 << 20  # the most that a stream of unknown length is asked for at once
 
 
+def read_at_most(stream: BinaryIO, count: int, start: bytes = b"") -> bytes:
+    """With the `start` that was read already. One `read` would reserve all that memory, however short the stream."""
+    pieces, count = [start], count - len(start)
+    while count > 0 and (piece := stream.read(min(count, _STEP))):
+        pieces.append(piece)
+        count -= len(piece)
+    return b"".join(pieces)
+
+
 class _ViewStream(io.RawIOBase):
     """Like BytesIO, which would copy anything but a bytes object."""
 
@@ -139,10 +148,4 @@ class Reader:
             data, self._peeked = self._peeked[:count], self._peeked[count:]
         else:
             data = self._stream.read(min(count, _STEP)) or b""
-        if len(data) == count:
-            return data
-        pieces, missing = [data], count - len(data)
-        while missing and (piece := self._stream.read(min(missing, _STEP))):
-            pieces.append(piece)
-            missing -= len(piece)
-        return b"".join(pieces)
+        return data if len(data) == count else read_at_most(self._stream, count, data)

@@ -12,6 +12,7 @@ from typing import Any
 from dl4j_dataset import _checks, encoders
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, exists, is_folder, open_binary
+from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._options import did_you_mean
 from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
@@ -133,7 +134,7 @@ def read(kind: type[R], path: str) -> R:
             raise FormatError(
                 f"this is no recipe, and none lies beside it. Save one with {option('save_recipe')}", place=path
             )
-        return from_bytes(kind, start + stream.read(MOST_BYTES + 1 - len(start)), path)
+        return from_bytes(kind, read_at_most(stream, MOST_BYTES + 1, start), path)
 
 
 def looks_like_one(path: str) -> bool:

@@ -16,6 +16,7 @@ import numpy as np
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._extras import need
 from dl4j_dataset._io.places import exists, open_binary
+from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._text.splitting import WAYS
 from dl4j_dataset._wording import listed, option
 from dl4j_dataset.errors import FormatError, OptionError
@@ -34,7 +35,7 @@ class TokenizerFile:
         if not exists(path):
             raise OptionError(f"{option('tokens')} takes {listed(WAYS)} or a tokenizer's file, and there is no {path}")
         with open_binary(path) as stream:
-            content = stream.read(_MOST_BYTES + 1)
+            content = read_at_most(stream, _MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise FormatError(f"a tokenizer's file has at most {_MOST_BYTES >> 20} MB", place=path)
         self._path, self._content, self._lowercase = path, content, lowercase

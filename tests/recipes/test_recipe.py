@@ -1,6 +1,7 @@
 """Recipe in Python: fitting, applying, decoding, and its file."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -254,6 +255,16 @@ def test_a_file_cut_anywhere_is_refused():
     for length in range(len(whole)):
         with pytest.raises(dl.FormatError):
             Recipe.load(saved(whole[:length], "cut.json"))
+
+
+def test_a_small_file_takes_little_memory():
+    RECIPE.fit(ROWS).save("r.json")
+    tracemalloc.start()
+    try:
+        Recipe.load("r.json")
+        assert tracemalloc.get_traced_memory()[1] < 4 << 20
+    finally:
+        tracemalloc.stop()
 
 
 def test_recipes_of_earlier_releases_give_what_they_gave():

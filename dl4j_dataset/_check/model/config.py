@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from dl4j_dataset import normalizers
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, open_binary
+from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._store.parts import RECIPE
@@ -129,7 +130,7 @@ def _configuration(path: str) -> tuple[bytes, tuple[str, ...]]:
     with open_binary(path) as file:
         text = file.read(2)
         if text != zips.START:
-            text += file.read(_MOST_BYTES - 1)
+            text = read_at_most(file, _MOST_BYTES + 1, text)
         elif (member := zips.start_of(_MEMBER, file, path, _MOST_BYTES + 1)) is None:
             raise FormatError(f"{path} holds no {_MEMBER}. Save the model with ModelSerializer.writeModel")
         else:
