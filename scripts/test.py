@@ -11,8 +11,8 @@ import sys
 
 from environment import prepare, run
 
-# The tests of one file share their JVMs, so each file goes to one worker. More workers would need too much memory.
-PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
+# tests/conftest.py makes the groups and their order. More workers would need too much memory.
+PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder")
 
 if __name__ == "__main__":
     prepare("test", *(["torch"] if os.environ.get("CI") else []))

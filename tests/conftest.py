@@ -23,12 +23,34 @@ def pytest_configure(config):
     settings.load_profile("quick" if config.getoption("quick") else "seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("quick"):
-        return
+    if config.getoption("quick"):
+        keep_quick_ones(config, items)
+    group_for_workers(items)
+
+
+def is_long(item):
+    return bool(item.get_closest_marker("java") or item.get_closest_marker("slow"))
+
+
+def group_for_workers(items):
+    """Tests that share a JVM or a server go to one worker. Long groups go first, so that workers end together."""
+    groups = defaultdict(list)
+    for item in items:
+        shares_fixtures = item.path.parent.name in ("check", "proof", "serving", "spark")
+        groups[item.path.parent.name if shares_fixtures else f"{item.path.parent.name}.{item.path.stem}"].append(item)
+    items.clear()
+    for name, group in sorted(groups.items(), key=lambda pair: not any(map(is_long, pair[1]))):
+        for item in group:
+            item.add_marker(pytest.mark.xdist_group(name))
+        items += group
+
+
+def keep_quick_ones(config, items):
     cases = defaultdict(list)
     for item in items:
-        if not (item.get_closest_marker("java") or item.get_closest_marker("slow")):
+        if not is_long(item):
             cases[item.nodeid.partition("[")[0]].append(item)
     kept = {item for each in cases.values() for item in each[:: math.ceil(len(each) / QUICK_CASES)]}
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
