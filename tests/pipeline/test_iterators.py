@@ -1,7 +1,9 @@
+import gc
 import itertools
 import json
 import pickle
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -229,3 +231,66 @@ def test_a_stream_of_normal_numbers_resumes_among_batches_of_growing_size():
     next(first), next(first)
     second.load_state_dict(first.state_dict())
     assert drain(second) == drain(first)
+
+
+@pytest.fixture
+def no_garbage_collector():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+class Watched:
+    """A source that is both random-access and, through `rows`, a stream."""
+
+    def __len__(self):
+        return 40
+
+    def __getitem__(self, index):
+        return np.full(3, index)
+
+    def rows(self):
+        return (self[index] for index in range(len(self)))
+
+
+@pytest.mark.usefixtures("no_garbage_collector")
+@pytest.mark.parametrize("seeded", [False, True])
+@pytest.mark.parametrize("count", [0, 2, None], ids=["unread", "partly read", "read"])
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda own: ds.GeneratorDataset(own, "a"),
+        lambda own: ds.GeneratorDataset(own, "a", sampler=range(9)).map(abs).filter(any).batch(2),
+        lambda own: ds.GeneratorDataset(own, "a", batch_sampler=[[0], [1], [2]]),
+        lambda own: ds.GeneratorDataset(own, "a", num_parallel_workers=2),
+        lambda own: ds.GeneratorDataset(own, "a").split([0.5, 0.5])[0].repeat(2),
+        lambda own: ds.GeneratorDataset(own, "a").to_datasets(2, features="a"),
+        lambda own: ds.GeneratorDataset(own.rows, "a").shuffle(4).padded_batch(2, pad_info={}),
+        lambda own: ds.GeneratorDataset(own.rows, "a").zip(ds.GeneratorDataset(own, "b")),
+        lambda own: ds.GeneratorDataset(own.rows(), "a"),
+        lambda own: ds.GeneratorDataset(own.rows, "a").split([0.5, 0.5])[0],
+        lambda own: ds.GeneratorDataset(own.rows, "a").bucket_batch_by_length(["a"], [2], [2, 2]),
+        lambda own: ds.GeneratorDataset(own, "a").batch(2, per_batch_map=lambda rows, _: rows),
+        lambda own: ds.GeneratorDataset(own, "a") + ds.GeneratorDataset(own.rows, "a"),
+    ],
+)
+def test_a_dropped_pipeline_frees_its_source_at_once(build, count, seeded):
+    """A source can hold gigabytes, and the collector of cycles may not run for a long time."""
+    if seeded:
+        ds.config.set_seed(1)
+    own = Watched()
+    reference = weakref.ref(own)
+    iterator = iter(build(own))
+    list(itertools.islice(iterator, count))
+    del own, iterator
+    assert reference() is None
+
+
+@pytest.mark.usefixtures("no_garbage_collector")
+@pytest.mark.parametrize("end", ["stop", "close"])
+def test_an_ended_iterator_holds_no_rows(end):
+    iterator = ds.GeneratorDataset(Watched(), "a").batch(2).create_tuple_iterator(output_numpy=True)
+    reference = weakref.ref(next(iterator)[0])
+    assert reference() is not None
+    getattr(iterator, end)()
+    assert reference() is None

@@ -157,15 +157,15 @@ class Node:
     def walk(self) -> dict[Node, int]:
         """Every node from the sources up to this one, each once, numbered."""
         numbers: dict[Node, int] = {}
-
-        def visit(node: Node) -> None:
-            if node not in numbers:
-                for child in node.children:
-                    visit(child)
-                numbers[node] = len(numbers)
-
-        visit(self)
+        self._add_to(numbers)
         return numbers
+
+    def _add_to(self, numbers: dict[Node, int]) -> None:
+        # A nested function that called itself would be a reference cycle, and keep the source of a dropped pipeline.
+        if self not in numbers:
+            for child in self.children:
+                child._add_to(numbers)
+            numbers[self] = len(numbers)
 
     def lineage(self) -> Iterator[Node]:
         """This node, its first child, and so on down to a source."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -122,15 +122,22 @@ class Division(Node):
     def __init__(self, child: Node, seed: int, randomize: bool) -> None:
         super().__init__(child)
         steps = self.walk()
-        self.keys = Keys(seed, True, 0, steps, pinned_orders={})
+        self._seed = seed
+        self._pinned_orders: dict[object, list[Any]] = {}
         self.randomize = randomize
         self.input_shuffles = any(step.shuffles for step in steps)
         self._pins_draws = any(step.depends_on_values for step in steps)
         self.size = child.count(self.pinned(Run(self.keys, self.keys)))
         self.places: Indices = self.keys.generator(self).permutation(self.size) if randomize else range(self.size)
 
+    @property
+    def keys(self) -> Keys:
+        """Not kept, since they refer to this node, and that cycle would keep the source of a dropped pipeline."""
+        return Keys(self._seed, True, 0, self.walk(), pinned_orders=self._pinned_orders)
+
     def pinned(self, run: Run) -> Run:
-        return replace(run, order=self.keys, draws=self.keys if self._pins_draws else run.draws, lap=0)
+        keys = self.keys
+        return replace(run, order=keys, draws=keys if self._pins_draws else run.draws, lap=0)
 
     def require_size(self, size: float | None) -> None:
         if size not in (None, self.size):

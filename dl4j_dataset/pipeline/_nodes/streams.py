@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,18 @@ from dl4j_dataset.errors import warn
 from dl4j_dataset.pipeline._buffers import Buffers
 from dl4j_dataset.pipeline._chunks import Chunk, copy_of, numbered, window
 from dl4j_dataset.pipeline._draws import Loan, with_own_globals
-from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import Run, Source, Want
 from dl4j_dataset.pipeline._rows import Collector, check_types, failure
 
 REPLAY_LIMIT = 128 << 20  # bytes of a generator's rows that are kept for later passes
+
+
+@dataclass
+class _Reader:
+    """Who reads a pass. A pass over a generator goes from one reader to the next."""
+
+    size: int  # of a chunk
+    loan: Loan
 
 
 class Stream(Source):
@@ -33,25 +41,27 @@ class Stream(Source):
         return len(self._source) if isinstance(self._source, Sized) else None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        chunks = self._pass(run.order, lambda: run.loan, lambda: want.size, want.stop)
+        chunks = self._pass(self._key(run), _Reader(want.size, run.loan), want.stop)
         return window(chunks, want.start, want.stop)
 
     def padded_chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        chunks = self._pass(run.order, lambda: run.loan, lambda: want.size, want.stop, pads=True)
+        chunks = self._pass(self._key(run), _Reader(want.size, run.loan), want.stop, pads=True)
         return window(chunks, want.start, want.stop)
 
-    def _pass(
-        self, keys: Keys, loan: Callable[[], Loan], size: Callable[[], int], stop: int | None, pads: bool = False
-    ) -> Iterator[Chunk]:
-        chunks = self._read(size, stop, pads)
-        if keys.seeded:
-            chunks = with_own_globals(chunks, keys.key(self), loan)
+    def _key(self, run: Run) -> int | None:
+        """What the source's own draws are seeded with, if they are."""
+        return run.order.key(self) if run.order.seeded else None
+
+    def _pass(self, key: int | None, reader: _Reader, stop: int | None, pads: bool = False) -> Iterator[Chunk]:
+        chunks = self._read(reader, stop, pads)
+        if key is not None:
+            chunks = with_own_globals(chunks, key, lambda: reader.loan)
         for rows, chunk in numbered(chunks):
             if self._types is not None:
                 check_types(chunk, self._names, self._types, rows)
             yield chunk
 
-    def _read(self, size: Callable[[], int], stop: int | None, pads: bool) -> Iterator[Chunk]:
+    def _read(self, reader: _Reader, stop: int | None, pads: bool) -> Iterator[Chunk]:
         try:
             items = iter(self._source if isinstance(self._source, Iterable) else self._source())
         except Exception as error:
@@ -68,7 +78,7 @@ class Stream(Source):
                 )
             collector, problem = Collector(len(self._names), buffers), None
             try:
-                collector.extend(itertools.islice(items, size()))
+                collector.extend(itertools.islice(items, reader.size))
             except Exception as error:
                 problem = error
             count += collector.count
@@ -93,7 +103,7 @@ class Replayed(Stream):
         self._live: Iterator[Chunk] | None = None
         self._kept: list[Chunk] | None = []
         self._taken = self._bytes = 0  # of chunks from the iterator
-        self._size, self._loan = 1, Loan()  # of the reader at the front
+        self._front = _Reader(1, Loan())
         self._problem: BaseException | None = None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
@@ -118,8 +128,9 @@ class Replayed(Stream):
     def _next(self, run: Run, size: int) -> Chunk | None:
         if self._problem is not None:  # a generator that raised would now seem to have ended
             raise RuntimeError(f"the source stopped in an earlier pass: {self._problem!r}") from self._problem
-        self._size, self._loan = size, run.loan
-        self._live = self._live or self._pass(run.order, lambda: self._loan, lambda: self._size, None)
+        self._front.size, self._front.loan = size, run.loan
+        if self._live is None:  # a pass of this node's own would be a reference cycle, and keep the rows once dropped
+            self._live = Stream(self._source, self._names, self._types)._pass(self._key(run), self._front, None)
         try:
             chunk = next(self._live, None)
         except BaseException as error:
