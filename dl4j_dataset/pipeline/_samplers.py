@@ -209,7 +209,8 @@ class DistributedSampler(BuiltInSampler):
 
     def _order(self, population: Population) -> Indices:
         places = self._places(population.size, self.offset < 0)
-        order: Array = np.arange(places.start, places.stop, places.step) % population.size
+        size = population.size or 1  # the remainders are taken first, since NumPy turns huge integers into floats
+        order: Array = (places.start % size + places.step % size * np.arange(len(places))) % size
         return population.shared_generator(self._seed).permutation(population.size)[order] if self.shuffle else order
 
 

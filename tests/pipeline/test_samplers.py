@@ -199,3 +199,10 @@ def test_a_samplers_length_may_be_unknown_too_long_or_depend_on_the_source():
 
     assert sized(sampled(Half())) == {"size": 5, "rows": [0, 1, 2, 0, 1]}
     assert len(sampled(Unknown())) == len(rows(sampled(Long()))) == 10
+
+
+@pytest.mark.parametrize("count", [7, 2**63 - 1, 2**70])
+def test_any_number_of_shards_wraps_round(count):
+    for shard in (0, count // 2, count - 1):
+        assert rows(source(ds, 3, num_shards=count, shard_id=shard, shuffle=False)) == [shard % 3]
+        assert rows(ds.NumpySlicesDataset([0, 1, 2], num_shards=count, shard_id=shard, shuffle=False)) == [shard % 3]
