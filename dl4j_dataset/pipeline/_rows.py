@@ -57,7 +57,12 @@ def holds_mapping(item: Any, rank: int) -> bool:
     """Whether a mapping is in the nested lists that gave an array of this rank. NumPy reads one as its keys."""
     if rank < 2 or not isinstance(item, (list, tuple)):
         return False
-    return any(isinstance(inner, Mapping) or holds_mapping(inner, rank - 1) for inner in item)
+    level = [item]
+    for _ in range(rank - 1):  # a level at a time, since an image as nested lists has millions of them
+        level = [inner for outer in level if isinstance(outer, (list, tuple)) for inner in outer]
+        if any(issubclass(kind, Mapping) for kind in set(map(type, level))):
+            return True
+    return False
 
 
 def _in_dict(item: Any) -> Value:
