@@ -109,6 +109,12 @@ _METHODS = _table(
         "sync_wait sync_update set_init_step get_init_step": _LOOP,
         "build_vocab build_sentencepiece_vocab": _TEXT,
         "save to_json": _SAVE,
+        "num_parallel_workers python_multiprocessing sampler children": "To see how each step was set up, print the "
+        "dataset",
+        "column_names": "Call get_col_names()",
+        "batch_size": "Call get_batch_size()",
+        "dataset_size": "Call get_dataset_size()",
+        "source_len": "Call len() on your source",
     }
 )
 _KEYWORDS = {"cache": _CACHE, "callbacks": _LOOP, "offload": _DEVICES}

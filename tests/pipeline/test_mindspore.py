@@ -52,3 +52,14 @@ def test_the_advice_for_flips_and_turns_gives_what_was_asked_for():
             getattr(ds.vision, name)
         advised = eval(str(caught.value).partition("Use ")[2], {**vars(ds.vision), "degrees": 180})
         assert np.array_equal(advised(image), result)
+
+
+def test_the_advice_for_attributes_gives_what_was_asked_for():
+    data = ds.NumpySlicesDataset({"a": np.arange(6)}).map(abs, num_parallel_workers=2).batch(2)
+    for name, value in {"column_names": ["a"], "batch_size": 2, "dataset_size": 3}.items():
+        with pytest.raises(AttributeError) as caught:
+            getattr(data, name)
+        assert getattr(data, str(caught.value).partition("Call ")[2].removesuffix("()"))() == value
+    with pytest.raises(AttributeError, match="'num_parallel_workers', which is MindSpore's.*print the dataset"):
+        _ = data.num_parallel_workers
+    assert "num_parallel_workers=2" in str(data)
