@@ -103,17 +103,21 @@ class Seeding(enum.Enum):
     WATCHED = enum.auto()  # each row, and a draw is noted
 
 
+BY_ROW = (Seeding.EACH_ROW, Seeding.WATCHED)
+
+
 class Draws:
     """The random numbers for one chunk. Whoever seeds must have borrowed the global generators."""
 
     def __init__(self, key: int, rows: Indices, seeding: Seeding) -> None:
         self._key, self._rows, self._seeding = key, rows, seeding
-        self._row_key = key + int(rows[0])
+        self._row_key = key  # of the row that was seeded last
         self._drew = False
 
     def run(self, job: Callable[[Indices, Chunk, Draws], Chunk], chunk: Chunk) -> tuple[Chunk, bool]:
         """The job's result, and whether it was seen to draw."""
         if self._seeding is not Seeding.NONE:
+            self._row_key = self._key + int(self._rows[0])
             seed_globals(self._row_key)
         result = job(self._rows, chunk, self)
         self._end_row()
@@ -121,7 +125,7 @@ class Draws:
 
     def each_row(self, items: Iterable[T]) -> Iterable[T]:
         """A job of several rows takes its items from here, and finishes each before it takes the next."""
-        return self._reseeding(items) if self._seeding in (Seeding.EACH_ROW, Seeding.WATCHED) else items
+        return self._reseeding(items) if self._seeding in BY_ROW else items
 
     def generators(self) -> Iterator[np.random.Generator]:
         """A new one for each row."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, cut, joined
-from dl4j_dataset.pipeline._draws import Loan, Seeding, Watch
+from dl4j_dataset.pipeline._draws import BY_ROW, Draws, Loan, Seeding, Watch
 from dl4j_dataset.pipeline._settings import settings
 from dl4j_dataset.pipeline._workers.job import TASKS_PER_WORKER, Done, Job, Workers
 from dl4j_dataset.pipeline._workers.threads import SeededThreadPool, ThreadPool, in_caller
@@ -70,8 +70,10 @@ class Work:
     whole: bool
 
     def unseeded(self, tasks: Numbered) -> Numbered:
-        for rows, (result, _) in self._results(tasks, Seeding.NONE):
-            yield rows, result
+        if self._has_workers:
+            return ((rows, result) for rows, (result, _) in self._results(tasks, Seeding.NONE))
+        job, key, seeding = self.job, self.key, Seeding.NONE  # the commonest case, with the fewest calls
+        return ((rows, job(rows, chunk, Draws(key, rows, seeding))) for rows, chunk in tasks)
 
     def seeded(self, tasks: Numbered, watch: Watch, position: int) -> Numbered:
         """`position` is that of the first row in its pass."""
@@ -86,12 +88,16 @@ class Work:
             yield rows, result
 
     @property
+    def _has_workers(self) -> bool:
+        return self.pools is not None and self.workers.count > 1
+
+    @property
     def _has_threads(self) -> bool:
-        return self.pools is not None and self.workers.count > 1 and not self.workers.processes
+        return self._has_workers and not self.workers.processes
 
     def _results(self, tasks: Numbered, seeding: Seeding) -> Iterator[tuple[Indices, Done]]:
         workers, is_seeded = self.workers, seeding is not Seeding.NONE
-        seeds_rows = seeding in (Seeding.WATCHED, Seeding.EACH_ROW)
+        seeds_rows = seeding in BY_ROW
         if self.pools is None or workers.count == 1 or (self._has_threads and seeds_rows):
             for rows, chunk in tasks:
                 yield rows, in_caller(self.job, self.loan, self.key, seeding, rows, chunk)
