@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from dl4j_dataset._cli import windows
 from dl4j_dataset._cli.common import ARGUMENTS, printable, without_controls
 from dl4j_dataset._cli.process import guarding_streams, unwinding_on_signals
 from dl4j_dataset._redaction import redacted, without_secrets
@@ -39,7 +40,9 @@ class _Commands(click.Group):
         return command
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **named: Any) -> Any:
-        addresses = [word for word in (sys.argv[1:] if args is None else args) if redacted(word) != word]
+        if args is None:  # Click itself would expand every pattern on Windows
+            args = windows.expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
+        addresses = [word for word in args if redacted(word) != word]
 
         def clean(text: str) -> str:
             """Data that only looks like a URL must stay exact in JSON. Colours and the progress bar need ESC and CR."""

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import dl4j_dataset as dl
-from dl4j_dataset._cli import main
+from dl4j_dataset._cli import main, windows
 from dl4j_dataset._cli.common import printable
 from dl4j_dataset._wording import is_command, option
 from dl4j_dataset.errors import OptionError
@@ -149,3 +149,20 @@ def test_the_library_installs_no_handler():
     with paused("dl.convert('猫.bin', 'out', batch_size=2)") as child:
         child.terminate()
         assert child.wait(60) == -signal.SIGTERM
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("merge part-*.bin all.bin", "all.bin merge part-0.bin part-1.bin"),
+        ("convert part-*.bin out --na ?", "--na ? convert out part-*.bin"),
+        ("check *-1.bin", "check part-1.bin"),
+        ("check $DATA/absent*", "check data/absent*"),
+    ],
+)
+def test_on_windows_a_pattern_becomes_paths_only_where_paths_are_meant(tmp_path, monkeypatch, line, expected):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DATA", "data")
+    for name in ("part-0.bin", "part-1.bin", "x"):
+        (tmp_path / name).touch()
+    assert sorted(windows.expanded(line.split())) == expected.split()
