@@ -12,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = Path(os.environ.get("DL4J_DATASET_VENV", ROOT / ".venv")).resolve()
 TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
+# For pytest. tests/conftest.py makes the groups and their order. More workers would need too much memory.
+PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder")
 
 
 def prepare(*extras: str) -> None:

@@ -32,13 +32,14 @@ MAVEN = "mvn.cmd" if os.name == "nt" else "mvn"  # Python 3.12.0 would find the 
 
 
 class NotBuilt(unittest.SkipTest):
-    """A release has no native jars for this platform. A test that meets this is skipped."""
+    """A release has no jars for this platform, or no Maven fetches them. A test that meets this is skipped."""
 
 
 @cache
 def is_available() -> bool:
     """macOS has a `java` and a `javac` even without a JDK, so they must also run."""
-    if not all(map(shutil.which, ("java", "javac", MAVEN))):
+    has_jars = shutil.which(MAVEN) or listing_of(LATEST, platform_name()).exists()
+    if not (has_jars and shutil.which("java") and shutil.which("javac")):
         return False
     return not any(subprocess.run([tool, "-version"], capture_output=True).returncode for tool in ("java", "javac"))
 
@@ -53,16 +54,35 @@ def classpath(release: str = LATEST) -> list[str]:
     """The jars of a release, for this platform."""
     if platform_name() == "macosx-arm64" and release != LATEST:
         raise NotBuilt(f"DL4J {release} has no jars for Apple silicon, which needs {LATEST}")
-    listing = PROJECT / "target" / release / f"classpath-{_digest([PROJECT / 'pom.xml'])}.txt"
+    listing = listing_of(release, platform_name())
     if not listing.exists() or not all(map(os.path.exists, listing.read_text("utf-8").split(os.pathsep))):
         partial = listing.with_suffix(f".{os.getpid()}")
-        maven(release, "dependency:build-classpath", f"-Dmdep.outputFile={partial}", "-DoutputEncoding=UTF-8")
+        if not shutil.which(MAVEN):
+            raise NotBuilt(f"the jars of DL4J {release} are not here, and fetching them needs Maven")
+        jars = resolve(release, platform_name())
+        partial.write_text(os.pathsep.join(jars), "utf-8")
         partial.replace(listing)
     return listing.read_text("utf-8").split(os.pathsep)
 
 
-def maven(release: str, *goals: str) -> None:
-    options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={platform_name()}"]
+def listing_of(release: str, platform: str) -> Path:
+    """Where the paths of the jars are kept."""
+    folder = PROJECT / "target" / release
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"classpath-{platform}-{_digest([PROJECT / 'pom.xml'])}.txt"
+
+
+def resolve(release: str, platform: str) -> list[str]:
+    """Has Maven fetch the jars."""
+    with tempfile.TemporaryDirectory() as folder:
+        found = Path(folder, "classpath.txt")
+        goal = ["dependency:build-classpath", f"-Dmdep.outputFile={found}", "-DoutputEncoding=UTF-8"]
+        maven(release, *goal, platform=platform)
+        return found.read_text("utf-8").split(os.pathsep)
+
+
+def maven(release: str, *goals: str, platform: str | None = None) -> None:
+    options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={platform or platform_name()}"]
     if release in ND4J_ONLY_RELEASES:
         options.append("-Dnd4j.only")
     _call([shutil.which(MAVEN) or MAVEN, "-B", "-q", "-f", str(PROJECT / "pom.xml"), *options, *goals])

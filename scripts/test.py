@@ -9,10 +9,7 @@ PyTorch. Where the variable CI is set, PyTorch is installed and a missing Java i
 import os
 import sys
 
-from environment import prepare, run
-
-# tests/conftest.py makes the groups and their order. More workers would need too much memory.
-PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder")
+from environment import PARALLEL, prepare, run
 
 if __name__ == "__main__":
     prepare("test", *(["torch"] if os.environ.get("CI") else []))

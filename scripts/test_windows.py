@@ -1,8 +1,8 @@
 """Run the tests on Windows Python, under Wine, on Linux x86-64. Arguments go to pytest.
 
-It needs micromamba, and Debian's packages wine, wine64 and binutils-mingw-w64-x86-64. The first run sets up a Windows
-Python, in .wine or in the folder that DL4J_DATASET_WINE names. The tests that need Java are left out, because a JVM
-under Wine can hang, and crashes when a network is fitted.
+It needs micromamba, a JDK, Maven, and Debian's packages wine, wine64 and binutils-mingw-w64-x86-64. The first run sets
+up a Windows Python and JDK, in .wine or in the folder that DL4J_DATASET_WINE names, and fetches the Windows jars of the
+latest DL4J. Tests that are marked `trains` are left out, because a JVM under Wine crashes when a network is fitted.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from environment import ROOT
+import real_dl4j
+from environment import PARALLEL, ROOT
 
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
 PYTHON = HOME / "python"
@@ -24,9 +25,16 @@ LINKER = "x86_64-w64-mingw32-ld"
 EXTRAS = "excel,hdf5,images,java,plot,remote,sparse,text,vision"
 PACKAGES = (
     *("datasets", "hypothesis", "javaobj-py3", "openpyxl", "pandas", "polars", "psutil", "scikit-learn"),
-    *("pytest", "pytest-timeout", "pytest-xdist"),
+    *("pip", "pytest", "pytest-timeout", "pytest-xdist"),
     *("colorama", "tzdata"),  # pip judges which platform needs what by the one that it runs on
     "numpy==2.2.6",  # later ones call functions that Wine 8 lacks
+)
+LEFT_OUT = (
+    # pyarrow asks for the 139 TB that the damaged file claims, and Wine ends the process instead of refusing.
+    "tests/tables/test_typed_tables.py::test_a_changed_byte_gives_a_result_or_a_format_error[feather]",
+    # These run Maven.
+    "tests/bridge/test_command.py::test_fetch_brings_one_platform",
+    "tests/bridge/test_command.py::test_a_failure_of_maven",
 )
 
 
@@ -40,7 +48,8 @@ def wine(*words: str) -> int:
         "WINEPREFIX": str(HOME / "prefix"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b",
-        "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin")),
+        "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin", "Library/lib/jvm/bin")),
+        "JAVA_HOME": windows_path(PYTHON / "Library/lib/jvm"),
         "PYTHONPATH": ";".join(map(windows_path, (ROOT, SITE))),
         "LANG": "C.UTF-8",
     }
@@ -63,7 +72,7 @@ def set_up() -> None:
     if not (PYTHON / "python.exe").exists():
         shutil.rmtree(PYTHON, ignore_errors=True)
         conda = ["micromamba", "create", "-y", "-q", "-p", PYTHON, "--platform", "win-64", "--override-channels"]
-        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}"])
+        subprocess.check_call([*conda, "-c", "conda-forge", f"python={PYTHON_VERSION}", "openjdk=17"])
     shutil.rmtree(SITE, ignore_errors=True)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", SITE, "--only-binary=:all:"]
     platform = ["--platform", "win_amd64", "--python-version", PYTHON_VERSION]
@@ -81,9 +90,17 @@ def add_missing_library() -> None:
     subprocess.check_call([LINKER, "--dll", "--entry=0", "-o", PYTHON / "bcryptprimitives.dll", exports])
 
 
+def fetch_jars() -> None:
+    """This machine's Maven does it, since Wine has none."""
+    jars = real_dl4j.resolve(real_dl4j.LATEST, "windows-x86_64")
+    real_dl4j.listing_of(real_dl4j.LATEST, "windows-x86_64").write_text(";".join(map(windows_path, jars)), "utf-8")
+
+
 if __name__ == "__main__":
-    if missing := [tool for tool in ("wine", "micromamba", LINKER) if not shutil.which(tool)]:
+    if missing := [tool for tool in ("wine", "micromamba", "mvn", LINKER) if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first")
     set_up()
     add_missing_library()
-    sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", "-m", "not java", *sys.argv[1:]))
+    fetch_jars()
+    chosen = ["-m", "not trains", *(f"--deselect={test}" for test in LEFT_OUT)]
+    sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", *PARALLEL, *chosen, *sys.argv[1:]))

@@ -73,7 +73,7 @@ def program_of(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.java] * needs_java(page))
+        pytest.param(page, id=page.name, marks=[pytest.mark.java, pytest.mark.trains] if needs_java(page) else [])
         for page in PAGES
         if program_of(page) and page != SERVING
     ],
@@ -83,6 +83,7 @@ def test_examples_run(page, tmp_path):
 
 
 @pytest.mark.java
+@pytest.mark.trains
 def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_of_wrong_ones(tmp_path):
     def without_figures(text):
         return {re.sub(r"\d+([.,]\d+)?", "0", line) for line in text.splitlines()}
@@ -103,6 +104,7 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
 
 
 @pytest.mark.java
+@pytest.mark.trains
 def test_the_java_of_the_readme_answers_a_raw_row(tmp_path):
     run_page(PAGES[0], tmp_path)
     (lines,) = [text for _, language, text in BLOCK.findall(PAGES[0].read_text("utf-8")) if language == "java"]

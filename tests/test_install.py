@@ -112,6 +112,7 @@ def test_importing_brings_in_numpy_and_nothing_else_heavy(tmp_path):
 
 
 @pytest.mark.java
+@pytest.mark.trains
 def test_the_demo_installs_the_project_and_trains_a_real_network(tmp_path, monkeypatch):
     monkeypatch.setenv("DL4J_DATASET_VENV", str(tmp_path / "venv"))
     output = run(sys.executable, ROOT / "scripts" / "demo.py", tmp_path / "customers", cwd=tmp_path)

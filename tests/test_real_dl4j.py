@@ -42,10 +42,10 @@ def test_apple_silicon_skips_the_releases_that_have_no_jars_for_it(monkeypatch):
             real_dl4j.command("format.Judge", release)
 
 
-def test_the_classpath_is_read_as_utf_8_in_any_locale(tmp_path):
+def test_the_classpath_is_read_as_utf_8_in_any_locale(tmp_path, monkeypatch):
     shutil.copy(real_dl4j.PROJECT / "pom.xml", tmp_path)
-    listing = tmp_path / "target" / real_dl4j.LATEST / f"classpath-{real_dl4j._digest([tmp_path / 'pom.xml'])}.txt"
-    listing.parent.mkdir(parents=True)
+    monkeypatch.setattr(real_dl4j, "PROJECT", tmp_path)
+    listing = real_dl4j.listing_of(real_dl4j.LATEST, real_dl4j.platform_name())
     (jar := tmp_path / "größe.jar").touch()
     listing.write_text(str(jar), "utf-8")
     program = (
@@ -54,6 +54,6 @@ def test_the_classpath_is_read_as_utf_8_in_any_locale(tmp_path):
     )
     strict = ["-X", "warn_default_encoding", "-W", "error::EncodingWarning"]
     words = [sys.executable, *strict, "-c", program, tmp_path]
-    assert subprocess.check_output(words, cwd=real_dl4j.PROJECT.parent / "scripts", text=True).strip() == ascii(
+    assert subprocess.check_output(words, cwd=os.path.dirname(real_dl4j.__file__), text=True).strip() == ascii(
         [str(jar)]
     )

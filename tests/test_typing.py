@@ -114,6 +114,7 @@ def pyright(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("checker", [mypy, pyright])
 def test_a_checker_finds_the_mistakes_in_a_script_and_nothing_else(checker, tmp_path):
+    pytest.importorskip(checker.__name__)
     # Without pandas-stubs, only pyright knows what a DataFrame has.
     script = SCRIPT + ("dl.to_pandas(padded).head(n='5')  # mistake\n" if checker is pyright else "")
     (tmp_path / "script.py").write_text(script)

@@ -83,6 +83,7 @@ def test_a_source_that_outlasts_the_jvm_ends_quietly():
     assert complaints(run(command, DL4J_DATASET_CLASSPATH=jars_of()).stderr) == []
 
 
+@pytest.mark.trains
 def test_an_uncaught_error_in_a_worker_ends_the_process_with_its_traceback():
     program = """
         class Rows:
@@ -101,6 +102,7 @@ def test_an_uncaught_error_in_a_worker_ends_the_process_with_its_traceback():
 
 @posix_only
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.trains
 def test_ctrl_c_stops_fit_and_leaves_the_jvm_usable(release):
     program = """
         import signal
@@ -147,6 +149,7 @@ def test_ctrl_c_stops_fit_and_leaves_the_jvm_usable(release):
 
 
 @posix_only
+@pytest.mark.trains
 def test_a_forked_child_is_refused_and_still_exits():
     program = """
         waiting = bridge.as_iterator(iter(data.batches(10)))

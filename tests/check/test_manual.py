@@ -34,6 +34,7 @@ def applied(jvm, normalizer, data):
         ("last-step-bidirectional", True, True, False),
     ],
 )
+@pytest.mark.trains
 def test_more_padding_on_the_right(jvm, network, labels_2d, same_score, same_gradient):
     rows = [values(5, 3), values(3, 3)]
     # A new LSTM with no biases stays at zero over zeros, which would hide the change.

@@ -31,6 +31,7 @@ def is_unsafe(release, network, case):
     [(LATEST, network) for network in FITTING | MISBUILT]
     + [(release, network) for release, networks in OLDER.items() for network in networks],
 )
+@pytest.mark.trains
 def test_errors_are_what_dl4j_fails_on(release, network, dl4j_of):
     jvm, arrays = dl4j_of(release), (FITTING | MISBUILT)[network]
     cases = [] if network in MISBUILT else list(variants(*arrays))
@@ -56,11 +57,13 @@ def test_errors_are_what_dl4j_fails_on(release, network, dl4j_of):
     assert wrong == []
 
 
+@pytest.mark.trains
 def test_configuration_json_stands_for_the_zip(dl4j_of, tmp_path):
     shutil.unpack_archive(dl4j_of(LATEST).model("dense"), tmp_path, "zip")
     assert codes(dl.check(dl.DataSet(values(2, 4), CLASSES), tmp_path / "configuration.json")) == ["input-size"]
 
 
+@pytest.mark.trains
 def test_an_unknown_vertex_is_named_and_the_layers_around_it_are_still_checked(dl4j_of):
     with pytest.warns(dl.DataWarning, match="not followed through SubsetVertex"):
         assert dl.check(dl.DataSet(ROWS, CLASSES), dl4j_of(LATEST).model("subset")) == []
@@ -69,6 +72,7 @@ def test_an_unknown_vertex_is_named_and_the_layers_around_it_are_still_checked(d
     assert codes(dl.check(dl.DataSet(ROWS[:, :2], CLASSES), dl4j_of(LATEST).model("dense"))) == ["input-size"]
 
 
+@pytest.mark.trains
 def test_the_model_gives_the_layout_and_a_stated_one_must_agree(dl4j_of):
     square = dl.sequences.pad([values(3, 3), values(2, 3)], [0, 1], num_classes=4, layout="NWC")
     assert dl.check(square, dl4j_of(LATEST).model("lstm-nwc")) == []
@@ -84,6 +88,7 @@ def test_the_model_gives_the_layout_and_a_stated_one_must_agree(dl4j_of):
     [(LATEST, network) for network in FITTING]
     + [(release, network) for release, networks in OLDER.items() for network in networks if network in FITTING],
 )
+@pytest.mark.trains
 def test_inspect_gives_the_shapes_that_a_network_trains_on(release, network, dl4j_of):
     facts, (features, labels) = dl.inspect(dl4j_of(release).model(network)), FITTING[network]
     (takes,), (gives,) = facts["inputs"], facts["outputs"]
@@ -97,6 +102,7 @@ def test_inspect_gives_the_shapes_that_a_network_trains_on(release, network, dl4
     assert gives["loss"] and gives["activation"]
 
 
+@pytest.mark.trains
 def test_inspect_of_a_graph_a_keras_import_and_a_normalizer_that_java_fitted(dl4j_of):
     jvm = dl4j_of(LATEST)
     facts = dl.inspect(jvm.model("graph-two-inputs"))
@@ -118,6 +124,7 @@ def test_inspect_of_a_graph_a_keras_import_and_a_normalizer_that_java_fitted(dl4
 
 
 @pytest.mark.parametrize("release", ["1.0.0-beta7", LATEST])
+@pytest.mark.trains
 def test_the_data_is_still_checked_against_a_keras_bidirectional(release, dl4j_of):
     model = dl4j_of(release).model("keras-bidirectional")
     assert not dl4j_of(release).fit("keras-bidirectional", raw(values(2, 5, 3), CLASSES)).learned

@@ -23,6 +23,7 @@ def test_every_rule_has_a_proof():
         for name, release, proof in proofs
     ],
 )
+@pytest.mark.trains
 def test_proof(code, release, proof, dl4j_of):
     trial = Trial(dl4j_of(release), code)
     proof(trial)
@@ -30,6 +31,7 @@ def test_proof(code, release, proof, dl4j_of):
 
 
 @pytest.mark.java
+@pytest.mark.trains
 def test_a_jvm_that_an_earlier_trial_killed_is_replaced(dl4j_of):
     jvm = dl4j_of(LATEST)
     jvm._process.kill()

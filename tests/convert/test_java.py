@@ -102,6 +102,7 @@ def test_rows_and_sequences_have_the_arrays_of_datavec():
 
 
 @pytest.mark.parametrize("source", ["csv", "npz"])
+@pytest.mark.trains
 def test_a_real_network_learns_from_the_batches(source):
     cells = np.loadtxt(FLOWERS, str, delimiter=",", skiprows=1)
     np.savez("flowers.npz", x=cells[:, :4].astype(float), y=cells[:, 4])

@@ -27,6 +27,7 @@ class Stripes:
 
 
 @pytest.mark.parametrize("release", ["0.9.1", real_dl4j.LATEST])
+@pytest.mark.trains
 def test_a_classifier_learns_images(tmp_path, release):
     ds.config.set_seed(0)
     images = ds.GeneratorDataset(Stripes(), ["image", "label"], num_parallel_workers=2)
@@ -37,6 +38,7 @@ def test_a_classifier_learns_images(tmp_path, release):
     assert float(output.splitlines()[-1].removeprefix("Test accuracy: ")) > 0.9
 
 
+@pytest.mark.trains
 def test_an_lstm_learns_ragged_sequences(tmp_path):
     def slopes(count):
         for index in range(count):

@@ -60,6 +60,7 @@ def in_java(java, parts):
 
 
 @five_releases
+@pytest.mark.trains
 def test_absent_masks_train_as_null_masks_do_in_a_fresh_jvm(release):
     # A JVM that has once saved a null mask would recognise Java's marker, and so hide the fault.
     with Nd4j(release) as java:
@@ -129,6 +130,7 @@ def test_file_iterator_reads_a_folder(java, batches, tmp_path):
 
 
 @pytest.mark.parametrize("release", ["0.9.1", real_dl4j.LATEST])
+@pytest.mark.trains
 def test_the_example_learns(tmp_path, release):
     random = np.random.default_rng(0)
     classes = random.integers(0, 3, 160)

@@ -17,6 +17,7 @@ from tests.recipes.data import passengers
 pytestmark = pytest.mark.java
 
 
+@pytest.mark.trains
 def test_a_messy_table_trains_a_real_network_after_one_command():
     passengers(600).to_csv("in.csv", index=False)
     command("in.csv out --label survived --auto --batch-size 32 --shuffle --seed 1 --split 0.8")

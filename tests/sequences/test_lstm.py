@@ -9,7 +9,7 @@ import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset import normalizers, sequences
 
-pytestmark = pytest.mark.java
+pytestmark = [pytest.mark.java, pytest.mark.trains]
 
 KINDS = ("normal", "cyclic", "rising", "falling", "shift up", "shift down")
 

@@ -32,6 +32,7 @@ def zipped(name, compression=zipfile.ZIP_DEFLATED, **members):
 
 @pytest.mark.java
 @pytest.mark.parametrize("graph", [False, True], ids=["layers", "graph"])
+@pytest.mark.trains
 def test_it_survives_dl4js_own_calls_and_both_languages_read_it(any_java, recipe, here, graph):
     def model(action, given=None):
         return any_java.ask(given, model=here / "model.zip", action=action, inputs=4, graph=graph)

@@ -39,6 +39,7 @@ def batch_names(count):
     return sorted(f"dataset-{index}.bin" for index in range(count))
 
 
+@pytest.mark.trains
 def test_vectors_and_names_train_a_real_network(session, tmp_path):
     classes = np.repeat([2, 0, 1], 100)  # sorted, so that no partition sees every class
     points = np.random.default_rng(0).normal(size=(300, 4)) + 6 * np.eye(4)[classes] + 50

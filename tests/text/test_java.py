@@ -34,6 +34,7 @@ def test_the_arrays_are_those_of_its_iterators(here):
         assert_close(read("in.tsv", recipe=recipe, header=False), name)
 
 
+@pytest.mark.trains
 def test_it_trains_on_what_one_command_made(here):
     random = np.random.default_rng(0)
     filler, verdicts = ["the", "plot", "was", "a", "film", "very", ","], {"pos": "great", "neg": "awful"}

@@ -48,6 +48,7 @@ def wait_for(condition):
 
 @both_ways
 @pytest.mark.parametrize(("model", "batches"), [(network, BATCHES), (graph, MULTI)])
+@pytest.mark.trains
 def test_training_equals_training_on_java_batches(model, batches, prefetch):
     fed, reference, source = model(), model(), Source(lambda: batches)
     iterator = as_iterator(source, prefetch=prefetch)
@@ -167,6 +168,7 @@ def test_ctrl_c_as_a_batch_arrives_leaves_no_hole_in_the_epoch():
     assert model.evaluate(iterator).getNumRowCounter() in (len(DATA), len(DATA) - 16)
 
 
+@pytest.mark.trains
 def test_an_iterator_that_only_java_holds_outlives_both_collectors():
     limited = java("org.deeplearning4j.datasets.iterator.EarlyTerminationDataSetIterator")(as_iterator(Source()), 3)
     collect_everything()
@@ -208,6 +210,7 @@ def test_a_python_error_reaches_the_caller(error, prefetch):
 
 
 @both_ways
+@pytest.mark.trains
 def test_bad_sources_are_refused(prefetch):
     iterator = as_iterator(iter(BATCHES), prefetch=prefetch)
     with pytest.raises(dl.DataError, match="generator is used up after one epoch"):
@@ -275,6 +278,7 @@ def test_a_source_that_crosses_much_for_one_batch_still_has_java_collect(just_co
     assert from_java(as_iterator(wasteful()).next()).features.item() == 1
 
 
+@pytest.mark.trains
 def test_without_prefetch_the_source_stays_on_the_callers_thread():
     threads = set()
     network().fit(as_iterator(Source(lambda: (threads.add(threading.get_ident()) or b for b in BATCHES)), prefetch=0))
@@ -287,6 +291,7 @@ def test_batches_in_memory_need_no_thread():
     assert set(threading.enumerate()) <= before and all(iterator.hasNext() for iterator in iterators)
 
 
+@pytest.mark.trains
 def test_pipeline_workers_run_beside_the_jvm():
     rows = list(zip(DATA.features, DATA.labels, strict=True))
     pipeline = GeneratorDataset(rows, ["x", "y"], shuffle=False, num_parallel_workers=2)
