@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 from collections import defaultdict
@@ -13,6 +14,7 @@ settings.register_profile(
 )
 settings.register_profile("quick", settings.get_profile("seeded"), max_examples=10)
 QUICK_CASES = 4
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each of the many child processes would start threads that spin
 
 
 def pytest_addoption(parser):
@@ -28,6 +30,10 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         keep_quick_ones(config, items)
     group_for_workers(items)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that the tests which collect garbage need not walk through all the other tests
 
 
 def is_long(item):

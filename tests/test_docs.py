@@ -16,6 +16,7 @@ import real_dl4j
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
+BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 STORY = """
 import java.io.File;
@@ -72,11 +73,7 @@ def program_of(page):
 
 @pytest.mark.parametrize(
     "page",
-    [
-        pytest.param(page, id=page.name, marks=[pytest.mark.java, pytest.mark.trains] if needs_java(page) else [])
-        for page in PAGES
-        if program_of(page) and page != SERVING
-    ],
+    [pytest.param(page, id=page.name) for page in PAGES if program_of(page) and page not in (SERVING, BRIDGE)],
 )
 def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
@@ -126,7 +123,6 @@ def run_page(page, tmp_path):
     (tmp_path / "page.py").write_text(program_of(page), "utf-8")
     environment = {**os.environ, "MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1"}
     if needs_java(page):
-        environment["DL4J_DATASET_CLASSPATH"] = os.pathsep.join(real_dl4j.classpath())
         environment["CLASSPATH"] = os.pathsep.join([".", *real_dl4j.classpath()])
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

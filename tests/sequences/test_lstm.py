@@ -36,7 +36,7 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lstm")
     train = sequences.pad(*charts(600, seed=1), classes=KINDS)
     normalizer = normalizers.Standardize().fit(train)
-    dl.save_batches(normalizer.transform(train), folder / "train", batch_size=30)
+    dl.save_batches(normalizer.transform(train), folder / "train", batch_size=150)
 
     def padded(**options):
         return normalizer.transform(sequences.pad(*charts(300, seed=2), classes=KINDS, **options))

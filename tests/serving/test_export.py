@@ -2,8 +2,6 @@
 
 import os
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -47,17 +45,6 @@ def test_what_is_no_package_never_becomes_source(here, name):
 
 
 @pytest.mark.slow
-def test_a_wheel_ships_it(tmp_path):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", ROOT], cwd=tmp_path, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert [Path(name).name for name in wheel.namelist() if name.endswith(".java")] == ["Recipe.java"]
-        wheel.extractall(tmp_path / "site")
-    program = "import dl4j_dataset._cli as cli; print(cli.__file__); cli.main(['java', 'export', 'out'])"
-    outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "site")}}
-    assert str(tmp_path / "site") in subprocess.check_output([sys.executable, "-c", program], text=True, **outside)
-    assert (tmp_path / "out" / "Recipe.java").read_text() == SOURCE.replace("package dl4jdataset;\n", "")
-
-
 @pytest.mark.java
 @pytest.mark.parametrize("release", RELEASES)
 def test_it_compiles_as_java_8_against_nd4j_alone_without_a_warning(here, release):

@@ -47,7 +47,7 @@ def test_it_trains_on_what_one_command_made(here):
     pairs = {"en": map(" ".join, said), "de": (" ".join([*map(numbers.get, words), "!"]) for words in said)}
     pd.DataFrame({name: list(texts) for name, texts in pairs.items()}).to_csv("pairs.csv", index=False)
 
-    usual = "--batch-size 20 --split 0.8 --shuffle --seed 1"
+    usual = "--batch-size 40 --split 0.8 --shuffle --seed 1"
     command(f"texts reviews --tokens words {usual}")
     command(f"book.txt book --tokens chars --window 30 {usual}")
     command(f"pairs.csv pairs --text en,de {usual}")
