@@ -54,6 +54,7 @@ The signatures use these short names for types.
 | `Scalable` | A DataSet, a MultiDataSet, an array or a stream of them. The result is of the same kind. |
 | `Place` | A path or a URL. A `Target` may also be a binary stream, and a `Source` a stream or bytes. |
 | `Key` | A column's name or position. `Columns` is one column or a list of them. |
+| `**keywords` | [The keywords of convert](#the-keywords-of-convert), whose table gives their types. |
 | `Layout` | `"NCW"` or `"NWC"`. It can be imported from `dl4j_dataset`. |
 | `ReleaseName` | `"0.9.1"`, `"1.0.0-beta7"`, `"1.0.0-M1.1"`, `"1.0.0-M2"` or `"1.0.0-M2.1"`, where `1.0.0-` may be left out. It can be imported from `dl4j_dataset`. |
 """  # noqa: E501

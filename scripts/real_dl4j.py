@@ -56,20 +56,22 @@ def classpath(release: str = LATEST) -> list[str]:
         raise NotBuilt(f"DL4J {release} has no jars for Apple silicon, which needs {LATEST}")
     listing = listing_of(release, platform_name())
     if not listing.exists() or not all(map(os.path.exists, listing.read_text("utf-8").split(os.pathsep))):
-        partial = listing.with_suffix(f".{os.getpid()}")
         if not shutil.which(MAVEN):
             raise NotBuilt(f"the jars of DL4J {release} are not here, and fetching them needs Maven")
-        jars = resolve(release, platform_name())
-        partial.write_text(os.pathsep.join(jars), "utf-8")
-        partial.replace(listing)
+        keep_listing(listing, os.pathsep.join(resolve(release, platform_name())))
     return listing.read_text("utf-8").split(os.pathsep)
 
 
 def listing_of(release: str, platform: str) -> Path:
     """Where the paths of the jars are kept."""
-    folder = PROJECT / "target" / release
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"classpath-{platform}-{_digest([PROJECT / 'pom.xml'])}.txt"
+    return PROJECT / "target" / release / f"classpath-{platform}-{_digest([PROJECT / 'pom.xml'])}.txt"
+
+
+def keep_listing(listing: Path, text: str) -> None:
+    listing.parent.mkdir(parents=True, exist_ok=True)
+    partial = listing.with_suffix(f".{os.getpid()}")
+    partial.write_text(text, "utf-8")
+    partial.replace(listing)
 
 
 def resolve(release: str, platform: str) -> list[str]:

@@ -93,7 +93,7 @@ def add_missing_library() -> None:
 def fetch_jars() -> None:
     """This machine's Maven does it, since Wine has none."""
     jars = real_dl4j.resolve(real_dl4j.LATEST, "windows-x86_64")
-    real_dl4j.listing_of(real_dl4j.LATEST, "windows-x86_64").write_text(";".join(map(windows_path, jars)), "utf-8")
+    real_dl4j.keep_listing(real_dl4j.listing_of(real_dl4j.LATEST, "windows-x86_64"), ";".join(map(windows_path, jars)))
 
 
 if __name__ == "__main__":

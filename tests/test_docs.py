@@ -18,24 +18,28 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-STORY = """
+FRAGMENT = """
 import java.io.File;
 import java.util.*;
 import org.deeplearning4j.nn.conf.*;
-import org.deeplearning4j.nn.conf.layers.OutputLayer;
+import org.deeplearning4j.nn.conf.inputs.InputType;
+import org.deeplearning4j.nn.conf.layers.*;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.dataset.*;
 import org.nd4j.linalg.learning.config.Adam;
 
-public class Story {
+public class Fragment {
     public static void main(String[] args) throws Exception {
-        int inputs = Recipe.load(new File("out")).featureNames().size();
-        MultiLayerNetwork network = new MultiLayerNetwork(new NeuralNetConfiguration.Builder().seed(1)
-                .updater(new Adam(0.05)).list(new OutputLayer.Builder().nIn(inputs).nOut(2).build()).build());
-        network.init();
         %s
     }
 }
+"""
+NETWORK = """
+int inputs = Recipe.load(new File("out")).featureNames().size();
+MultiLayerNetwork network = new MultiLayerNetwork(new NeuralNetConfiguration.Builder().seed(1)
+        .updater(new Adam(0.05)).list(new OutputLayer.Builder().nIn(inputs).nOut(2).build()).build());
+network.init();
 """
 
 
@@ -103,13 +107,28 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
 @pytest.mark.java
 @pytest.mark.trains
 def test_the_java_of_the_readme_answers_a_raw_row(tmp_path):
-    run_page(PAGES[0], tmp_path)
-    (lines,) = [text for _, language, text in BLOCK.findall(PAGES[0].read_text("utf-8")) if language == "java"]
-    (tmp_path / "Story.java").write_text(STORY % lines, "utf-8")
+    assert run_fragment(PAGES[0], tmp_path, before=NETWORK) == "yes"
+
+
+@pytest.mark.java
+@pytest.mark.trains
+def test_the_network_of_the_page_on_text_trains(tmp_path):
+    subprocess.check_call([sys.executable, "-m", "dl4j_dataset", "java", "export", tmp_path])
+    after = 'System.out.println(network.getIterationCount() + " " + Double.isFinite(network.score()));'
+    assert run_fragment(ROOT / "docs" / "text.md", tmp_path, after=after) == "30 true"
+
+
+def run_fragment(page, tmp_path, before="", after=""):
+    """The last line that a page's Java prints, after its other examples have run."""
+    run_page(page, tmp_path)
+    (lines,) = [text for _, language, text in BLOCK.findall(page.read_text("utf-8")) if language == "java"]
+    (tmp_path / "Fragment.java").write_text(FRAGMENT % (before + lines + after), "utf-8")
     path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath()])]
-    subprocess.check_call(["javac", "-proc:none", *path, "Story.java"], cwd=tmp_path)
-    printed = subprocess.check_output(["java", *real_dl4j.QUICK_START, *path, "Story"], cwd=tmp_path, text=True)
-    assert printed.splitlines()[-1] == "yes"
+    quick = [f"-J{option}" for option in real_dl4j.QUICK_START]
+    subprocess.check_call(["javac", *quick, "-proc:none", *path, "Fragment.java"], cwd=tmp_path)
+    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+    words = ["java", *real_dl4j.QUICK_START, *path, "Fragment"]
+    return subprocess.check_output(words, cwd=tmp_path, env=environment, text=True).splitlines()[-1]
 
 
 def test_the_flags_that_the_docs_name_exist():

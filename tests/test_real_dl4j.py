@@ -47,7 +47,7 @@ def test_the_classpath_is_read_as_utf_8_in_any_locale(tmp_path, monkeypatch):
     monkeypatch.setattr(real_dl4j, "PROJECT", tmp_path)
     listing = real_dl4j.listing_of(real_dl4j.LATEST, real_dl4j.platform_name())
     (jar := tmp_path / "größe.jar").touch()
-    listing.write_text(str(jar), "utf-8")
+    real_dl4j.keep_listing(listing, str(jar))
     program = (
         "import pathlib, sys, real_dl4j; real_dl4j.PROJECT = pathlib.Path(sys.argv[1]); "
         "print(ascii(real_dl4j.classpath()))"

@@ -70,9 +70,11 @@ class Destination:
             {} if found.is_folder else {name: files.file(self.place(name)) for name in parts}
         )
         self._written = set(map(self.place, parts))
+        self._taken = [*self._written]  # which no recipe may have
         for names in rounds if has_normalizer and not self._is_inside else ():
             name = _beside(names[0], NORMALIZER)
             self._writers[name] = files.file(self._companion(name))
+            self._taken.append(self._companion(name))
 
     def place(self, part: str) -> str:
         if not part:
@@ -119,7 +121,7 @@ class Destination:
     def is_usual_for_recipe(self, path: str) -> bool:
         """Whether a recipe is saved there anyway. One elsewhere in the output would be lost with the old output."""
         is_usual = self._is_inside and is_same_place(path, joined(self._target, RECIPE))
-        if not is_usual and holds(self._target, path):
+        if not is_usual and any(holds(place, path) for place in (self._target, *self._taken)):
             raise refusal("save_recipe", "names the output, or a file inside it. Choose a place beside it")
         return is_usual
 

@@ -244,9 +244,9 @@ def _with_kind_of_label(
         asked = option("stratify", True) if options.stratify else option("balance")
         warn(f"{roles.labels[0]} looks like a number to predict, but {asked} makes each of its values a class")
     if reason is None or options.stratify or options.balance:
-        decisions.append(
-            f"{roles.labels[0]}: the label, as classes; to predict it as a number pass {option('regression', True)}"
-        )
+        is_number = profiles[roles.labels[0]].content == "number"
+        hint = f"; to predict it as a number pass {option('regression', True)}" if is_number else ""
+        decisions.append(f"{roles.labels[0]}: the label, as classes{hint}")
         return options
     hint = "" if options.normalize_labels else f"; to standardize it pass {option('normalize_labels', True)}"
     decisions += [f"{column}: the label, as a number to predict, because {reason}{hint}" for column in roles.labels]

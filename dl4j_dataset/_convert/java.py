@@ -24,7 +24,8 @@ from dl4j_dataset.encoders import Encoder, Image, Text
 _MOST_WEIGHTS = 1000
 _MOST_CLASSES = 100
 _SEGMENTS = 2  # that BERT tells apart
-_OF_IDS = " // for a text, the number of its ids, which is the nIn of its embedding layer"
+_OF_IDS = " // for a text, the number of its ids, for the embedding's nIn and InputType.recurrent"
+_IMAGE_SCALERS = {"unit": "ImagePreProcessingScaler", "vgg16": "VGG16ImagePreProcessor"}
 _DATASETS = "org.nd4j.linalg.dataset"
 
 
@@ -212,6 +213,8 @@ def _instead_of_recipe(recipe: BaseRecipe) -> list[str]:
         if not any(what in line for line in lines):
             lines.append(f"// Recipe.java reads no {what}. To serve, use {tools}.")
             lines += [] if is_same else [f"// To get the very arrays that DL4J makes, convert with {flags}."]
+            if isinstance(one, Image) and one.scale:
+                lines.append(f"// These images are scaled already. Scale new ones with {_IMAGE_SCALERS[one.scale]}.")
     return lines
 
 

@@ -71,10 +71,13 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
         changes["labels"] = _media_labels(table, options, labels, inputs)
     if texts:
         changes |= _steps(options, has_plain_labels, len(arrays), notes)
+    if options.normalize == "vgg16":
+        notes.append("VGG16's mean is subtracted from each colour")
     if images and not options.as_datavec:
         notes.append(
-            "the pixels are in RGB order and smoothed when they shrink. DataVec's ImageRecordReader gives BGR, resizes "
-            f"otherwise and sorts classes as Java does; for its very arrays pass {option('as_datavec', True)}"
+            "colours are in RGB order, and images are smoothed when they shrink. DataVec's ImageRecordReader gives "
+            "BGR, resizes otherwise and sorts classes as Java does; "
+            f"for its very arrays pass {option('as_datavec', True)}"
         )
     return replace(recipe, **changes), [*notes, *more]
 

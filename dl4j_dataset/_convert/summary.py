@@ -21,6 +21,7 @@ from dl4j_dataset.encoders import Category
 from dl4j_dataset.errors import DataError, warn
 
 _MANY_CLASSES = 20
+_TOO_MANY_FOR_CHANCE = 10  # test examples of one class
 _UNEVEN = 3  # times as many examples in the largest class as in the smallest
 
 
@@ -194,12 +195,18 @@ class Summary:
             warn(f"{len(first.class_counts):,} classes in {total:,} examples. {fix}")
             return
         seen_later = {name for part in others for name, count in part.class_counts.items() if count}
+        fix = f"If the input is sorted, pass {option('shuffle', True)} or {option('stratify', True)}"
         if unseen := [name for name, count in first.class_counts.items() if not count and name in seen_later]:
-            fix = f"If the input is sorted, pass {option('shuffle', True)} or {option('stratify', True)}"
             warn(
                 f"no training example{f' of {first.place}' if options.folds else ''} has the class "
                 f"{listed(unseen)}. {fix}"
             )
+        elif (
+            len(seen_later) == 1
+            and others[-1].examples >= _TOO_MANY_FOR_CHANCE
+            and not (options.shuffle or options.stratify)
+        ):
+            self.notes.append(f"all examples of {others[-1].place} have the class {listed(seen_later)}. {fix}")
 
 
 def _class_weights(counts: dict[str, int]) -> dict[str, float] | None:

@@ -72,6 +72,30 @@ def test_a_recipe_that_is_said_to_be_saved_is_there():
             dl.convert("in.csv", target, save_recipe=place, **options, **more)
 
 
+@pytest.mark.parametrize("place", ["t-train.bin", "t-test.bin", "t-normalizer.bin"])
+def test_a_recipe_never_takes_the_name_of_another_output(here, place):
+    with pytest.raises(dl.OptionError, match="names the output"):
+        dl.convert(table("a,y / 1,p / 2,q / 3,p / 4,q"), "t.bin", label="y", split=2, normalize=True, save_recipe=place)
+    assert os.listdir(here) == ["in.csv"]
+
+
+def test_a_test_part_of_one_class_is_pointed_out():
+    frame = pd.DataFrame({"a": np.arange(40.0), "y": ["p"] * 20 + ["q"] * 20})
+    notes = [
+        dl.convert(frame, "out.bin", label="y", split=30, shuffle=mixed, force=True).notes for mixed in (False, True)
+    ]
+    assert [any("all examples of out-test.bin have the class q" in note for note in one) for one in notes] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(("labels", "is_advised"), [("0101", True), ("pqpq", False)])
+def test_regression_is_advised_only_for_numbers(labels, is_advised):
+    done = dl.convert(pd.DataFrame({"a": [0.5, 1, 4, 2], "y": list(labels)}), "out.bin", label="y", auto=True)
+    assert ("regression" in done.decisions[0]) == is_advised
+
+
 @pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
 def test_a_recipe_inside_the_output_is_seen_through_a_link(here):
     options = {"label": "y", "one_hot": "c", "batch_size": 2, "split": 2}

@@ -136,6 +136,12 @@ def test_vgg16s_means_and_other_scales():
     assert dl.convert("deep", "kept.bin", dtype="keep").parts["data"].dtypes["features"] == "uint16"
 
 
+def test_whoever_serves_is_told_of_vgg16s_means():
+    pictures("in/a/1.png", "in/b/2.png")
+    printed = command("in out.bin --normalize vgg16 --as-datavec")
+    assert "VGG16's mean is subtracted" in printed and "Scale new ones with VGG16ImagePreProcessor" in printed
+
+
 def test_a_background_and_the_trace_of_an_image(here):
     pictures("in/0.png", pixels=[np.zeros((2, 2, 4), np.uint8)])
     assert "--background white" in command("in out.bin")

@@ -156,7 +156,8 @@ def test_the_library_installs_no_handler():
     [
         ("merge part-*.bin all.bin", "all.bin merge part-0.bin part-1.bin"),
         ("convert part-*.bin out --na ?", "--na ? convert out part-*.bin"),
-        ("check *-1.bin", "check part-1.bin"),
+        ("check *-1.bin --test *-0.bin", "--test check part-0.bin part-1.bin"),
+        ("inspect x --na x*", "--na inspect x x*"),
         ("check $DATA/absent*", "check data/absent*"),
     ],
 )
