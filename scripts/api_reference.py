@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import importlib
 import inspect
 import re
@@ -110,6 +111,10 @@ def _entries(name: str, value: Any, module: Any, described: dict[Any, str]) -> I
     if inspect.isclass(value) and issubclass(value, Exception):
         yield Entry(name, name, f"{_summary(value)} It extends `{value.__base__.__name__}`.")
         return
+    if inspect.isclass(value) and issubclass(value, enum.Enum):
+        members = f"{name}.{', .'.join(value.__members__)}"
+        yield Entry(members, members, _summary(value))
+        return
     if inspect.ismodule(value) or name in MADE_BY_THE_PACKAGE:
         yield Entry(name, name, _summary(value))
     else:
@@ -183,7 +188,8 @@ def _typed(value: Any) -> str:
             words.append("*")
         stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
         annotation = "" if each.annotation is each.empty else f": {_type(each.annotation)}"
-        words.append(stars + each.name + annotation + ("" if each.default is each.empty else f" = {each.default!r}"))
+        default = re.sub(r"<(\w+\.\w+): .*>", r"\1", repr(each.default))  # an enum's member as it is written
+        words.append(stars + each.name + annotation + ("" if each.default is each.empty else f" = {default}"))
     result = inspect.signature(value).return_annotation
     has_result = not inspect.isclass(value) and result is not inspect.Signature.empty
     return f"({', '.join(words)})" + (f" -> {_type(result)}" if has_result else "")

@@ -29,6 +29,8 @@ PACKAGES = (
     *("colorama", "tzdata"),  # pip judges which platform needs what by the one that it runs on
     "numpy==2.2.6",  # later ones call functions that Wine 8 lacks
 )
+# Wine starts its desktop for the first program that needs one. Were that a JVM, the desktop would keep its pipes open.
+PYTEST = "import ctypes, sys, pytest; ctypes.windll.user32.GetDesktopWindow(); sys.exit(pytest.main())"
 LEFT_OUT = (
     # pyarrow asks for the 139 TB that the damaged file claims, and Wine ends the process instead of refusing.
     "tests/tables/test_typed_tables.py::test_a_changed_byte_gives_a_result_or_a_format_error[feather]",
@@ -47,7 +49,7 @@ def wine(*words: str) -> int:
         **os.environ,
         "WINEPREFIX": str(HOME / "prefix"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b",
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase,concrt140=n,b",
         "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin", "Library/lib/jvm/bin")),
         "JAVA_HOME": windows_path(PYTHON / "Library/lib/jvm"),
         "PYTHONPATH": ";".join(map(windows_path, (ROOT, SITE))),
@@ -103,4 +105,4 @@ if __name__ == "__main__":
     add_missing_library()
     fetch_jars()
     chosen = ["-m", "not trains", *(f"--deselect={test}" for test in LEFT_OUT)]
-    sys.exit(wine(str(PYTHON / "python.exe"), "-m", "pytest", *PARALLEL, *chosen, *sys.argv[1:]))
+    sys.exit(wine(str(PYTHON / "python.exe"), "-c", PYTEST, *PARALLEL, *chosen, *sys.argv[1:]))

@@ -133,7 +133,9 @@ def test_vgg16s_means_and_other_scales():
     assert read("in", recipe=Recipe({"file": Image(scale="unit")}, {"class": Classes()})).features.max() == 1
     pictures("deep/a/0.png", "deep/b/0.png", pixels=np.uint16([[[0, 65535]], [[257, 0]]]))
     np.testing.assert_allclose(read("deep", normalize="image").features.ravel(), [0, 1, 1 / 255, 0], rtol=1e-6)
-    assert dl.convert("deep", "kept.bin", dtype="keep").parts["data"].dtypes["features"] == "uint16"
+    with Pillow.open("deep/a/0.png") as image:
+        stored = np.asarray(image).dtype  # uint16, and int32 in Pillow 10.0
+    assert dl.convert("deep", "kept.bin", dtype="keep").parts["data"].dtypes["features"] == stored
 
 
 def test_whoever_serves_is_told_of_vgg16s_means():

@@ -3,6 +3,7 @@ import itertools
 import json
 import pickle
 import random
+import sys
 import weakref
 
 import numpy as np
@@ -262,7 +263,10 @@ class Watched:
         lambda own: ds.GeneratorDataset(own, "a"),
         lambda own: ds.GeneratorDataset(own, "a", sampler=range(9)).map(abs).filter(any).batch(2),
         lambda own: ds.GeneratorDataset(own, "a", batch_sampler=[[0], [1], [2]]),
-        lambda own: ds.GeneratorDataset(own, "a", num_parallel_workers=2),
+        pytest.param(
+            lambda own: ds.GeneratorDataset(own, "a", num_parallel_workers=2),
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="there this needs the collector"),
+        ),
         lambda own: ds.GeneratorDataset(own, "a").split([0.5, 0.5])[0].repeat(2),
         lambda own: ds.GeneratorDataset(own, "a").to_datasets(2, features="a"),
         lambda own: ds.GeneratorDataset(own.rows, "a").shuffle(4).padded_batch(2, pad_info={}),

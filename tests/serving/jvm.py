@@ -30,6 +30,8 @@ _TYPES = {
 }
 # Nothing may depend on these: Turkish has its own lower case and a decimal comma, and Chatham an odd zone.
 _FOREIGN = ("-Duser.language=tr", "-Duser.country=TR", "-Duser.timezone=Pacific/Chatham")
+# In another zone JavaCPP finds its unpacked libraries out of date, and would replace them under other JVMs.
+_OWN_LIBRARIES = f"-Dorg.bytedeco.javacpp.cachedir={real_dl4j.PROJECT / 'target' / 'libraries'}"
 
 
 class Refused(Exception):
@@ -43,7 +45,7 @@ def java_value(kind, text=""):
 class Java:
     def __init__(self, release, folder):
         self.release, self._log = release, folder / "jvm.log"
-        options = [*real_dl4j.QUICK_START, *_FOREIGN[0 if release == real_dl4j.LATEST else 2 :]]
+        options = [*real_dl4j.QUICK_START, _OWN_LIBRARIES, *_FOREIGN[0 if release == real_dl4j.LATEST else 2 :]]
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
                 real_dl4j.command("serving.Judge", release, options),

@@ -35,9 +35,7 @@ SOURCES = {
 @pytest.fixture
 def hf(monkeypatch, here):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    import datasets
-
-    return datasets
+    return pytest.importorskip("datasets")
 
 
 @pytest.fixture
