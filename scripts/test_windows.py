@@ -19,7 +19,7 @@ from environment import PARALLEL, ROOT
 
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
 PYTHON = HOME / "python"
-SITE = HOME / "site-packages"  # by this name dill, which Hugging Face uses, tells libraries from a user's code
+SITE = PYTHON / "Lib" / "site-packages"
 PYTHON_VERSION = "3.11"
 LINKER = "x86_64-w64-mingw32-ld"
 EXTRAS = "excel,hdf5,images,java,plot,remote,sparse,text,vision"
@@ -27,8 +27,8 @@ PACKAGES = (
     *("datasets", "hypothesis", "javaobj-py3", "openpyxl", "pandas", "polars", "psutil", "scikit-learn"),
     *("pip", "pytest", "pytest-timeout", "pytest-xdist"),
     *("colorama", "tzdata"),  # pip judges which platform needs what by the one that it runs on
-    "numpy==2.2.6",  # later ones call functions that Wine 8 lacks
 )
+NUMPY = "numpy<=2.2.6"  # later ones call functions that Wine 8 lacks
 # Wine starts its desktop for the first program that needs one. Were that a JVM, the desktop would keep its pipes open.
 PYTEST = "import ctypes, sys, pytest; ctypes.windll.user32.GetDesktopWindow(); sys.exit(pytest.main())"
 LEFT_OUT = (
@@ -52,7 +52,8 @@ def wine(*words: str) -> int:
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase,concrt140=n,b",
         "WINEPATH": ";".join(windows_path(PYTHON / name) for name in ("", "Library/bin", "Library/lib/jvm/bin")),
         "JAVA_HOME": windows_path(PYTHON / "Library/lib/jvm"),
-        "PYTHONPATH": ";".join(map(windows_path, (ROOT, SITE))),
+        "PYTHONPATH": windows_path(ROOT),
+        "PIP_CONSTRAINT": windows_path(HOME / "constraints.txt"),
         "LANG": "C.UTF-8",
     }
     # Python under Wine stops with WinError 6 unless its standard streams are pipes.
@@ -66,7 +67,7 @@ def wine(*words: str) -> int:
 
 
 def set_up() -> None:
-    wanted = (ROOT / "pyproject.toml").read_bytes() + repr((EXTRAS, PACKAGES)).encode()
+    wanted = (ROOT / "pyproject.toml").read_bytes() + repr((EXTRAS, PACKAGES, NUMPY)).encode()
     stamp = HOME / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
     if stamp.exists():
         return
@@ -78,15 +79,18 @@ def set_up() -> None:
     shutil.rmtree(SITE, ignore_errors=True)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", SITE, "--only-binary=:all:"]
     platform = ["--platform", "win_amd64", "--python-version", PYTHON_VERSION]
-    subprocess.check_call([*pip, *platform, f"{ROOT}[{EXTRAS}]", *PACKAGES])
+    subprocess.check_call([*pip, *platform, f"{ROOT}[{EXTRAS}]", *PACKAGES, NUMPY])
     shutil.rmtree(SITE / "dl4j_dataset")  # the checkout is what gets tested
     if wine("wineboot", "--init") or wine("winecfg", "-v", "win10"):
         sys.exit("Wine could not be set up")
+    (HOME / "constraints.txt").write_text(NUMPY)  # for the tests that install the project
     stamp.touch()
 
 
-def add_missing_library() -> None:
-    """Rust programs, such as Polars, ask for their random bytes under a name that Wine 8 lacks."""
+def add_missing_libraries() -> None:
+    # DataVec's OpenCV needs more of this one than Wine 8 has.
+    shutil.copy(PYTHON / "concrt140.dll", HOME / "prefix/drive_c/windows/system32")
+    # Rust programs, such as Polars, ask for their random bytes under a name that Wine 8 lacks.
     exports = HOME / "bcryptprimitives.def"
     exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
     subprocess.check_call([LINKER, "--dll", "--entry=0", "-o", PYTHON / "bcryptprimitives.dll", exports])
@@ -102,7 +106,7 @@ if __name__ == "__main__":
     if missing := [tool for tool in ("wine", "micromamba", "mvn", LINKER) if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first")
     set_up()
-    add_missing_library()
+    add_missing_libraries()
     fetch_jars()
     chosen = ["-m", "not trains", *(f"--deselect={test}" for test in LEFT_OUT)]
     sys.exit(wine(str(PYTHON / "python.exe"), "-c", PYTEST, *PARALLEL, *chosen, *sys.argv[1:]))
