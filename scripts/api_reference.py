@@ -101,7 +101,9 @@ def _rank(name: str, value: Any) -> tuple[int, int, str]:
     """The main classes come first, then the others, each after its bases, and then the functions."""
     if name in FIRST:
         return 0, FIRST.index(name), name
-    return (1, len(value.__mro__), name) if inspect.isclass(value) else (2, 0, name)
+    if not inspect.isclass(value):
+        return 2, 0, name
+    return 1, sum(base.__module__ != "enum" for base in value.__mro__), name  # an enum's bases vary with Python
 
 
 def _entries(name: str, value: Any, module: Any, described: dict[Any, str]) -> Iterator[Entry]:

@@ -96,7 +96,7 @@ def _in_huge_pages(plan: _Plan, count: int) -> Any:
     pointer = java(f"org.bytedeco.javacpp.{kind}Pointer")(length)
     _memory.ask_for_huge_pages(int(pointer.address()), count * plan.dtype.itemsize)
     if plan.element.name == "UINT32":  # beta7 picks the wrong indexer for it
-        indexer = java("org.bytedeco.javacpp.indexer.UIntIndexer").create(pointer)
+        indexer = java("org.bytedeco.javacpp.indexer.UIntIndexer").create(pointer, jpype.JLong[:]([count]))
         buffer = nd4j.createBuffer(pointer, plan.java_type, length, indexer)
     else:
         buffer = nd4j.createBuffer(pointer, length, plan.java_type)

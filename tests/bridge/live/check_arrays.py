@@ -173,7 +173,7 @@ def test_an_array_of_over_2_gib_crosses():
     crossed = to_java(rows_of_bytes)
     assert crossed.length() > 2**31
     crossed.putScalar(jpype.JLong(2**15), jpype.JLong(2**16 - 1), 9.0)
-    assert crossed.getDouble(jpype.JLong(2**15), jpype.JLong(300)) == 300 % 256
+    assert crossed.getDouble(jpype.JLong[:]([2**15, 300])) == 300 % 256
     back = from_java(crossed)
     assert back.shape == rows_of_bytes.shape and back[-1, -1] == 9
     assert_same(back[:-1:1023], rows_of_bytes[:-1:1023])

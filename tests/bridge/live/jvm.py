@@ -75,7 +75,7 @@ def _output_layer():
 
 def network():
     """Four features, two classes."""
-    configuration = _start_of_configuration().list().layer(_output_layer()).build()
+    configuration = _start_of_configuration().list(_output_layer()).build()
     result = java("org.deeplearning4j.nn.multilayer.MultiLayerNetwork")(configuration)
     result.init()
     return result
