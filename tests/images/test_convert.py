@@ -144,6 +144,14 @@ def test_whoever_serves_is_told_of_vgg16s_means():
     assert "VGG16's mean is subtracted" in printed and "Scale new ones with VGG16ImagePreProcessor" in printed
 
 
+def test_images_under_other_endings_get_advice_that_works():
+    pictures("in/a/1.jfif", "in/b/2")
+    assert "if their names end in .jpg" in command("in out.bin", 1)
+    for path in ("in/a/1.jfif", "in/b/2"):
+        Path(path).rename(f"{path}.jpg")
+    assert read("in").label_names == ["a", "b"]
+
+
 def test_a_background_and_the_trace_of_an_image(here):
     pictures("in/0.png", pixels=[np.zeros((2, 2, 4), np.uint8)])
     assert "--background white" in command("in out.bin")
