@@ -27,6 +27,7 @@ VERSION = 1
 MOST_BYTES = 256 << 20
 
 _VERSION_KEY = "recipe_version"
+_FITTED_WITH = "fitted_with"
 _ENCODERS: dict[str, type[Encoder]] = {
     name: kind
     for name, kind in vars(encoders).items()
@@ -72,6 +73,8 @@ def _listing(lines: list[str], indent: str) -> str:
 def _encoder_fields(key: object, encoder: Encoder) -> dict[str, Any]:
     settings = encoder._settings()
     learnt = {name: settings.pop(name) for name in encoder._learnt if name in settings}
+    if decisive := encoder._learnt_with():
+        learnt[_FITTED_WITH] = {name: value for name, value in decisive.items() if value is not None}
     return {"column": key, "encoder": type(encoder).__name__, **settings, **({"learnt": learnt} if learnt else {})}
 
 
@@ -79,6 +82,8 @@ def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
     found: dict[str, Any] = {"kind": step.kind, "labels_too": step.labels_too, "in_float64": step.in_float64}
     for name, scales in (("features", step.features), ("labels", step.labels)):
         found[name] = scales and [scale and scale._asdict() for scale in scales]
+    if step.features is not None:
+        found[_FITTED_WITH] = {"kind": step.kind, "labels_too": step.labels_too}
     return {name: value for name, value in found.items() if value}
 
 
@@ -225,13 +230,28 @@ def _array(name: str, entries: Any) -> Encoders:
                 raise _checks.refuse("column", "a name or a position that no other entry has", key)
             _checks.choice("encoder", kind, *_ENCODERS)
             learnt = _checks.mapping("learnt", settings.pop("learnt", {}))
+            fitted_with = learnt.pop(_FITTED_WITH, None)
             learnt = {field: value for field, value in learnt.items() if settings.get(field) is None}
             defaults = {one.name: one.default for one in fields(_ENCODERS[kind]) if one.init}
             _known(settings, list(defaults), [])
             _known(learnt, [field for field, default in defaults.items() if default is None], [])
             columns[key] = _ENCODERS[kind](**(settings | learnt))
             columns[key]._set(_learnt=tuple(learnt))
+            _check_unchanged(columns[key]._learnt_with(), fitted_with, f'delete the "learnt" of the column {key!r}')
     return columns
+
+
+def _check_unchanged(settings: Mapping[str, Any], fitted_with: Any, unfit: str) -> None:
+    """What fitting found is what gets applied, so an edit of these settings alone would have no effect."""
+    if fitted_with is None:
+        return
+    earlier = _checks.mapping(_FITTED_WITH, fitted_with)
+    for name, value in settings.items():
+        if value != earlier.get(name):
+            raise DataError(
+                f"{name} was changed after fitting, and what was learnt does not follow it. "
+                f"Change it back, or {unfit} and fit it on the training data again"
+            )
 
 
 def _normalizer(given: dict[str, Any]) -> Normalizing:
@@ -249,9 +269,12 @@ def _normalizer(given: dict[str, Any]) -> Normalizing:
     def scales(name: str) -> tuple[ArrayScale | None, ...]:
         return tuple(None if entry is None else scale(entry) for entry in _checks.items(name, given.get(name, ())))
 
-    _known(given, ["kind", "labels_too", "features", "labels", "in_float64"], ["kind"])
+    _known(given, ["kind", "labels_too", "features", "labels", "in_float64", _FITTED_WITH], ["kind"])
     _checks.choice("kind", given["kind"], *KINDS, *(["saved"] if given.get("features") else []))
     labels_too, in_float64 = (_checks.switch(name, given.get(name, False)) for name in ("labels_too", "in_float64"))
+    if given.get("features"):
+        settings = {"kind": given["kind"], "labels_too": labels_too}
+        _check_unchanged(settings, given.get(_FITTED_WITH), 'leave it only its "kind"')
     return Normalizing(given["kind"], labels_too, scales("features") or None, scales("labels"), in_float64)
 
 

@@ -136,6 +136,10 @@ class Encoder(ABC):
         """Whether it learns only what the arrays look like, which must be the same in every part of a split."""
         return False
 
+    def _learnt_with(self) -> dict[str, Any]:
+        """The settings that decided what it has learnt, so that a change of one would need a new fit."""
+        return {}
+
     def _filling(self) -> str:
         """Ends the sentence "filled 3 missing values with"."""
         return "zeros"

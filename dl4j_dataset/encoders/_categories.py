@@ -118,6 +118,10 @@ class Category(Encoder):
     def _filler(self) -> str | None:
         return {"mode": self.fill_value, "zeros": None}.get(self.fill or "zeros", self.fill)
 
+    def _learnt_with(self) -> dict[str, Any]:
+        caps = {"max_categories": self.max_categories, "min_count": self.min_count}
+        return caps if "categories" in self._learnt else {}
+
     def _filling(self) -> str:
         return quoted(self._filler) if self._filler else "the index 0" if self.index else "zeros"
 
@@ -359,6 +363,9 @@ class Tags(Encoder):
     @property
     def _fills(self) -> bool:
         return True
+
+    def _learnt_with(self) -> dict[str, Any]:
+        return {"max_tags": self.max_tags, "min_count": self.min_count} if "tags" in self._learnt else {}
 
     def _filling(self) -> str:
         return "no tags"

@@ -84,6 +84,14 @@ class Number(Encoder):
     def _filler(self) -> Any:
         return self.fill_value if isinstance(self.fill, str) else self.fill
 
+    def _learnt_with(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {}
+        if isinstance(self.fill, str) and "fill_value" in self._learnt:
+            settings["fill"] = self.fill
+        if self.scale and "center" in self._learnt:
+            settings["scale"] = self.scale
+        return settings
+
     def _filling(self) -> str:
         if self.fill == "previous":
             return "the value before"

@@ -153,6 +153,10 @@ class Text(Encoder):
     def _learns_from_all_parts(self) -> bool:
         return not self.reserved
 
+    def _learnt_with(self) -> dict[str, Any]:
+        names = ("tokens", "max_tokens", "min_count", "lowercase") if "vocabulary" in self._learnt else ()
+        return {name: getattr(self, name) for name in names}
+
     def _filling(self) -> str:
         return "one step of zeros" if self._has_file or not self.reserved else "one unknown token"
 

@@ -98,6 +98,9 @@ class Time(Encoder):
     def _fills(self) -> bool:
         return self.fill is not None
 
+    def _learnt_with(self) -> dict[str, Any]:
+        return {"scale": self.scale, "parts": list(self.parts)} if self.scale and "center" in self._learnt else {}
+
     def _filling(self) -> str:
         return f"the median, {self.fill_value}" if self.fill == "median" else str(self.fill)
 

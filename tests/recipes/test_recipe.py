@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe, sequences
-from dl4j_dataset.encoders import Category, Classes, Number, Tags, Time
+from dl4j_dataset.encoders import Category, Classes, Number, Tags, Text, Time
 from tests.formats.converting import saved
 from tests.recipes.data import passengers, visits
 
@@ -207,17 +208,63 @@ def test_the_file_has_its_version_first_and_a_line_for_each_column():
     RECIPE.fit(ROWS).save("r.json")
     lines = Path("r.json").read_text().splitlines()
     assert lines[1] == '  "recipe_version": 1,'
-    assert json.loads(lines[4]) == {"column": "port", "encoder": "Category", "learnt": {"categories": ["C", "Q", "S"]}}
+    learnt = {"categories": ["C", "Q", "S"], "fitted_with": {}}
+    assert json.loads(lines[4]) == {"column": "port", "encoder": "Category", "learnt": learnt}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_edited_file_is_followed_and_its_unfitted_parts_are_fitted(encoding):
     RECIPE.fit(ROWS).save("r.json")
     text = Path("r.json").read_text().replace('"fill": "median"', '"fill": 20')
-    Path("r.json").write_text(text.replace(', "learnt": {"categories": ["C", "Q", "S"]}', ""), encoding, newline="\r\n")
+    text = text.replace(', "learnt": {"categories": ["C", "Q", "S"], "fitted_with": {}}', "")
+    Path("r.json").write_text(text, encoding, newline="\r\n")
     result = dl.convert({"age": [None, 60], "port": ["X", "Y"], "y": ["a", "a"]}, "out.bin", recipe="r.json")
     assert dl.load("out.bin") == dl.DataSet.from_classes([[0, 1, 0], [2, 0, 1]], ["a", "a"], ["a", "b"])
     assert Recipe.load("out.bin") == result.recipe and result.recipe.is_fitted
+
+
+def edited(path, change):
+    document = json.loads(Path(path).read_text())
+    change(document)
+    Path(path).write_text(json.dumps(document))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("encoder", "values", "edit"),
+    [
+        (Number(fill="median"), [1, None, 2, 9], {"fill": "mean"}),
+        (Number(scale="minmax"), [1, 5, 2, 9], {"scale": "standardize"}),
+        (Category(), list("ppqr"), {"max_categories": 2}),
+        (Category(min_count=2), list("ppqr"), {"min_count": None}),
+        (Tags(), ["p", "p,q", "p", "r"], {"max_tags": 1}),
+        (Time("month", scale="minmax"), ["2024-01-09", "2024-03-02", "2024-04-20", "2024-07-01"], {"parts": ["day"]}),
+        (Text(), ["a cat", "a dog", "cat", "Dog"], {"tokens": "chars"}),
+        (Text(), ["a cat", "a dog", "cat", "Dog"], {"lowercase": False}),
+    ],
+)
+def test_an_edit_that_needs_a_new_fit_is_refused_until_what_was_learnt_is_deleted(encoder, values, edit):
+    rows = {"x": values, "y": ROWS["y"]}
+    fitted = Recipe({"x": encoder}, {"y": Classes()}).fit(rows)
+    fitted.save("r.json")
+    assert Recipe.load("r.json") == fitted
+    with pytest.raises(dl.FormatError, match=f"r.json.*{min(edit)} was changed.*\"learnt\" of the column 'x'"):
+        Recipe.load(edited("r.json", lambda document: document["features"][0].update(edit)))
+    dl.convert(rows, "out.bin", recipe=edited("r.json", lambda document: document["features"][0].pop("learnt")))
+    wanted = Recipe({"x": replace(encoder, **edit)}, {"y": Classes()}).fit(rows)
+    assert dl.load("out.bin") == wanted.transform(rows) != fitted.transform(rows)
+
+
+def test_another_kind_of_normalizer_is_refused_until_its_statistics_are_deleted():
+    options = {"label": "y", "features": ["fare"]}
+    dl.convert(ROWS, "old.bin", normalize="minmax", **options)
+    path = edited("old-recipe.json", lambda document: document["normalizer"].update(kind="standardize"))
+    with pytest.raises(dl.FormatError, match='normalizer: kind was changed.*leave it only its "kind"'):
+        Recipe.load(path)
+    edited(path, lambda document: document.update(normalizer={"kind": "standardize"}))
+    dl.convert(ROWS, "new.bin", recipe=path)
+    dl.convert(ROWS, "wanted.bin", normalize="standardize", **options)
+    assert dl.load("new.bin") == dl.load("wanted.bin") != dl.load("old.bin")
 
 
 @pytest.mark.parametrize(

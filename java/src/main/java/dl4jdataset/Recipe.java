@@ -481,7 +481,7 @@ public final class Recipe {
                 outputs.get(index).scaleBy(ofOutputs.get(index), Math.max(1, horizon));
             }
             boolean isPrecise = normalizer.flag("in_float64");
-            normalizer.finish("labels_too");
+            normalizer.finish("labels_too", "fitted_with");
             return isPrecise;
         }
 
@@ -751,6 +751,7 @@ public final class Recipe {
 
     private static Encoder encoderOf(Settings settings, Plan plan, boolean isLabel) {
         settings.add(settings.take("learnt"));
+        settings.take("fitted_with"); // a network is served with what was learnt, whatever was edited since
         require(settings.has("column"), "an entry has no column");
         Column column = plan.source.column(settings.take("column"), settings.names("na"));
         try {
