@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from dl4j_dataset._formats import FORMATS, Format, format_named_by
-from dl4j_dataset._formats.output import Files, holds, is_same_place
-from dl4j_dataset._io.places import CreateFile, exists, is_folder
+from dl4j_dataset._formats.output import Files
+from dl4j_dataset._io.places import CreateFile, exists, holds, is_folder, is_same_place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._options import refusal

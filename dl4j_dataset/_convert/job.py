@@ -18,9 +18,9 @@ from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.summary import Conversion, Part, Summary, Tally
 from dl4j_dataset._formats import FORMATS, Format, detect
-from dl4j_dataset._formats.output import Files, Output, ReadBack, is_same_place
+from dl4j_dataset._formats.output import Files, Output, ReadBack
 from dl4j_dataset._formats.patterns import path_of, paths_of
-from dl4j_dataset._io.places import Place, exists, is_folder
+from dl4j_dataset._io.places import Place, exists, is_folder, is_same_place
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._options import from_keywords, refusal, two_arguments_and
 from dl4j_dataset._prepare import recipe_file, splitting

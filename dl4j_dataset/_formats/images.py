@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from dl4j_dataset._containers.classes import warn_of_lone_class
 from dl4j_dataset._containers.vocabulary import natural_key
-from dl4j_dataset._formats.output import is_same_place
 from dl4j_dataset._formats.source import Source
 from dl4j_dataset._images import Decoder, Decoding, ImageFolder, java_order, list_images
+from dl4j_dataset._io.places import is_same_place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._tables.file_names import key_forms
 from dl4j_dataset._tables.files import CLASS, FILE, FileTable

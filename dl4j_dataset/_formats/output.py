@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from dl4j_dataset._codec.releases import ReleaseName
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io import remote
-from dl4j_dataset._io.places import CreateFile, Outputs, exists, is_folder, writing, writing_folder
+from dl4j_dataset._io.places import CreateFile, Outputs, exists, holds, is_folder, writing, writing_folder
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._wording import option
@@ -92,23 +91,3 @@ class Output:
     batch_size: int | None = None
     padded: bool = False  # as in Examples
     show: Callable[[float], None] = lambda examples: None  # for a writer that is handed saved data whole
-
-
-def is_same_place(one: str, other: str) -> bool:
-    return holds(one, other) and holds(other, one)
-
-
-def holds(outer: str, inner: str) -> bool:
-    """Whether `inner` is `outer` or lies below it. Files are compared, since names may differ in case or by links."""
-    if remote.is_url(outer) or remote.is_url(inner):
-        return (inner.rstrip("/") + "/").startswith(outer.rstrip("/") + "/")
-    name = os.path.normcase(os.path.realpath(outer))  # for one that is not there yet
-    path, previous = os.path.realpath(inner), None
-    while path != previous:
-        if os.path.normcase(path) == name:
-            return True
-        with suppress(OSError):
-            if os.path.samefile(outer, path):
-                return True
-        path, previous = os.path.dirname(path), path
-    return False

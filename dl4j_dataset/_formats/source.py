@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._io.places import holds
 from dl4j_dataset._prepare.examples import Ready
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._tables.options import Settled
@@ -24,16 +25,19 @@ class Source(NamedTuple):
 
     def without_labels(self, files: Mapping[str, str]) -> dict[str, str]:
         """Of paths by their names, those that do not hold the labels kept apart, which may lie in the same folder."""
-        if not isinstance(self.options.labels_from, str):
+        labels = self.options.labels_from
+        if not isinstance(labels, str):
             return dict(files)
-        labels = _below(self.options.labels_from)
-        return {name: path for name, path in files.items() if not _below(path).startswith(labels)} or dict(files)
+        in_labels = cache(partial(holds, labels))  # it asks the disk, so it runs for each folder and not each file
+        labels_name = os.path.basename(labels).casefold()
+
+        def has_labels(path: str) -> bool:
+            folder, name = os.path.split(path)
+            return in_labels(folder) or (name.casefold() == labels_name and in_labels(path))
+
+        return {name: path for name, path in files.items() if not has_labels(path)} or dict(files)
 
 
 class Found(NamedTuple):
     examples: Ready
     notes: Sequence[str] = ()  # what was guessed or left out
-
-
-def _below(path: str) -> str:
-    return path.rstrip("/") + "/" if is_url(path) else os.path.join(os.path.abspath(path), "")

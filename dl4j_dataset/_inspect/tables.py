@@ -49,8 +49,8 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
 
 
 def _key(table: Table, column: Column) -> Key:
-    """A matrix has no names but ours, and for it a name would mean a further file."""
-    return column.position if column.name == f"x{column.position}" else table.key_of(column)
+    """For a matrix, a name would mean a further file."""
+    return column.position if column.has_made_up_name else table.key_of(column)
 
 
 def _texts_if_nothing_else(table: Table, profiles: Sequence[Profile]) -> dict[str, Any]:

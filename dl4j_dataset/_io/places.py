@@ -6,7 +6,7 @@ import io
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO, Any, BinaryIO, TypeAlias, TypeVar, cast
 
 from dl4j_dataset._io import atomic, remote, remote_reads, remote_writes
@@ -45,6 +45,26 @@ def is_folder(place: Place) -> bool:
     if not remote.is_url(address):
         return os.path.isdir(address)
     return remote.kind_at(address) == "directory"
+
+
+def is_same_place(one: str, other: str) -> bool:
+    return holds(one, other) and holds(other, one)
+
+
+def holds(outer: str, inner: str) -> bool:
+    """Whether `inner` is `outer` or lies below it. Files are compared, since names may differ in case or by links."""
+    if remote.is_url(outer) or remote.is_url(inner):
+        return (inner.rstrip("/") + "/").startswith(outer.rstrip("/") + "/")
+    name = os.path.normcase(os.path.realpath(outer))  # for one that is not there yet
+    path, previous = os.path.realpath(inner), None
+    while path != previous:
+        if os.path.normcase(path) == name:
+            return True
+        with suppress(OSError):
+            if os.path.samefile(outer, path):
+                return True
+        path, previous = os.path.dirname(path), path
+    return False
 
 
 @contextmanager

@@ -29,6 +29,11 @@ class Column:
     span: tuple[int, int] | None = None  # for one whose lists gather several of the file's: the first and the last
     size: int = 0  # for one of sparse vectors: their length
 
+    @property
+    def has_made_up_name(self) -> bool:
+        """A matrix has no names, so we call its columns x0, x1 and so on."""
+        return self.name == f"x{self.position}"
+
     def __str__(self) -> str:
         return f"column {quoted(self.name)}" if self.name else f"column {self.position}"
 

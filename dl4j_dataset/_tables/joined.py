@@ -145,12 +145,9 @@ class Joined(View):
 
 
 def _own_name(table: Table, column: Column) -> str:
-    """A matrix has no names but those that we, or pandas, gave its columns."""
-    return (
-        ""
-        if column.name in (f"x{column.position}", str(column.position)) or table.key_of(column) == column.position
-        else column.name
-    )
+    """The name that the user gave it, if any. pandas names the columns of a matrix by their positions."""
+    is_made_up = column.has_made_up_name or column.name == str(column.position)
+    return "" if is_made_up or table.key_of(column) == column.position else column.name
 
 
 class _Matcher:

@@ -1,5 +1,6 @@
 """Labels that are kept apart from their features."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,16 @@ def test_rows_are_matched_by_order(header):
 def test_labels_in_memory_go_with_a_frame_or_an_array(kind):
     for features in (FRAME[["a", "b"]], FRAME[["a", "b"]].to_numpy()):
         assert read(features, labels_from=kind(FRAME.y.tolist())) == expected()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_labels_among_the_parts_are_no_part_though_a_link_names_them():
+    Path("parts").mkdir(), Path("link").symlink_to("parts")
+    for number in range(2):
+        KEYED[["id", "a", "b"]][number * 6 :][:6].to_csv(f"parts/part-{number}.csv", index=False)
+    KEYED[["id", "y"]].to_csv("parts/labels.csv", index=False)
+    assert read("parts", labels_from="link/labels.csv", rows=True) == expected()
+    assert read("link", labels_from="parts/labels.csv", rows=True) == expected()
 
 
 def test_arrays_in_two_files():
