@@ -34,6 +34,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collection_finish():
     gc.freeze()  # so that the tests which collect garbage need not walk through all the other tests
+    gc.set_threshold(10_000)  # at the default, collecting takes a twentieth of a worker's time
 
 
 def is_long(item):

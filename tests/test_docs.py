@@ -35,6 +35,18 @@ public class Fragment {
     }
 }
 """
+# Commands run in the page's own process, since each would spend most of its time on imports. One may need its own JVM.
+STATUS_OF = """
+def _status_of(words):
+    import subprocess, sys
+    from dl4j_dataset._cli import main
+    if words[0] == "java":
+        return subprocess.call([sys.executable, "-m", "dl4j_dataset", *words])
+    try:
+        main(words, "dl4j-dataset")
+    except SystemExit as end:
+        return end.code
+"""
 NETWORK = """
 int inputs = Recipe.load(new File("out")).featureNames().size();
 MultiLayerNetwork network = new MultiLayerNetwork(new NeuralNetConfiguration.Builder().seed(1)
@@ -69,9 +81,8 @@ def program_of(page):
                 steps += java_steps(name, text)
         elif not not_run:
             for line in re.findall(r"^\$ dl4j-dataset (.*)", text.replace("\\\n", " "), re.MULTILINE):
-                words = [sys.executable, "-m", "dl4j_dataset", *shlex.split(line, comments=True)]
-                status = int("# exits with 1" in line)
-                steps.append(f"assert __import__('subprocess').call({words!r}) == {status}, {line!r}\n")
+                words, status = shlex.split(line, comments=True), int("# exits with 1" in line)
+                steps += [STATUS_OF, f"assert _status_of({words!r}) == {status}, {line!r}\n"]
     return "\n".join(steps)
 
 

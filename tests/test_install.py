@@ -53,6 +53,7 @@ def dependencies(wheel, tmp_path_factory):
     venv.create(home, symlinks=os.name != "nt")
     pip(home / TOOLS, "install", "--no-compile", wheel)
     pip(home / TOOLS, "uninstall", "--yes", "dl4j-dataset")
+    run(home / TOOLS / "python", "-c", "import click, numpy, pyarrow.compute", cwd=home)  # compiled once for all copies
     yield home
     shutil.rmtree(home)
 
@@ -135,6 +136,7 @@ def test_importing_brings_in_numpy_and_nothing_else_heavy(tmp_path):
 @pytest.mark.trains
 def test_the_demo_installs_the_project_and_trains_a_real_network(tmp_path, monkeypatch):
     monkeypatch.setenv("DL4J_DATASET_VENV", str(tmp_path / "venv"))
+    monkeypatch.setenv("PIP_COMPILE", "no")  # most of the installed modules are never imported
     output = run(sys.executable, ROOT / "scripts" / "demo.py", tmp_path / "customers", cwd=tmp_path)
     assert float(output.partition("Test accuracy: ")[2].split()[0]) > 0.8
     assert output.splitlines()[-1].startswith("Prediction: left = yes, with probability ")
