@@ -48,7 +48,7 @@ def ambiguous_mark() -> str:
 
 
 def is_number(text: str) -> bool:
-    return bool(marks_that_fit(text))
+    return bool(_WITH_MARK["."].fullmatch(text) or marks_that_fit(text))  # the first is a shortcut
 
 
 @dataclass(frozen=True)

@@ -136,12 +136,9 @@ class CellReader:
         if self.kind == "text":
             if self.verbatim:
                 return self._without_missing(array)
-            if (
-                len(array) > 1000
-                and not self.missing
-                and pc.all(pc.match_substring_regex(array.unique(), _TIDY)).as_py()
-            ):
-                return array  # spares Python a column of ids that all differ
+            is_worth_a_look = len(array) > 50 and not self.missing
+            if is_worth_a_look and pc.all(pc.match_substring_regex(array.unique(), _TIDY)).as_py():
+                return array  # spares Python a column whose cells all differ
             return self._each(array, str, pa.string(), frozenset())
         if self.times is not None:
             if not self.times.date_format and not self.missing:
