@@ -47,6 +47,10 @@ class Normalizing:
     bits: int = field(default=8, compare=False)  # of the pixels, for the kind "image"
     original: normalizers.Normalizer | None = field(default=None, compare=False, repr=False)  # for its own file
 
+    def learnt_with(self) -> dict[str, Any]:
+        """The settings that decided its statistics, if it has any."""
+        return {} if self.features is None else {"kind": self.kind, "labels_too": self.labels_too}
+
     def forgetting(self) -> Normalizing:
         return self if self.kind == "saved" else Normalizing(self.kind, self.labels_too)
 

@@ -82,8 +82,7 @@ def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
     found: dict[str, Any] = {"kind": step.kind, "labels_too": step.labels_too, "in_float64": step.in_float64}
     for name, scales in (("features", step.features), ("labels", step.labels)):
         found[name] = scales and [scale and scale._asdict() for scale in scales]
-    if step.features is not None:
-        found[_FITTED_WITH] = {"kind": step.kind, "labels_too": step.labels_too}
+    found[_FITTED_WITH] = step.learnt_with()
     return {name: value for name, value in found.items() if value}
 
 
@@ -272,10 +271,10 @@ def _normalizer(given: dict[str, Any]) -> Normalizing:
     _known(given, ["kind", "labels_too", "features", "labels", "in_float64", _FITTED_WITH], ["kind"])
     _checks.choice("kind", given["kind"], *KINDS, *(["saved"] if given.get("features") else []))
     labels_too, in_float64 = (_checks.switch(name, given.get(name, False)) for name in ("labels_too", "in_float64"))
-    if given.get("features"):
-        settings = {"kind": given["kind"], "labels_too": labels_too}
+    step = Normalizing(given["kind"], labels_too, scales("features") or None, scales("labels"), in_float64)
+    if settings := step.learnt_with():
         _check_unchanged(settings, given.get(_FITTED_WITH), 'leave it only its "kind"')
-    return Normalizing(given["kind"], labels_too, scales("features") or None, scales("labels"), in_float64)
+    return step
 
 
 def _settled(given: dict[str, Any]) -> Settled:
