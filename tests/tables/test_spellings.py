@@ -9,6 +9,10 @@ def test_labels_are_read_as_they_are_spelled(tmp_path):
     assert read(tmp_path, "y\n" + "\n".join(spellings), kinds={"y": "text"})["y"] == spellings
 
 
+def test_a_long_column_is_tidied_too(tmp_path):
+    assert set(read(tmp_path, "y,x\n" + "a,1\n" * 2000 + "a ,1\n")["y"]) == {"a"}
+
+
 @pytest.mark.parametrize("cell", ["a ", " a", "'=1", "'a'", "", "NA", "-1.5", "a  b", "e\u0301", "a\ufeff"])
 def test_a_long_column_is_tidied_as_a_short_one_is(tmp_path, cell):
     short, long = (read(tmp_path, "y,x\n" + "a,1\n" * rows + f"{cell},1\n", kinds={"y": "text"}) for rows in (2, 2000))
