@@ -33,6 +33,10 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
         <configuration>
+          <compileSourceRoots>
+            <root>${project.basedir}/src/main/java</root>
+            <root>${project.basedir}/library/src/main/java</root>
+          </compileSourceRoots>
           <compilerArgs>
             <!-- The old releases' jars name missing files and annotations, and their Lombok crashes a current javac. -->
             <arg>-Xlint:all,-path,-classfile</arg>

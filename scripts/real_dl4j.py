@@ -23,6 +23,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent / "java"
 SOURCES = PROJECT / "src" / "main" / "java"
+LIBRARY = PROJECT / "library"
+LIBRARY_SOURCES = LIBRARY / "src" / "main" / "java"
 LATEST = "1.0.0-M2.1"
 DL4J_RELEASES = ("0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", LATEST)
 ND4J_ONLY_RELEASES = ("0.4.0", "1.0.0-alpha", "1.0.0-beta3", "1.0.0-beta4")
@@ -83,11 +85,12 @@ def resolve(release: str, platform: str) -> list[str]:
         return found.read_text("utf-8").split(os.pathsep)
 
 
-def maven(release: str, *goals: str, platform: str | None = None) -> None:
+def maven(release: str, *goals: str, platform: str | None = None, project: Path | None = None) -> None:
+    """Runs Maven on the test programs, or on another project such as LIBRARY."""
     options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={platform or platform_name()}"]
     if release in ND4J_ONLY_RELEASES:
         options.append("-Dnd4j.only")
-    _call([shutil.which(MAVEN) or MAVEN, "-B", "-q", "-f", str(PROJECT / "pom.xml"), *options, *goals])
+    _call([shutil.which(MAVEN) or MAVEN, "-B", "-q", "-f", str((project or PROJECT) / "pom.xml"), *options, *goals])
 
 
 def command(program: str, release: str = LATEST, jvm_options: Sequence[str] = QUICK_START) -> list[str]:
@@ -103,15 +106,16 @@ def run(program: str, *arguments: object, release: str = LATEST, timeout: float 
 
 def _compiled(program: str, release: str) -> Path:
     source = SOURCES.joinpath("dl4jdataset", *program.split(".")).with_suffix(".java")
-    # A program may use its own package and `Recipe`.
-    inputs = sorted({*source.parent.glob("*.java"), *SOURCES.glob("dl4jdataset/*.java")})
+    # A program may use its own package and the library.
+    inputs = sorted({*source.parent.glob("*.java"), *LIBRARY_SOURCES.rglob("*.java")})
     classes = PROJECT / "target" / release / f"{program}-{_digest(inputs)}"
     if not classes.exists():
         jars = os.pathsep.join(classpath(release))
         partial = tempfile.mkdtemp(dir=classes.parent)
         lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-encoding", "UTF-8"]
         quick = [f"-J{option}" for option in QUICK_START]
-        _call(["javac", *quick, *lint, "-cp", jars, "-sourcepath", str(SOURCES), "-d", partial, str(source)])
+        sources = os.pathsep.join([str(SOURCES), str(LIBRARY_SOURCES)])
+        _call(["javac", *quick, *lint, "-cp", jars, "-sourcepath", sources, "-d", partial, str(source)])
         try:
             os.rename(partial, classes)
         except OSError:  # another process compiled it meanwhile

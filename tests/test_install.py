@@ -27,7 +27,7 @@ def run(*words, cwd):
 
 
 def copy_of_the_source(folder):
-    for name in ("dl4j_dataset", "java/src"):
+    for name in ("dl4j_dataset", "java/library"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
@@ -73,12 +73,12 @@ def do_the_main_job(tools, tmp_path):
     assert "No findings" in run(tools / "dl4j-dataset", "check", "out", cwd=tmp_path)
     assert len(dl.open(tmp_path / "out")) == 597  # three rows have no label
     run(tools / "dl4j-dataset", "java", "export", "src", cwd=tmp_path)
-    (exported,) = (tmp_path / "src").rglob("Recipe.java")
-    source = (ROOT / "java/src/main/java/dl4jdataset/Recipe.java").read_text("ascii")
-    assert exported.read_text("ascii") == source.replace("package dl4jdataset;\n", "")
+    run(tools / "dl4j-dataset", "java", "export", "project", "--maven", cwd=tmp_path)
+    sources = {file.name for file in (ROOT / "java/library/src/main").rglob("*.java")}
+    assert set(os.listdir(tmp_path / "src")) == sources and (tmp_path / "project" / "pom.xml").exists()
     (package,) = tmp_path.glob("venv/**/site-packages/dl4j_dataset")
     assert (package / "py.typed").exists() and (package / "bridge" / "pom.xml").exists()
-    assert [file.name for file in package.rglob("*.java")] == ["Recipe.java"]
+    assert {file.name for file in package.rglob("*.java")} == sources
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""`dl4j-dataset java`: writes out Recipe.java, and gets and checks what the bridge needs."""
+"""`dl4j-dataset java`: writes out the Java library, and gets and checks what the bridge needs."""
 
 from __future__ import annotations
 
@@ -11,13 +11,11 @@ from pathlib import Path
 
 import click
 
+from dl4j_dataset._cli import java_sources
 from dl4j_dataset._cli.common import printable, release_option
-from dl4j_dataset._io.places import writing
 from dl4j_dataset._progress import progress_bar
 from dl4j_dataset.errors import DataError
 
-_SOURCE = "java/src/main/java/dl4jdataset/Recipe.java"  # in the checkout, and in the installed package
-_OWN_PACKAGE = "package dl4jdataset;\n"
 _NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 _KEYWORDS = (
     "_ abstract assert boolean break byte case catch char class const continue default do double else enum extends "
@@ -27,9 +25,9 @@ _KEYWORDS = (
 )
 
 
-@click.group("java", short_help="Get Recipe.java for a service, or set up the bridge.")
+@click.group("java", short_help="Get the Java library, or set up the bridge.")
 def command() -> None:
-    """Get Recipe.java for a service, or set up the bridge, which trains DL4J networks from Python.
+    """Get the Java library, or set up the bridge, which trains DL4J networks from Python.
 
     \b
     Example:
@@ -42,32 +40,37 @@ def command() -> None:
 @command.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--package", metavar="NAME", help="The Java package that FOLDER holds.  [default: none]")
-@click.option("--force", is_flag=True, help="Replace a Recipe.java that differs.")
-def export(folder: Path, package: str | None, force: bool) -> None:
-    """Write Recipe.java, which prepares raw rows in Java.
+@click.option("--maven", is_flag=True, help="Write a Maven project, whose `mvn install` gives the jar.")
+@release_option
+@click.option("--force", is_flag=True, help="Replace the files of an earlier export.")
+def export(folder: Path, package: str | None, maven: bool, release: str, force: bool) -> None:
+    """Write the sources of the Java library.
 
-    It reads the recipe that `convert` saved, and needs only Java 8 and ND4J.
+    Its Recipe prepares raw rows as `convert` did, and its Batches feeds training. It needs only Java 8 and ND4J.
+    For --release 0.9.1, Batches is left out.
 
     \b
     Example:
       dl4j-dataset java export src/main/java/com/example --package com.example
+      dl4j-dataset java export library --maven
     """
     for name in [] if package is None else package.split("."):
         if not _NAME.fullmatch(name) or name in _KEYWORDS.split():
             problem = f"{package!r} is not the name of a Java package, such as com.example"
             raise click.BadParameter(printable(problem), param_hint="'--package'")
-    library = Path(__file__).parents[1]
-    source = library / _SOURCE if (library / _SOURCE).exists() else library.parent / _SOURCE
-    content = source.read_text("ascii").replace(_OWN_PACKAGE, f"package {package};\n" if package else "").encode()
-    target = folder / source.name
-    if target.is_file() and target.read_bytes() == content:
-        click.echo(printable(f"{target} is up to date."))
+    changes = java_sources.export(folder, package, as_project=maven, with_batches=release != "0.9.1", force=force)
+    for path in changes.removed:
+        click.echo(printable(f"Removed {path}, which an earlier export wrote."))
+    if not changes.written:
+        click.echo(printable(f"{folder} is up to date."))
         return
-    folder.mkdir(parents=True, exist_ok=True)
-    with writing(target, overwrite=force) as writer:
-        writer.write(content)
-    hint = f"in the package {package}" if package else "in no package. For classes in a package, pass --package"
-    click.echo(printable(f"Wrote {target}, {hint}."))
+    if maven:
+        hint = f"as a Maven project. There, `mvn install` gives dl4jdataset:dl4j-dataset:{java_sources.version()}"
+    elif package:
+        hint = f"in the package {package}"
+    else:
+        hint = "in no package. For classes in a package, pass --package"
+    click.echo(printable(f"Wrote the Java library to {folder}, {hint}."))
 
 
 @command.command()

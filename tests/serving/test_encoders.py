@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from dataclasses import fields
 
 import numpy as np
@@ -30,7 +31,7 @@ def test_every_encoder_has_cases_or_is_refused_by_name():
 
 def test_java_knows_every_setting_that_a_file_can_hold():
     """It refuses one that it does not know, so a new field must be read there or listed as one to ignore."""
-    known = set(re.findall(r'"(\w+)"', (real_dl4j.SOURCES / "dl4jdataset" / "Recipe.java").read_text("ascii")))
+    known = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, real_dl4j.LIBRARY_SOURCES.rglob("*.java")))))
     kinds = [BaseRecipe, Settled, *(EXPORTED[name] for name in MAKERS)]
     assert {field.name for kind in kinds for field in fields(kind) if field.init} <= known
 

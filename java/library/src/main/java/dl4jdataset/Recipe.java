@@ -1,4 +1,3 @@
-// From dl4j-dataset, under the Apache License 2.0. It needs Java 8 and ND4J 0.9.1 or later.
 package dl4jdataset;
 
 import java.io.BufferedInputStream;
