@@ -2,8 +2,8 @@
 
 import json
 import re
-from pathlib import Path
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pytest
