@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import click
 
 import dl4j_dataset
+from dl4j_dataset._base.options import declared
 from dl4j_dataset._cli import main
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._options import declared
+from dl4j_dataset._sources.options import Reading
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 MODULES = (

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dl4j_dataset._prepare import examples, texts
-from dl4j_dataset._store import spool
-from dl4j_dataset._tables import lines
+from dl4j_dataset._prepare import texts
+from dl4j_dataset._sources.text import lines
+from dl4j_dataset._store import examples, spool
 from dl4j_dataset.encoders import _statistics
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import dl4j_dataset as dl
-from dl4j_dataset._extras import need
+from dl4j_dataset._base.extras import need
 from tests.bridge import children
 from tests.test_docs import BRIDGE, program_of
 

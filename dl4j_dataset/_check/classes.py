@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dl4j_dataset._base.wording import counted, listed, quoted
 from dl4j_dataset._check.batch import Batch, Side
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._containers.classes import is_one_named_class
-from dl4j_dataset._wording import counted, listed, quoted
 
 FEWEST_TELLING = 8  # fewer examples can be of one class by chance
 _IMBALANCE = 10  # times as many labels in one class as in another

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.wording import counted, spelled_out
 from dl4j_dataset._check.table import RULES, Severity
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import counted, spelled_out
 
 MOST_NAMED = 5
 

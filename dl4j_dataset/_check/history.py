@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._check.batch import Batch, Side
 from dl4j_dataset._check.classes import FEWEST_TELLING
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import listed
 
 _NAN_FROM = 256  # in float32, Java's 1e-5 widening of an empty range vanishes from here on
 

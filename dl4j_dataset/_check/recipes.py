@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from dl4j_dataset._base.wording import listed, quoted, shortened
 from dl4j_dataset._check.findings import Fault, Faults
-from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, channels_of
-from dl4j_dataset._tables.column import folded
-from dl4j_dataset._wording import listed, quoted, shortened
+from dl4j_dataset._sources.column import folded
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import FormatError, warn
 
@@ -21,7 +21,7 @@ _WITHOUT_EFFECT = ("na", "date_format", "separator", "aliases", "unseen", "min_c
 def faults(place: str, trained: BaseRecipe) -> Faults:
     """For the recipe that `convert` saved with this data, if there is one."""
     try:
-        if (path := recipe_file.beside(place)) is None:
+        if (path := recipe_places.beside(place)) is None:
             return
         own = recipe_file.read(BaseRecipe, path)
     except FormatError as error:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from dl4j_dataset._base.wording import counted, listed
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._codec.header import ArrayHeader, can_read
 from dl4j_dataset._codec.java.values import FromJava
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import RELEASES, Release
-from dl4j_dataset._wording import counted, listed
 
 _COME_WITH_DL4J = ("java.", "javax.", "org.datavec.", "org.nd4j.", "org.deeplearning4j.")
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
+from dl4j_dataset._base.wording import speaking_of_flags
 from dl4j_dataset._cli import windows
 from dl4j_dataset._cli.common import ARGUMENTS, printable, without_controls
 from dl4j_dataset._cli.process import guarding_streams, unwinding_on_signals
 from dl4j_dataset._redaction import redacted, without_secrets
-from dl4j_dataset._wording import speaking_of_flags
 from dl4j_dataset.errors import DataError, DataWarning, OptionError
 
 _COMMANDS = {  # each with its module and its name there

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dl4j_dataset._base.wording import spelled_out
 from dl4j_dataset._cli.common import json_option, release_option
-from dl4j_dataset._wording import spelled_out
 
 if TYPE_CHECKING:
     from dl4j_dataset._check import Finding

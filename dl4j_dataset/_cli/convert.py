@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from dl4j_dataset._base.options import as_flags
+from dl4j_dataset._base.wording import command_line
 from dl4j_dataset._cli.common import printable
 from dl4j_dataset._cli.flags import OPTIONS, with_flags
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._options import as_flags
-from dl4j_dataset._tables.options import TEXT
-from dl4j_dataset._wording import command_line
+from dl4j_dataset._sources.text_options import TEXT
 
 
 class _InSections(click.Command):

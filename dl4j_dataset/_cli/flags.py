@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from dl4j_dataset._base.options import Option, declared
+from dl4j_dataset._base.wording import flag
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._options import Option, declared
-from dl4j_dataset._wording import flag
 from dl4j_dataset.errors import DataError
 
 OPTIONS = declared(Settings)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dl4j_dataset._base.options import declared
+from dl4j_dataset._base.wording import counted, listed, shortened, spelled_out
 from dl4j_dataset._cli.common import json_option
 from dl4j_dataset._cli.flags import with_flags
-from dl4j_dataset._options import declared
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._wording import counted, listed, shortened, spelled_out
+from dl4j_dataset._sources.text_options import TextOptions
 
 if TYPE_CHECKING:
     from rich.table import Table

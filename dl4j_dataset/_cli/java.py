@@ -11,9 +11,9 @@ from pathlib import Path
 
 import click
 
+from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._cli import java_sources
 from dl4j_dataset._cli.common import printable, release_option
-from dl4j_dataset._progress import progress_bar
 from dl4j_dataset.errors import DataError
 
 _NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")

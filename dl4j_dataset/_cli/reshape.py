@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
+from dl4j_dataset._base.wording import counted
 from dl4j_dataset._cli.common import printable
 from dl4j_dataset._cli.flags import OPTIONS, flag_of, with_flags
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._io.places import is_folder
-from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import DataError
 
 _SHARED = ("batch_size", "shuffle", "seed", "layout", "release", "force")

@@ -6,11 +6,11 @@ import os
 
 import numpy as np
 
+from dl4j_dataset._base.threads import take_turns
 from dl4j_dataset._codec.compressed import MOST_INFLATED_BYTES, inflating
 from dl4j_dataset._codec.header import ArrayHeader, read_header, skip_buffer_head
 from dl4j_dataset._codec.types import BFLOAT16, Array, ElementType
 from dl4j_dataset._io.reader import Reader
-from dl4j_dataset._threads import take_turns
 
 CHUNK_BYTES = 512 << 10  # swapped while it is still in the core's own cache
 _HUGE_PAGE_BYTES = 2 << 20

@@ -9,12 +9,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.decode import CHUNK_BYTES
 from dl4j_dataset._codec.header import encode_header, fresh_strides
 from dl4j_dataset._codec.releases import Release
 from dl4j_dataset._codec.types import BFLOAT16, Array, ElementType, type_of
 from dl4j_dataset._io.writer import Writer
-from dl4j_dataset._threads import share
 from dl4j_dataset.errors import FormatError
 
 _BY_OFFSET_BYTES = 8 * CHUNK_BYTES  # below this, threads cost more than they save

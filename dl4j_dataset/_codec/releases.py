@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Final, Literal, NamedTuple, TypeAlias
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import TYPES, ElementType
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError
 
 ReleaseName: TypeAlias = Literal[

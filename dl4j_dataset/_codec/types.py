@@ -48,3 +48,6 @@ _BY_KIND_AND_SIZE = {(t.dtype.kind, t.dtype.itemsize): t for t in TYPES.values()
 def type_of(dtype: np.dtype[Any]) -> ElementType | None:
     """The type that a dtype of either byte order is saved as, if ND4J has one. The bfloat16 of ml_dtypes counts."""
     return _BY_KIND_AND_SIZE.get((dtype.kind, dtype.itemsize)) or (BFLOAT16 if dtype.name == "bfloat16" else None)
+
+
+DTYPES = ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "uint16")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.masks import shown_cells
 from dl4j_dataset._containers.vocabulary import NO_CLASS, UNSEEN, Vocabulary, class_name, natural_key
-from dl4j_dataset._wording import listed, option, quoted
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base.numbers import is_number
 from dl4j_dataset._codec.kinds import Kind
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
@@ -15,7 +16,6 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.classes import BadClass, encode_classes, one_hot
 from dl4j_dataset._containers.java_names import JavaGetters
 from dl4j_dataset._containers.records import from_user
-from dl4j_dataset._numbers import is_number
 from dl4j_dataset.errors import ShapeError
 
 if TYPE_CHECKING:

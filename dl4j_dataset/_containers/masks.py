@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.layout import Layout, is_channels_last
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import ShapeError
 
 

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenList
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.record import Record, part_name
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.layout import Layout, is_channels_last
-from dl4j_dataset._frozen import FrozenList
-from dl4j_dataset._threads import share
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 _BYTES_FOR_A_THREAD = 4 << 20

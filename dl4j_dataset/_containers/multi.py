@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.kinds import Kind
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.records import from_user, with_all_masks
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset.errors import DataError, ShapeError
 
 if TYPE_CHECKING:

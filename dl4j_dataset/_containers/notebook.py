@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dl4j_dataset import _html
+from dl4j_dataset._base import markup
+from dl4j_dataset._base.wording import counted
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.tally import Tally
-from dl4j_dataset._wording import counted
 from dl4j_dataset.errors import ShapeError
 
 _EXAMPLES_DRAWN = 6
@@ -18,8 +18,8 @@ _STEPS_DRAWN = 40
 
 def as_html(kind: str, examples: int, record: Record[Array]) -> str:
     arrays = [(name, array.dtype, list(array.shape)) for name, array in record.named()]
-    parts = [_html.table(["array", "type", "shape"], arrays), *_classes(record), *_masks(record)]
-    return _html.card(f"{kind} of {counted(examples, 'example')}", parts)
+    parts = [markup.table(["array", "type", "shape"], arrays), *_classes(record), *_masks(record)]
+    return markup.card(f"{kind} of {counted(examples, 'example')}", parts)
 
 
 def _classes(record: Record[Array]) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _classes(record: Record[Array]) -> Iterator[str]:
         for name, classes in found.items():
             if classes:
                 rows = [(one["id"], one["name"] or "", f"{one['count']:,}") for one in classes]
-                yield _html.table([f"class in {name}", "name", "count"], rows)
+                yield markup.table([f"class in {name}", "name", "count"], rows)
         if any(found.values()):
             return
 
@@ -44,10 +44,10 @@ def _masks(record: Record[Array]) -> Iterator[str]:
     for _, _, name, mask in record.masked():
         if mask is None or not mask.size:
             continue
-        yield _html.paragraph(f"{name} shows {(mask != 0).mean():.0%} of its cells.")
+        yield markup.paragraph(f"{name} shows {(mask != 0).mean():.0%} of its cells.")
         if mask.ndim == 2:
             rows = [(index, _drawn(steps), (steps != 0).sum()) for index, steps in enumerate(mask[:_EXAMPLES_DRAWN])]
-            yield _html.table(["example", "■ shown, □ masked", "shown"], rows)
+            yield markup.table(["example", "■ shown, □ masked", "shown"], rows)
 
 
 def _drawn(steps: Array) -> str:

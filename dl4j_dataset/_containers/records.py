@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.agreement import count_examples, shape_problems
 from dl4j_dataset._containers.arrays import as_array
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 _NUMPY_SCALARS = (np.str_, np.number, np.bool_)

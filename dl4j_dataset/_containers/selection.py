@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset.errors import warn
 
 

@@ -13,9 +13,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.numbers import BOOLEANS, MISSING, is_number
+from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._numbers import BOOLEANS, MISSING, is_number
-from dl4j_dataset._wording import option, quoted
 
 # How spellings are folded into names. Among numbers, 1.0 is 1 while 01 is a code of its own, and NA is missing. Among
 # booleans, letter case does not matter and NA is missing. Among words every spelling is a name, even NA. Values that

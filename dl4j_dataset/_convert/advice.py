@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from dl4j_dataset._convert.flags import Roles, find_all, roles_of
+from dl4j_dataset._base.options import as_flags, given
+from dl4j_dataset._base.wording import command_line, counted, is_command, listed, option, quoted
+from dl4j_dataset._convert.flags import Roles, roles_of
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._formats.named_arrays import gap_advice
-from dl4j_dataset._formats.options import EVERY_COLUMN
-from dl4j_dataset._options import as_flags, given
 from dl4j_dataset._prepare.scanning import MissingValue
 from dl4j_dataset._prepare.suggesting import why_regression
-from dl4j_dataset._tables.column import Column, ColumnError, Key
-from dl4j_dataset._tables.profile import Profile, profile
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._wording import command_line, counted, is_command, listed, option, quoted
+from dl4j_dataset._sources.arrays.named import gap_advice
+from dl4j_dataset._sources.column import Column, ColumnError, Key
+from dl4j_dataset._sources.keys import find_all
+from dl4j_dataset._sources.options import EVERY_COLUMN
+from dl4j_dataset._sources.profile import Profile, profile
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError
 
 Call: TypeAlias = Callable[[Mapping[str, Any]], str]  # from keywords to what the user would type

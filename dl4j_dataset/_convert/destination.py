@@ -7,15 +7,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dl4j_dataset._formats import FORMATS, Format, format_named_by
-from dl4j_dataset._formats.output import Files
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._io.places import CreateFile, exists, holds, is_folder, is_same_place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.writer import Writer
-from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE
-from dl4j_dataset._wording import listed, option
+from dl4j_dataset._writers.output import Files
 from dl4j_dataset.errors import OptionError, warn
 
 _IN_FOLD = re.compile(r"^fold-(0|[1-9][0-9]*)/")
@@ -91,7 +91,7 @@ class Destination:
             return True
         folder, rest = _IN_PART.fullmatch(name).groups()  # type: ignore[union-attr]
         if folder not in self._own_files:
-            self._own_files[folder] = self._format.module.own_files(f"{self._stem}/{folder}")
+            self._own_files[folder] = self._format.writer.own_files(f"{self._stem}/{folder}")
         return rest in self._own_files[folder]
 
     def of_part(self, part: str) -> Any:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import open_source
-from dl4j_dataset._formats import detect
-from dl4j_dataset._formats.source import Found
 from dl4j_dataset._io.places import is_folder
-from dl4j_dataset._options import refusal
-from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._sources.detection import detect
+from dl4j_dataset._sources.opening import open_source
+from dl4j_dataset._sources.source import Found
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._wording import listed, option
 from dl4j_dataset.encoders import Category
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
@@ -47,13 +47,13 @@ def _first_example(options: Settings, spool: Spool) -> tuple[Any, Sequence[str]]
 
 def _stored_table(table: Any, options: Settings, spool: Spool) -> tuple[Any, Sequence[str]]:
     from dl4j_dataset._convert.flags import recipe_of, with_stored_options
-    from dl4j_dataset._formats import array_columns
     from dl4j_dataset._prepare.reading import read
     from dl4j_dataset._prepare.scanning import Purpose
+    from dl4j_dataset._sources.arrays import cells
 
     options, mark = with_stored_options(table, options)
     if options.lists == "arrays":
-        return array_columns.read(table, options, spool, mark), ()
+        return cells.read(table, options, spool, mark), ()
     found = read(table, recipe_of(table, options)[0], spool, Purpose(as_released=True))
     return found, found.examples.recipe.feature_names
 
@@ -68,7 +68,7 @@ def compare(example: Any, recipe: BaseRecipe | None, in_file_order: bool, option
     if options.classes_from is not None:
         theirs, stored = _first_example(options, spool)
     saved = next(
-        filter(None, map(recipe_file.beside, filter(None, (options.classes_from, options.saved_normalizer)))), None
+        filter(None, map(recipe_places.beside, filter(None, (options.classes_from, options.saved_normalizer)))), None
     )
     if saved is not None and recipe_file.is_fitted_recipe(saved):
         stored = recipe_file.read(BaseRecipe, saved).feature_names

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.options import given, refusal
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._formats.array_names import MARK, parse_mark
-from dl4j_dataset._formats.options import CLASS_OPTIONS, EVERY_COLUMN, TEXT_OPTIONS, Reading
-from dl4j_dataset._options import given, refusal
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.suggesting import described, suggest, why_regression
-from dl4j_dataset._tables.column import Column, Key
-from dl4j_dataset._tables.profile import Profile, profile, row_counters
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._wording import listed, option
+from dl4j_dataset._sources.arrays.names import MARK, parse_mark
+from dl4j_dataset._sources.column import Column
+from dl4j_dataset._sources.keys import find_all
+from dl4j_dataset._sources.options import CLASS_OPTIONS, EVERY_COLUMN, TEXT_OPTIONS, Reading
+from dl4j_dataset._sources.profile import Profile, profile, row_counters
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset.encoders import Category, Classes, Encoder, Number, Tags, Time
 from dl4j_dataset.encoders._number import FILLS
 from dl4j_dataset.errors import DataError, FormatError, OptionError, warn
@@ -113,28 +113,6 @@ def roles_of(table: Table, options: Settings, apart: Collection[Column] = ()) ->
         forecast = f". To forecast the label from its past, pass {option('regression', True)}" if options.window else ""
         raise DataError(f"no column is left for the features{table.doubt}{forecast}", place=table.name)
     return Roles(features, labels, categories, id_column, time_column, metadata, named, notes)
-
-
-def find_all(table: Table, keys: Iterable[Key]) -> list[Column]:
-    return list(dict.fromkeys(column for key in keys for column in _find(table, key)))
-
-
-def _find(table: Table, key: Key) -> Iterator[Column]:
-    """A key that is no column's name may be a list, a,b,c, or a range that includes its end, 2-5 or a:c."""
-    try:
-        yield table.find(key)
-    except DataError:
-        text = str(key)
-        ends = re.fullmatch(r"\s*([0-9]+)-([0-9]+)\s*", text) or re.fullmatch(r"([^:]+):([^:]+)", text)
-        if "," in text:
-            yield from find_all(table, text.split(","))
-        elif ends:
-            first, last = (table.find(end).position % len(table.columns) for end in ends.groups())
-            if first > last:
-                raise DataError(f"the range of columns {text!r} runs backwards", place=table.name) from None
-            yield from table.columns[first : last + 1]
-        else:
-            raise
 
 
 def _refuse_shared(use: str, columns: Iterable[Column | None], others: Mapping[str, Sequence[Column | None]]) -> None:

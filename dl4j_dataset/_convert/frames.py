@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.options import from_keywords, given, one_argument_and
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
@@ -11,16 +13,14 @@ from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.advice import python_call
 from dl4j_dataset._convert.inputs import Input, read_input
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import is_frame
-from dl4j_dataset._extras import load_arrow
-from dl4j_dataset._formats.array_names import MARK
-from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._formats.output import Files, Output
-from dl4j_dataset._formats.tabulating import tabulate
-from dl4j_dataset._options import from_keywords, given, one_argument_and
 from dl4j_dataset._prepare.fitting import fit_parts
 from dl4j_dataset._prepare.tracks import TableExamples
+from dl4j_dataset._sources.arrays.names import MARK
+from dl4j_dataset._sources.opening import is_frame
+from dl4j_dataset._sources.options import Reading
 from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._writers.output import Files, Output
+from dl4j_dataset._writers.tabulating import tabulate
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,27 +6,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import open_source
-from dl4j_dataset._extras import load_arrow
-from dl4j_dataset._formats.options import TEXT_OPTIONS
-from dl4j_dataset._formats.patterns import path_of
-from dl4j_dataset._formats.source import Found
-from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.examples import Examples, Marked
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._sources.column import ColumnError, folded
+from dl4j_dataset._sources.opening import open_source
+from dl4j_dataset._sources.options import TEXT_OPTIONS
+from dl4j_dataset._sources.patterns import path_of
+from dl4j_dataset._sources.source import Found, Needs, Source
+from dl4j_dataset._store.examples import Examples, Marked
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import ColumnError, folded
-from dl4j_dataset._wording import option, quoted
 from dl4j_dataset.encoders import Text
 from dl4j_dataset.errors import DataError, warn
 
 if TYPE_CHECKING:
     from dl4j_dataset._convert.advice import Call
-    from dl4j_dataset._tables.table import Table
+    from dl4j_dataset._sources.table import Table
 
 _OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
 _MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
@@ -63,6 +63,8 @@ def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: N
     needs_table = bool(options.auto or options.fill or options.save_recipe or options.group not in (None, "metadata"))
     needs_table = needs_table or options.normalize == "vgg16"
     opened = open_source(source, options, spool, as_table=needs_table)
+    if needs_table and isinstance(opened, Found) and not opened.notes:
+        opened = _tabulated(opened, source, options, spool, None)
     if not isinstance(opened, Found):
         from dl4j_dataset._convert.flags import with_stored_options
 
@@ -73,13 +75,21 @@ def read_input(source: Any, options: Settings, spool: Spool, call: Call, step: N
             raise refusal(
                 "lists", f"takes the cells of {opened.name} as whole arrays, which leaves a recipe no columns"
             )
-        from dl4j_dataset._formats import array_columns
+        from dl4j_dataset._sources.arrays import cells
 
-        opened = array_columns.read(opened, options, spool, mark)
+        opened = cells.read(opened, options, spool, mark)
     if not opened.examples.count:
         reason = ", and ".join(opened.notes) or "it is empty"
         raise DataError(f"{path_of(source) or 'the input'} gives no examples: {reason}")
     return Input(opened.examples.changed(_flattened) if options.flatten else opened.examples, opened.notes)
+
+
+def _tabulated(opened: Any, source: Any, options: Settings, spool: Spool, earlier: Any) -> Any:
+    from dl4j_dataset._writers.tabulating import as_table
+
+    if not isinstance(opened, Found):
+        return opened
+    return as_table(Source(path_of(source) or "the input", options, spool, True, earlier), opened.examples.pieces())
 
 
 def _flattened(marked: Marked) -> Any:
@@ -141,7 +151,10 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
         is_plain = {key for encoders in recipe._inputs for key in encoders} == {"text"}  # as a text file's column is
         reading |= {"tokens": "words", "window": recipe.window, "stride": None} if is_plain else {}
     reading["as_datavec"] = any(getattr(one, "as_datavec", False) for _, one in recipe._encoders())
-    table: Any = open_source(source, replace(options, **reading), spool, as_table=True, recipe=recipe)
+    features, labels = (tuple(key for one in side for key in one) for side in (recipe._inputs, recipe._outputs))
+    needs = Needs(features, labels, recipe.id, recipe.lists == "steps", recipe.source)
+    table: Any = open_source(source, replace(options, **reading), spool, as_table=True, needs=needs)
+    table = _tabulated(table, source, replace(options, **reading), spool, recipe.source)
     _mind_other_spellings(table, recipe)
     try:
         found = read(table, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import release_named
 from dl4j_dataset._codec.types import Array
@@ -18,7 +19,6 @@ from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset._wording import option
 from dl4j_dataset.encoders import Encoder, Image, Text
 
 _MOST_WEIGHTS = 1000

@@ -11,26 +11,27 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset import normalizers
+from dl4j_dataset._base.options import from_keywords, refusal, two_arguments_and
+from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._convert import earlier
 from dl4j_dataset._convert.destination import Destination, format_of, part_names
 from dl4j_dataset._convert.inputs import Input, read_input
 from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.summary import Conversion, Part, Summary, Tally
-from dl4j_dataset._formats import FORMATS, Format, detect
-from dl4j_dataset._formats.output import Files, Output, ReadBack
-from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._io.places import Place, exists, is_folder, is_same_place
 from dl4j_dataset._io.remote import address_of
-from dl4j_dataset._options import from_keywords, refusal, two_arguments_and
-from dl4j_dataset._prepare import recipe_file, splitting
-from dl4j_dataset._prepare.examples import Drawing, Examples, Ready
+from dl4j_dataset._prepare import recipe_file, recipe_places, splitting
 from dl4j_dataset._prepare.normalizer import KINDS, Normalizing, scaled
-from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._sources.catalog import FORMATS, Format
+from dl4j_dataset._sources.detection import detect
+from dl4j_dataset._sources.patterns import path_of, paths_of
 from dl4j_dataset._store import lazy
+from dl4j_dataset._store.examples import Drawing, Examples, Ready
 from dl4j_dataset._store.shuffle import shuffle as shuffled
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._wording import counted, listed, option
+from dl4j_dataset._writers.output import Files, Output, ReadBack
 from dl4j_dataset.errors import DataError, OptionError, warn
 
 
@@ -48,7 +49,7 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
     has_batches = may_have_batches and detect(str(path)).name == "batches"
     found, step = format_of(target, options.to, options.batch_size, has_batches), _normalizer(options)
     if isinstance(options.recipe, str):
-        options = replace(options, recipe=recipe_file.locate(options.recipe))
+        options = replace(options, recipe=recipe_places.locate(options.recipe))
     rounds = part_names(options.split, options.validation, options.folds)
     with Files(_inputs(source, options), options.force) as files, Spool(target) as spool:
         destination = Destination(target, found, rounds, files, options.normalize in KINDS)
@@ -209,9 +210,9 @@ class _Job:
 
     def write(self, name: str, stream: Any, count: int, output: Output) -> ReadBack:
         if self._format.is_table:
-            from dl4j_dataset._formats.tabulating import write
+            from dl4j_dataset._writers.tabulating import write
         else:
-            write = self._format.module.write
+            write = self._format.writer.write
         with progress_bar(f"Writing {self._destination.place(name)}", count) as show:
             stream = stream if isinstance(stream, lazy.SavedData) else _shown(stream, show)
             return write(stream, self._destination.of_part(name), replace(output, show=show))

@@ -7,19 +7,20 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES
-from dl4j_dataset._convert.flags import find_all, recipe_of
+from dl4j_dataset._convert.flags import recipe_of
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._images import EXTENSIONS, java_order
 from dl4j_dataset._io.places import exists
 from dl4j_dataset._io.remote import is_url, joined
-from dl4j_dataset._options import refusal
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._tables.column import Column, Request, is_by_position
-from dl4j_dataset._tables.profile import profile
-from dl4j_dataset._tables.table import Table
+from dl4j_dataset._sources.column import Column, Request, is_by_position
+from dl4j_dataset._sources.keys import find_all
+from dl4j_dataset._sources.profile import profile
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset._text.splitting import WAYS
-from dl4j_dataset._wording import counted, listed, option
 from dl4j_dataset.encoders import Encoder, Image, Text
 from dl4j_dataset.errors import DataError, warn
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
-from dl4j_dataset import _html
+from dl4j_dataset._base import markup
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.options import from_keywords, given
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._convert.inputs import Input, read_by_recipe
 from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._convert.sources import open_source
-from dl4j_dataset._extras import load_arrow
-from dl4j_dataset._formats.options import Reading
 from dl4j_dataset._io.places import Place, Target, writing
-from dl4j_dataset._options import from_keywords, given
-from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.decoding import decode
 from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._sources.column import Key
+from dl4j_dataset._sources.opening import open_source
+from dl4j_dataset._sources.options import Reading
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import Key
 from dl4j_dataset.errors import DataError, warn
 
 
@@ -126,14 +126,14 @@ class Recipe(BaseRecipe):
     @classmethod
     def load(cls, source: Place) -> Recipe:
         """Read a recipe's file, or the one that `convert` saved with this output."""
-        return recipe_file.read(cls, recipe_file.locate(source))
+        return recipe_file.read(cls, recipe_places.locate(source))
 
     def _repr_html_(self) -> str:
         from dl4j_dataset._inspect.recipes import recipe_facts
 
         facts = recipe_facts(self)
         parts = [
-            _html.table(
+            markup.table(
                 [f"{side} {index}", "channels", "encoder"],
                 [(one["column"], one["channels"] or "?", one["encoder"]) for one in columns],
             )
@@ -142,7 +142,7 @@ class Recipe(BaseRecipe):
         ]
         settings = facts["settings"] | ({"normalizer": facts["normalizer"]} if self.normalizer else {})
         if self.labels == "features":
-            parts.append(_html.paragraph("The labels are the features."))
+            parts.append(markup.paragraph("The labels are the features."))
         if settings:
-            parts.append(_html.table(["setting", "value"], list(settings.items())))
-        return _html.card("Recipe, fitted" if self.is_fitted else "Recipe, not yet fitted", parts)
+            parts.append(markup.table(["setting", "value"], list(settings.items())))
+        return markup.card("Recipe, fitted" if self.is_fitted else "Recipe, not yet fitted", parts)

@@ -8,16 +8,16 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.options import Option, refusal
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, ReleaseName, release_named
-from dl4j_dataset._formats import FORMATS
-from dl4j_dataset._formats.options import Reading, key_of
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import address_of
-from dl4j_dataset._options import Option, refusal
 from dl4j_dataset._prepare.normalizer import KINDS
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._tables.column import Key
-from dl4j_dataset._wording import option
+from dl4j_dataset._sources.catalog import FORMATS
+from dl4j_dataset._sources.column import Key
+from dl4j_dataset._sources.options import Reading, key_of
 from dl4j_dataset.errors import OptionError
 
 RECIPES, PARTS, OUTPUT = "Recipes", "Order and parts", "Output"

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from dl4j_dataset._base.wording import counted, listed, option, shortened
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._convert.inputs import Input
@@ -16,7 +17,6 @@ from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset._store.template import Template
-from dl4j_dataset._wording import counted, listed, option, shortened
 from dl4j_dataset.encoders import Category
 from dl4j_dataset.errors import DataError, warn
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import Place, open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.stored import files_at
 from dl4j_dataset._store.listing import in_natural_order, is_clutter
-from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import FormatError
 
 _PIXELS = 3 * 32 * 32

@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
+from dl4j_dataset._base.threads import in_order
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._extras import need
 from dl4j_dataset._images import with_opencv, with_pillow
 from dl4j_dataset._images.doubts import Doubt
 from dl4j_dataset._images.opening import ImageSource, Opened, name_of, opened
-from dl4j_dataset._threads import in_order
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, OptionError, warn
 
 _Read: TypeAlias = Callable[[Opened], tuple[Array, list[Doubt]]]

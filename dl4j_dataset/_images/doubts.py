@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-from dl4j_dataset._wording import counted, option, spelled_out
+from dl4j_dataset._base.wording import counted, option, spelled_out
 
 
 class Doubt(enum.Enum):

@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from dl4j_dataset._base.wording import counted, option, quoted, spelled_out
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.stored import files_at
 from dl4j_dataset._store.listing import in_natural_order, is_clutter
-from dl4j_dataset._wording import counted, option, quoted, spelled_out
 from dl4j_dataset.errors import DataError
 
 EXTENSIONS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm")

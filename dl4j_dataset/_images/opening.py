@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
-from dl4j_dataset._extras import need
+from dl4j_dataset._base.extras import need
+from dl4j_dataset._base.wording import spelled_out
 from dl4j_dataset._io.places import Place, open_binary
-from dl4j_dataset._wording import spelled_out
 from dl4j_dataset.errors import DataError, FormatError
 
 ImageSource: TypeAlias = "Place | bytes"

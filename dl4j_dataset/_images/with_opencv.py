@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._extras import need
 from dl4j_dataset._images.doubts import Doubt
 from dl4j_dataset._images.opening import ImageSource, Opened, opened, unreadable
 from dl4j_dataset._images.with_pillow import is_transparent
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import FormatError
 
 AS_DATAVEC = "Reading images as DataVec does"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._extras import need
 from dl4j_dataset._images.doubts import Doubt
 from dl4j_dataset._images.opening import DEEP_MODES, Opened
 from dl4j_dataset.errors import DataError

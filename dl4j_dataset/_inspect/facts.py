@@ -7,6 +7,8 @@ from collections import Counter
 from typing import Any
 
 from dl4j_dataset import normalizers
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.options import from_keywords, given
 from dl4j_dataset._check.model import is_model
 from dl4j_dataset._codec.header import ArrayHeader, can_read, read_header
 from dl4j_dataset._codec.kinds import Kind, kind_of
@@ -15,27 +17,26 @@ from dl4j_dataset._codec.releases import RELEASES
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._containers.tally import Range, Tally
-from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._files import load
-from dl4j_dataset._formats import detect, format_named_by
-from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._formats.patterns import path_of, paths_of
 from dl4j_dataset._inspect import models
 from dl4j_dataset._inspect.recipes import recipe_facts
 from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
-from dl4j_dataset._options import from_keywords, given
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._redaction import redacted
+from dl4j_dataset._sources.catalog import format_named_by
+from dl4j_dataset._sources.detection import detect
+from dl4j_dataset._sources.options import Reading
+from dl4j_dataset._sources.patterns import path_of, paths_of
+from dl4j_dataset._sources.text.file import TableFile
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_files, first_missing, in_natural_order
 from dl4j_dataset._store.parts import Contents, SavedSplit, contents_of
 from dl4j_dataset._store.scan import Outline, Outliner, scan_file
 from dl4j_dataset._store.shelf import Shelf
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.text import TableFile
 from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
 
 VALUES_UNASKED_BYTES = 256 << 20

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
@@ -20,7 +21,6 @@ from dl4j_dataset._containers.masks import real_steps
 from dl4j_dataset._containers.selection import select
 from dl4j_dataset._containers.tally import Tally
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._extras import need
 from dl4j_dataset._inspect.facts import training_part
 from dl4j_dataset._io.places import Place, writing
 from dl4j_dataset._store import lazy

@@ -7,20 +7,22 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dl4j_dataset._formats import FORMATS, detect, open_table, parts
-from dl4j_dataset._formats.array_names import MARK, parse_mark
-from dl4j_dataset._formats.options import Reading
-from dl4j_dataset._formats.patterns import path_of, paths_of
-from dl4j_dataset._formats.source import Source
+from dl4j_dataset._base.options import as_flags, given
+from dl4j_dataset._base.wording import command_line
 from dl4j_dataset._io.places import is_folder
-from dl4j_dataset._options import as_flags, given
 from dl4j_dataset._redaction import redacted
+from dl4j_dataset._sources.arrays.names import MARK, parse_mark
+from dl4j_dataset._sources.catalog import FORMATS, open_table
+from dl4j_dataset._sources.column import Column, Key
+from dl4j_dataset._sources.detection import detect
+from dl4j_dataset._sources.folders import parts
+from dl4j_dataset._sources.options import Reading
+from dl4j_dataset._sources.patterns import path_of, paths_of
+from dl4j_dataset._sources.profile import MOST_DISTINCT, Profile, profile
+from dl4j_dataset._sources.source import Source
+from dl4j_dataset._sources.table import Table
+from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import Column, Key
-from dl4j_dataset._tables.profile import MOST_DISTINCT, Profile, profile
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._tables.text import TableFile
-from dl4j_dataset._wording import command_line
 
 _LABEL_NAME = re.compile(r"labels?|class|target|y|outcome|survived|churn(ed)?|species|category|result", re.IGNORECASE)
 _USABLE = ("number", "boolean", "category")
@@ -65,7 +67,7 @@ def _opened(source: Source) -> Table:
     if (paths := paths_of(source.path)) != [path_of(source.path)]:
         return parts.read_files(source, paths)
     found = FORMATS["parts"] if source.options.rows and is_folder(source.path) else detect(source.path)
-    return open_table(TableFile(source.path, source.options)) if found.is_table else found.module.read(source)
+    return open_table(TableFile(source.path, source.options)) if found.is_table else found.reader.read(source)
 
 
 def _column_facts(found: Profile) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
+from dl4j_dataset._base.wording import is_command, listed, option
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset._wording import is_command, listed, option
 from dl4j_dataset.errors import warn
 
 _NEW_FILE = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)

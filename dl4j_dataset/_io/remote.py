@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
-from dl4j_dataset._extras import need
+from dl4j_dataset._base.extras import need
+from dl4j_dataset._base.threads import in_order
 from dl4j_dataset._redaction import redacted as redacted
 from dl4j_dataset._redaction import redacted_text
-from dl4j_dataset._threads import in_order
 from dl4j_dataset.errors import DataError
 
 Place: TypeAlias = "str | os.PathLike[str]"

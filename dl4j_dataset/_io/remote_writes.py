@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._io import remote
 from dl4j_dataset._io.atomic import check_replaceable, is_desktop_file, kept_by, taken, unpublished
 from dl4j_dataset._io.remote import blaming, joined, kind_at, locate, map_requests, redacted
-from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import warn
 
 _SMALL_BYTES = 4 << 20

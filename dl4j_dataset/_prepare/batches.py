@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.fitting import report_narrowing
 from dl4j_dataset._prepare.reading import read
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.scanning import MissingValue, Purpose
+from dl4j_dataset._sources.arrow.frames import table_of
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.frames import table_of
-from dl4j_dataset._tables.options import TextOptions
 from dl4j_dataset.errors import DataError, warn
 
 _ALL_IN_MEMORY = 1 << 62
@@ -20,7 +20,7 @@ _ALL_IN_MEMORY = 1 << 62
 
 def for_batches(given: Any) -> BaseRecipe:
     """From a recipe or its path. Each row must be a whole example, since a batch ends wherever it does."""
-    recipe = given if isinstance(given, BaseRecipe) else recipe_file.read(BaseRecipe, recipe_file.locate(given))
+    recipe = given if isinstance(given, BaseRecipe) else recipe_file.read(BaseRecipe, recipe_places.locate(given))
     if not recipe.is_fitted:
         raise DataError(
             "the recipe is not fitted, and each batch would learn its own. Fit it on the training data first"

@@ -14,12 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import checked_cast, exact_below, is_too_coarse, largest
 from dl4j_dataset._containers.vocabulary import NO_CLASS, folded_names
+from dl4j_dataset._sources.column import Column, ColumnError, Key, Kind, Request
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import Column, ColumnError, Key, Kind, Request
-from dl4j_dataset._wording import option
 from dl4j_dataset.encoders._base import Cells, Encoder, Spellings
 from dl4j_dataset.encoders._text import NO_TEXT
 from dl4j_dataset.errors import DataError

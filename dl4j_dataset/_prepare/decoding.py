@@ -12,7 +12,7 @@ from dl4j_dataset._containers.masks import real_steps, steps_first
 from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, channels_of
 from dl4j_dataset._sequences.masks import last_positions
 from dl4j_dataset._sequences.ragged import Ragged
-from dl4j_dataset._tables.column import Key
+from dl4j_dataset._sources.column import Key
 from dl4j_dataset.encoders import Classes, Image, Text
 from dl4j_dataset.errors import DataError, ShapeError
 

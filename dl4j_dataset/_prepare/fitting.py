@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._base.threads import in_order
+from dl4j_dataset._base.wording import counted, listed, quoted
 from dl4j_dataset._containers.arrays import is_too_coarse
 from dl4j_dataset._prepare.bundles import Field, NameField, Run, TextField
 from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.sparse import ByColumn
 from dl4j_dataset._prepare.tracks import TableExamples, Track
-from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._sources.column import ColumnError
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import ColumnError
-from dl4j_dataset._threads import in_order
-from dl4j_dataset._wording import counted, listed, quoted
 from dl4j_dataset.encoders import Encoder, Image, Number, Time
 from dl4j_dataset.encoders._base import BadName, Cells, Training
 from dl4j_dataset.errors import DataError, FormatError, warn

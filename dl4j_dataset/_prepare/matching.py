@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._tables.column import Column, Key, folded
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._wording import listed, option, quoted
+from dl4j_dataset._sources.column import Column, Key, folded
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError, OptionError
 
 

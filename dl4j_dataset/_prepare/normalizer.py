@@ -13,7 +13,7 @@ import numpy as np
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.record import part_name
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._prepare.examples import Marked
+from dl4j_dataset._store.examples import Marked
 from dl4j_dataset.normalizers._apply import steps_of
 from dl4j_dataset.normalizers._rules import Pair, Scaling, Side, Steps
 

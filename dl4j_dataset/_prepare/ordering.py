@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare import examples
+from dl4j_dataset._store import examples
 from dl4j_dataset._store.spool import Runs, joined
 
 KEYS = slice(-3, None)  # a run ends with each row's id, its time, and its number in the table

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._images import Decoder
 from dl4j_dataset._io.remote import is_url, joined
 from dl4j_dataset._prepare.bundles import Bundle, Place, Run, TextField
+from dl4j_dataset._sources.column import Column, Key, Request
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import Column, Key, Request
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._wording import quoted
 from dl4j_dataset.encoders import Image
 from dl4j_dataset.encoders._base import Cells
 from dl4j_dataset.encoders._image import Picture

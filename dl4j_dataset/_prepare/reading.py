@@ -7,21 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.bundles import Field, NameField
 from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_fitting
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._prepare.scanning import EmptyLabels, MissingValue, Purpose, Scan, as_metadata, joined_texts
+from dl4j_dataset._prepare.scanning import EmptyLabels, MissingValue, Purpose, Scan
 from dl4j_dataset._prepare.series import Series, read_lists, read_long
-from dl4j_dataset._prepare.sparse import SparseBundle, SparseSpool
+from dl4j_dataset._prepare.sparse import SparseBundle
 from dl4j_dataset._prepare.texts import read_texts
 from dl4j_dataset._prepare.tracks import TableExamples, Track
 from dl4j_dataset._prepare.windows import Windows
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.metadata import as_metadata, joined_texts
+from dl4j_dataset._sources.profile import runs_backwards, time_columns
+from dl4j_dataset._sources.table import Table
+from dl4j_dataset._store.sparse import SparseSpool
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.profile import runs_backwards, time_columns
-from dl4j_dataset._tables.table import Table
-from dl4j_dataset._wording import counted, option
 from dl4j_dataset.encoders import Category, Image, Number
 from dl4j_dataset.errors import DataError, OptionError, warn
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.frozen import FrozenDict
+from dl4j_dataset._base.wording import counted, listed, option
+from dl4j_dataset._codec.types import DTYPES
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._frozen import FrozenDict
 from dl4j_dataset._prepare.normalizer import Normalizing
-from dl4j_dataset._tables.column import Key
-from dl4j_dataset._tables.options import Settled
-from dl4j_dataset._wording import counted, listed, option
+from dl4j_dataset._sources.column import Key
+from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset.encoders import Classes, Encoder, Image, Number, Text, Time
 from dl4j_dataset.errors import OptionError
 
@@ -26,7 +27,6 @@ Encoders: TypeAlias = "Mapping[Any, Encoder]"  # by the name or the position of 
 LabelsPer: TypeAlias = Literal["sequence", "step", "last"]
 Policy: TypeAlias = Literal["error", "drop", "mask", "keep"]
 
-DTYPES = ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "uint16")
 POLICIES = ("error", "drop", "mask", "keep")
 
 
@@ -52,7 +52,7 @@ class BaseRecipe:
     dtype: DTypeLike = "float32"
     notes: Sequence[str] = ()
     normalizer: Normalizing | None = None
-    source: Settled | None = None
+    source: Conventions | None = None
 
     def __post_init__(self) -> None:
         self._set(features=_side("features", self.features))
@@ -78,29 +78,29 @@ class BaseRecipe:
         for name in ("id", "time", "metadata"):
             if (key := getattr(self, name)) is not None:
                 self._set(**{name: _key(name, key)})
-        _checks.choice("lists", self.lists, "columns", "steps", None)
-        _checks.choice("align_labels", self.align_labels, "end", "start", None)
-        _checks.choice("missing", self.missing, *POLICIES, None)
-        _checks.choice("missing_labels", self.missing_labels, *POLICIES, None)
-        _checks.choice("layout", self.layout, "NCW", "NWC")
+        checks.choice("lists", self.lists, "columns", "steps", None)
+        checks.choice("align_labels", self.align_labels, "end", "start", None)
+        checks.choice("missing", self.missing, *POLICIES, None)
+        checks.choice("missing_labels", self.missing_labels, *POLICIES, None)
+        checks.choice("layout", self.layout, "NCW", "NWC")
         dtype = self.dtype if isinstance(self.dtype, str) else np.dtype(self.dtype).name
-        _checks.choice("dtype", dtype, *DTYPES)
+        checks.choice("dtype", dtype, *DTYPES)
         self._set(
-            static=tuple(_key("static", key) for key in _checks.items("static", self.static)),
-            window=_checks.whole("window", self.window, 1),
-            stride=_checks.whole("stride", self.stride, 1),
-            horizon=_checks.whole("horizon", self.horizon, 0),
+            static=tuple(_key("static", key) for key in checks.items("static", self.static)),
+            window=checks.whole("window", self.window, 1),
+            stride=checks.whole("stride", self.stride, 1),
+            horizon=checks.whole("horizon", self.horizon, 0),
             dtype=dtype,
-            notes=_checks.texts("notes", self.notes),
+            notes=checks.texts("notes", self.notes),
         )
         for name in ("labels_per", "labels_2d"):
             if isinstance(each := getattr(self, name), (list, tuple)):
                 if len(each) != len(self._outputs):
-                    raise _checks.refuse(name, f"one value, or one for each of the {len(self._outputs)} outputs", each)
+                    raise checks.refuse(name, f"one value, or one for each of the {len(self._outputs)} outputs", each)
                 self._set(**{name: tuple(each)})
         for output in range(max(1, len(self._outputs))):
-            _checks.choice("labels_per", _of_output(self.labels_per, output), "sequence", "step", "last", None)
-            _checks.switch("labels_2d", _of_output(self.labels_2d, output))
+            checks.choice("labels_per", _of_output(self.labels_per, output), "sequence", "step", "last", None)
+            checks.switch("labels_2d", _of_output(self.labels_2d, output))
 
     def _forecast_the_features(self) -> None:
         targets = {
@@ -344,16 +344,16 @@ def _side(name: str, given: Any) -> Any:
 
 def _array(name: str, given: Any) -> FrozenDict[Key, Encoder]:
     if not isinstance(given, Mapping) or not given:
-        raise _checks.refuse(name, "a dict of encoders by column, or a list of such dicts", given)
+        raise checks.refuse(name, "a dict of encoders by column, or a list of such dicts", given)
     for key, encoder in given.items():
         if not isinstance(encoder, Encoder):
-            raise _checks.refuse(f"{name}[{key!r}]", "an encoder, such as encoders.Number()", encoder)
+            raise checks.refuse(f"{name}[{key!r}]", "an encoder, such as encoders.Number()", encoder)
     return FrozenDict({_key("a column", key): encoder for key, encoder in given.items()})
 
 
 def _key(name: str, key: Any) -> Key:
     if isinstance(key, bool) or not isinstance(key, (str, int, np.integer)):
-        raise _checks.refuse(name, "a name or a position", key)
+        raise checks.refuse(name, "a name or a position", key)
     return str(key) if isinstance(key, str) else int(key)
 
 

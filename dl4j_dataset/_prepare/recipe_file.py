@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
-from dl4j_dataset import _checks, encoders
+from dl4j_dataset import encoders
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.options import did_you_mean
+from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._io import zips
-from dl4j_dataset._io.places import Place, exists, is_folder, open_binary
+from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.reader import read_at_most
-from dl4j_dataset._io.remote import address_of
-from dl4j_dataset._options import did_you_mean
 from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
 from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, R, channels_of
-from dl4j_dataset._store.parts import PARTS, RECIPE
-from dl4j_dataset._tables.options import Settled, TextOptions
-from dl4j_dataset._wording import option, quoted
+from dl4j_dataset._sources.text_options import Conventions, TextOptions
+from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import DataError, FormatError
 
@@ -86,44 +85,6 @@ def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value}
 
 
-def locate(place: Place) -> str:
-    """The recipe's own file, from its path or from that of an output, or a part of one, that it was saved with.
-
-    A model's zip that holds a recipe counts as the recipe's own file.
-    """
-    address = address_of(place)
-    if found := beside(address):
-        return found
-    if is_folder(address) or not exists(address):
-        if exists(f"{address}/fold-0/{RECIPE}"):
-            raise DataError(f"each fold has its own recipe. Name one, such as {address}/fold-0", place=address)
-        raise DataError(
-            f"there is no such recipe, and none beside it. To get one, convert with {option('save_recipe')}",
-            place=address,
-        )
-    return address
-
-
-def beside(address: str) -> str | None:
-    """The recipe that `convert` saved with this output or normalizer, or that this zip holds, if there is one."""
-    if address.lower().endswith(".json"):
-        return None
-    if _is_zip_with_recipe(address):
-        return address
-    path = address.rstrip("/" + os.sep)
-    stem = path if is_folder(path) else os.path.splitext(path.removesuffix(".gz"))[0]
-    candidates = [f"{path}/{RECIPE}", f"{stem}-{RECIPE}"]
-    candidates += [stem.removesuffix(part) + RECIPE for part in (*PARTS, "normalizer") if stem.endswith(part)]
-    return next((candidate for candidate in candidates if exists(candidate) and not is_folder(candidate)), None)
-
-
-def _is_zip_with_recipe(address: str) -> bool:
-    if not exists(address) or is_folder(address):
-        return False
-    with open_binary(address) as stream:
-        return stream.read(len(zips.START)) == zips.START and RECIPE in zips.names_in(stream, address)
-
-
 def read(kind: type[R], path: str) -> R:
     with open_binary(path) as stream:
         start = stream.read(1024)
@@ -169,7 +130,7 @@ def from_bytes(kind: type[R], data: bytes, name: str) -> R:
     if not isinstance(document, dict) or _VERSION_KEY not in document:
         raise FormatError(f'this is not a recipe, which starts with "{_VERSION_KEY}": {VERSION}', place=name)
     with _reporting(name):
-        version = _checks.whole(_VERSION_KEY, document.pop(_VERSION_KEY), 1)
+        version = checks.whole(_VERSION_KEY, document.pop(_VERSION_KEY), 1)
         if version != VERSION:
             raise DataError(
                 f"the recipe is of version {version}, and this release reads {VERSION}. Upgrade dl4j-dataset"
@@ -179,8 +140,8 @@ def from_bytes(kind: type[R], data: bytes, name: str) -> R:
         for part, parse in (("normalizer", _normalizer), ("source", _settled)):
             if document.get(part) is not None:
                 with _reporting(part):
-                    document[part] = parse(_checks.mapping(part, document[part]))
-        _checks.text("dtype", document.get("dtype", "") or "")
+                    document[part] = parse(checks.mapping(part, document[part]))
+        checks.text("dtype", document.get("dtype", "") or "")
         recipe = kind(**document)
         _check_channels(recipe)
     return recipe
@@ -213,7 +174,7 @@ def _known(given: Mapping[str, Any], names: list[str], needed: list[str]) -> Non
 def _side(name: str, given: Any) -> Any:
     if given is None or (name, given) == ("labels", "features"):
         return given
-    entries = _checks.items(name, given)
+    entries = checks.items(name, given)
     if entries and all(isinstance(entry, list) for entry in entries):
         return [_array(f"{name}[{index}]", entry) for index, entry in enumerate(entries)]
     return _array(name, entries)
@@ -223,12 +184,12 @@ def _array(name: str, entries: Any) -> Encoders:
     columns: dict[Any, Encoder] = {}
     for index, entry in enumerate(entries):
         with _reporting(f"{name}[{index}]"):
-            settings = _checks.mapping("a column's entry", entry)
+            settings = checks.mapping("a column's entry", entry)
             key, kind = settings.pop("column", None), settings.pop("encoder", None)
             if not isinstance(key, (str, int)) or key in columns:
-                raise _checks.refuse("column", "a name or a position that no other entry has", key)
-            _checks.choice("encoder", kind, *_ENCODERS)
-            learnt = _checks.mapping("learnt", settings.pop("learnt", {}))
+                raise checks.refuse("column", "a name or a position that no other entry has", key)
+            checks.choice("encoder", kind, *_ENCODERS)
+            learnt = checks.mapping("learnt", settings.pop("learnt", {}))
             fitted_with = learnt.pop(_FITTED_WITH, None)
             learnt = {field: value for field, value in learnt.items() if settings.get(field) is None}
             defaults = {one.name: one.default for one in fields(_ENCODERS[kind]) if one.init}
@@ -244,7 +205,7 @@ def _check_unchanged(settings: Mapping[str, Any], fitted_with: Any, unfit: str) 
     """What fitting found is what gets applied, so an edit of these settings alone would have no effect."""
     if fitted_with is None:
         return
-    earlier = _checks.mapping(_FITTED_WITH, fitted_with)
+    earlier = checks.mapping(_FITTED_WITH, fitted_with)
     for name, value in settings.items():
         if value != earlier.get(name):
             raise DataError(
@@ -255,39 +216,39 @@ def _check_unchanged(settings: Mapping[str, Any], fitted_with: Any, unfit: str) 
 
 def _normalizer(given: dict[str, Any]) -> Normalizing:
     def scale(entry: Any) -> ArrayScale:
-        _known(_checks.mapping("each array's entry", entry), list(ArrayScale._fields), ["center", "spread"])
-        center = _checks.numbers("center", entry["center"], None)
-        spread = _checks.numbers("spread", entry["spread"], len(center))
+        _known(checks.mapping("each array's entry", entry), list(ArrayScale._fields), ["center", "spread"])
+        center = checks.numbers("center", entry["center"], None)
+        spread = checks.numbers("spread", entry["spread"], len(center))
         width, low = (
-            _checks.number(name, entry.get(name, ArrayScale._field_defaults[name])) for name in ("width", "low")
+            checks.number(name, entry.get(name, ArrayScale._field_defaults[name])) for name in ("width", "low")
         )
         if not all(spread) or not width:
             raise DataError("spread and width cannot be 0")
         return ArrayScale(center, spread, width, low)
 
     def scales(name: str) -> tuple[ArrayScale | None, ...]:
-        return tuple(None if entry is None else scale(entry) for entry in _checks.items(name, given.get(name, ())))
+        return tuple(None if entry is None else scale(entry) for entry in checks.items(name, given.get(name, ())))
 
     _known(given, ["kind", "labels_too", "features", "labels", "in_float64", _FITTED_WITH], ["kind"])
-    _checks.choice("kind", given["kind"], *KINDS, *(["saved"] if given.get("features") else []))
-    labels_too, in_float64 = (_checks.switch(name, given.get(name, False)) for name in ("labels_too", "in_float64"))
+    checks.choice("kind", given["kind"], *KINDS, *(["saved"] if given.get("features") else []))
+    labels_too, in_float64 = (checks.switch(name, given.get(name, False)) for name in ("labels_too", "in_float64"))
     step = Normalizing(given["kind"], labels_too, scales("features") or None, scales("labels"), in_float64)
     if settings := step.learnt_with():
         _check_unchanged(settings, given.get(_FITTED_WITH), 'leave it only its "kind"')
     return step
 
 
-def _settled(given: dict[str, Any]) -> Settled:
-    _known(given, [one.name for one in fields(Settled)], [])
+def _settled(given: dict[str, Any]) -> Conventions:
+    _known(given, [one.name for one in fields(Conventions)], [])
     names = "separator", "quote", "decimal", "encoding", "date_format"
-    texts = {name: _checks.text(name, given.get(name)) for name in names}
+    texts = {name: checks.text(name, given.get(name)) for name in names}
     TextOptions(**texts)  # type: ignore[arg-type]
-    orders = _checks.mapping("day_first", given.get("day_first", {}))
-    return Settled(
-        columns=_checks.texts("columns", given.get("columns", ())),
-        header=_checks.switch("header", given.get("header", True)),
-        na=_checks.texts("na", given.get("na", ())),
-        day_first={name: _checks.switch("day_first", order) for name, order in orders.items()},
+    orders = checks.mapping("day_first", given.get("day_first", {}))
+    return Conventions(
+        columns=checks.texts("columns", given.get("columns", ())),
+        header=checks.switch("header", given.get("header", True)),
+        na=checks.texts("na", given.get("na", ())),
+        day_first={name: checks.switch("day_first", order) for name, order in orders.items()},
         **texts,
     )
 

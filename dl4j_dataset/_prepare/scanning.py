@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._prepare.bundles import (
     Bundle,
     CarriedField,
@@ -29,11 +30,9 @@ from dl4j_dataset._prepare.pictures import ImageField
 from dl4j_dataset._prepare.recipe import Encoders
 from dl4j_dataset._prepare.sparse import SparseBundle
 from dl4j_dataset._prepare.tracks import Track
-from dl4j_dataset._progress import progress_bar
+from dl4j_dataset._sources.column import Column, ColumnError, Key, Request
+from dl4j_dataset._sources.table import Batch, Table
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import Column, ColumnError, Key, Request
-from dl4j_dataset._tables.table import Batch, Table
-from dl4j_dataset._wording import listed, option
 from dl4j_dataset.encoders import Category, Classes, Encoder, Image, Number
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
@@ -217,30 +216,3 @@ def _warn_of_other_order(place: str, declared: tuple[str, ...], encoder: Any) ->
             f"{place}: its type declares {listed(declared)}, but it is encoded as {listed(names)}, the values found in "
             f"natural order. To follow the type, list them with {fix}, or pass {option('auto', True)}"
         )
-
-
-def as_metadata(table: Table, column: Column, texts: pa.Array) -> Any:
-    """In the type that the table stores. Else numbers where the column has nothing else and they lose nothing."""
-    stored = table.stored_type(column)
-    if stored in (bool, float):
-        with suppress(pa.ArrowInvalid):
-            return texts.cast(pa.bool_() if stored is bool else pa.float64()).to_numpy(zero_copy_only=False)
-    if column.kind != "number" or stored is str:
-        return texts
-    with suppress(pa.ArrowInvalid):
-        whole = texts.cast(pa.int64())
-        if whole.cast(texts.type).equals(texts):
-            return whole.to_numpy()
-    spellings = texts.to_pylist()
-    with suppress(ValueError):
-        values = list(map(float, spellings))
-        if all(
-            math.isfinite(value) and str(value) in (text, f"{text}.0")
-            for value, text in zip(values, spellings, strict=True)
-        ):
-            return np.array(values)
-    return texts
-
-
-def joined_texts(chunks: Sequence[pa.Array]) -> pa.Array:
-    return pa.concat_arrays([chunk.cast(pa.large_string()) for chunk in chunks])

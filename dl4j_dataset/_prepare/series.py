@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._base.wording import counted, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import NO_CLASS, Vocabulary
 from dl4j_dataset._prepare.bundles import Bundle, CarriedField, Codes, Field, NameField, Place, Run
-from dl4j_dataset._prepare.examples import padded_spans
 from dl4j_dataset._prepare.ordering import KEYS, sorted_by_keys
-from dl4j_dataset._prepare.scanning import Scan, as_metadata, joined_texts
+from dl4j_dataset._prepare.scanning import Scan
 from dl4j_dataset._prepare.tracks import Form, Track
+from dl4j_dataset._sources.column import Column, Request
+from dl4j_dataset._sources.metadata import as_metadata, joined_texts
+from dl4j_dataset._store.examples import padded_spans
 from dl4j_dataset._store.spool import Runs
-from dl4j_dataset._tables.column import Column, Request
-from dl4j_dataset._wording import counted, option, quoted
 from dl4j_dataset.errors import DataError, ShapeError, warn
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,24 +13,12 @@ import pyarrow as pa
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import exact_below
 from dl4j_dataset._prepare.bundles import Bundle, Place, Run
+from dl4j_dataset._sources.column import Column, Request, WrongKind
+from dl4j_dataset._sources.vectors import BadVector, dense_lists, entries_of, is_vector
+from dl4j_dataset._store.sparse import SparseRows, dense
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._tables.column import Column, Request, WrongKind
-from dl4j_dataset._tables.vectors import BadVector, dense_lists, entries_of, is_vector
 
-_ALL = slice(None)
 _MOST_AT_ONCE = 1 << 22  # stored values that are sorted into their columns together
-
-
-@dataclass(frozen=True)
-class _Sparse:
-    """A matrix as its values, and their rising positions in it. In the spool, both are tickets."""
-
-    positions: Any
-    values: Any
-    shape: tuple[int, ...]
-
-    def __len__(self) -> int:
-        return self.shape[0]
 
 
 class SparseBundle(Bundle):
@@ -58,7 +45,7 @@ class SparseBundle(Bundle):
                 arrays.append(dense_lists(array, field.column.size) if is_vector(array.type) else array)
         return super()._read_numbers(pa.record_batch(arrays, data.schema.names) if arrays else data, place)
 
-    def _plain_matrix(self, data: pa.RecordBatch, place: Place) -> _Sparse | None:
+    def _plain_matrix(self, data: pa.RecordBatch, place: Place) -> SparseRows | None:
         """None if a value is missing, or so large that the type may change it."""
         width, all_positions, all_values = self.numbers[-1].entries.stop, [], []
         for field, array in zip(self.numbers, data.columns, strict=True):
@@ -77,8 +64,8 @@ class SparseBundle(Bundle):
             all_positions.append(positions)
             all_values.append(values.astype(self._stored_type))
         positions, values = np.concatenate(all_positions), np.concatenate(all_values)
-        order = np.argsort(positions, kind="stable") if self.numbers[1:] else _ALL
-        return _Sparse(positions[order], values[order], (data.num_rows, width))
+        order = np.argsort(positions, kind="stable") if self.numbers[1:] else slice(None)
+        return SparseRows(positions[order], values[order], (data.num_rows, width))
 
 
 def _has_its_size(field: Any, stored: pa.DataType) -> bool:
@@ -91,41 +78,6 @@ def _placing(column: Column, place: Place) -> Iterator[None]:
         yield
     except BadVector as bad:
         raise WrongKind(bad.problem, place=place(bad.row, column)).of(column) from None
-
-
-class SparseSpool(Spool):
-    """Stands before a spool, and keeps the zeros of a matrix out of it."""
-
-    def __init__(self, spool: Spool) -> None:
-        super().__init__(spool.near, memory=spool.memory)
-        self._spool = spool
-
-    def put(self, array: Any) -> Any:
-        if isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[1] > 1:
-            positions = np.flatnonzero(array.view(f"u{array.itemsize}"))  # by the bits, so that -0.0 stays
-            array = _Sparse(positions, array.reshape(-1)[positions], array.shape)
-        if not isinstance(array, _Sparse):
-            return self._spool.put(array)
-        cells = math.prod(array.shape)
-        if 2 * len(array.positions) > cells:
-            return self._spool.put(_dense(array.positions, array.values, array.shape))
-        positions = array.positions.astype(np.min_scalar_type(cells))
-        return _Sparse(self._spool.put(positions), self._spool.put(array.values), array.shape)
-
-    def get(self, ticket: Any, rows: slice = _ALL) -> Array:
-        if not isinstance(ticket, _Sparse):
-            return self._spool.get(ticket, rows)
-        (start, stop, _), width = rows.indices(len(ticket)), ticket.shape[1]
-        positions = self._spool.get(ticket.positions).astype(np.intp)
-        first, last = positions.searchsorted([start * width, stop * width]).tolist()
-        values = self._spool.get(ticket.values, slice(first, last))
-        return _dense(positions[first:last] - start * width, values, (stop - start, width))
-
-
-def _dense(positions: Array, values: Array, shape: tuple[int, ...]) -> Array:
-    matrix = np.zeros(shape, values.dtype)
-    matrix.reshape(-1)[positions] = values
-    return matrix
 
 
 class ByColumn:
@@ -158,7 +110,7 @@ class ByColumn:
             order = np.argsort(columns, kind="stable")
             for column in range(first, stop):
                 own = order[edges[column] - edges[first] : edges[column + 1] - edges[first]]
-                yield _dense(rows[own], values[own], (self._rows,))
+                yield dense(rows[own], values[own], (self._rows,))
             first = stop
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._containers.splits import training_count
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._prepare.examples import Drawing, E
+from dl4j_dataset._store.examples import Drawing, E
 from dl4j_dataset._store.subsets import Repeated
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, warn
 
 _FAR = 0.15  # by which the training share may miss the one asked for, before that is worth a warning

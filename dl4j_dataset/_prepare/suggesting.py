@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._numbers import WITH_UNIT
-from dl4j_dataset._tables.profile import Profile
-from dl4j_dataset._wording import listed, option, quoted
+from dl4j_dataset._base.numbers import WITH_UNIT
+from dl4j_dataset._base.wording import listed, option, quoted
+from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
 from dl4j_dataset.errors import warn
 

@@ -11,19 +11,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dl4j_dataset._base.threads import in_order
+from dl4j_dataset._base.wording import counted, listed, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.bundles import Bundle, TokenField
-from dl4j_dataset._prepare.scanning import Scan, as_metadata, joined_texts
+from dl4j_dataset._prepare.scanning import Scan
 from dl4j_dataset._prepare.series import Series, by_step
 from dl4j_dataset._prepare.tracks import Track
 from dl4j_dataset._sequences.ragged import Ragged
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.metadata import as_metadata, joined_texts
 from dl4j_dataset._store.spool import Runs
-from dl4j_dataset._tables.column import Request
 from dl4j_dataset._text.splitting import WAYS, Split, split
 from dl4j_dataset._text.tokenizer_file import TokenizerFile
 from dl4j_dataset._text.vectors import VectorFile
-from dl4j_dataset._threads import in_order
-from dl4j_dataset._wording import counted, listed, quoted
 from dl4j_dataset.encoders import Text
 from dl4j_dataset.encoders._base import Spellings
 from dl4j_dataset.encoders._text import END, NO_TEXT, START, UNKNOWN

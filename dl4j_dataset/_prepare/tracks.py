@@ -12,23 +12,23 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._base.frozen import FrozenList
+from dl4j_dataset._base.threads import cores, in_order
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._frozen import FrozenList
-from dl4j_dataset._prepare import examples
 from dl4j_dataset._prepare.assembly import Values, assemble
 from dl4j_dataset._prepare.bundles import Bundle, Field, Run
 from dl4j_dataset._prepare.encoding import Encoding
-from dl4j_dataset._prepare.examples import Examples, Marked, padded_spans, round_spans, spans
 from dl4j_dataset._prepare.normalizer import scaled
 from dl4j_dataset._prepare.pictures import ImageEncoding
 from dl4j_dataset._prepare.recipe import BaseRecipe, channels_of
 from dl4j_dataset._prepare.text_forms import in_form
 from dl4j_dataset._sequences.ragged import Ragged, runs
+from dl4j_dataset._sources.table import Origins
+from dl4j_dataset._store import examples
+from dl4j_dataset._store.examples import Examples, Marked, padded_spans, round_spans, spans
 from dl4j_dataset._store.spool import Runs
 from dl4j_dataset._store.subsets import Subset, picks_between
-from dl4j_dataset._tables.table import Origins
-from dl4j_dataset._threads import cores, in_order
 from dl4j_dataset.encoders import Classes, Image, Text
 from dl4j_dataset.errors import OptionError
 

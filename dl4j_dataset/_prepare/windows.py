@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import splits
-from dl4j_dataset._prepare import examples
 from dl4j_dataset._prepare.bundles import Run
-from dl4j_dataset._prepare.examples import Drawing, spans
 from dl4j_dataset._prepare.tracks import Piece, TableExamples, Taken, Track
 from dl4j_dataset._sequences.windows import window_starts
+from dl4j_dataset._store import examples
+from dl4j_dataset._store.examples import Drawing, spans
 from dl4j_dataset._store.subsets import picks_between
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, OptionError
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._sequences.ragged import Ragged, runs
-from dl4j_dataset._threads import share
 
 _BLOCK_BYTES = 512 << 10  # transposed while it is still in the core's own cache
 

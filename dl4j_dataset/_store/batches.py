@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
+from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, ReleaseName, release_named
 from dl4j_dataset._codec.write_record import plan_file
 from dl4j_dataset._containers.base import Container
@@ -12,7 +13,6 @@ from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.streams import each_batch, rebatch
 from dl4j_dataset._io.places import CreateFile, Place, writing_folder
-from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_name, is_batch_name
 from dl4j_dataset._store.verbatim import can_copy, copy_batches

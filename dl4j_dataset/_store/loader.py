@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from dl4j_dataset._base.extras import need
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._extras import need
 from dl4j_dataset._store import lazy
 
 if TYPE_CHECKING:

@@ -15,11 +15,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.decode import decode_into
 from dl4j_dataset._codec.header import ArrayHeader
 from dl4j_dataset._codec.types import TYPES, Array
 from dl4j_dataset._io.stored import OpenFile
-from dl4j_dataset._threads import share
 
 Rows: TypeAlias = "range | Array"  # positions in rising order; a range has a step of 1
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._codec.read_record import read_record
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
@@ -26,7 +27,6 @@ from dl4j_dataset._store.parts import contents_of, is_companion
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
-from dl4j_dataset._wording import listed
 from dl4j_dataset.errors import DataError, FormatError, warn
 
 _KEPT_METADATA = 200_000  # entries

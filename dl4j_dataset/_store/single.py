@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 
 import numpy as np
 
+from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._codec.encode import header_for, write_elements
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, ReleaseName, release_named
@@ -21,7 +22,6 @@ from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.selection import select
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._io.writer import Writer
-from dl4j_dataset._progress import progress_bar
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.spool import Spool, blocks, scratch_file
 from dl4j_dataset._store.template import Template, example_bytes

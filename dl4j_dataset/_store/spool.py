@@ -15,11 +15,11 @@ from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.streams import each_batch
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset._io.remote import Place, address_of, is_url
 from dl4j_dataset._store.template import Template, example_bytes
 

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.header import ArrayHeader, fresh_strides
 from dl4j_dataset._codec.releases import Release
 from dl4j_dataset._codec.types import type_of
@@ -19,7 +20,6 @@ from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store.scan import Outline
 from dl4j_dataset._store.shelf import PIECE_BYTES, Shelf
 from dl4j_dataset._store.template import form_of
-from dl4j_dataset._threads import share
 
 _ROUND_BYTES = 256 << 20  # after which the threads meet, to show progress and to stop at an error
 

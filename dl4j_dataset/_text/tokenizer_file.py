@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._extras import need
 from dl4j_dataset._io.places import exists, open_binary
 from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._text.splitting import WAYS
-from dl4j_dataset._wording import listed, option
 from dl4j_dataset.errors import FormatError, OptionError
 
 _MOST_BYTES = 128 << 20

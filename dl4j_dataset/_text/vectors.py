@@ -12,11 +12,11 @@ from itertools import chain
 
 import numpy as np
 
+from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._progress import progress_bar
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.text import TableFile
-from dl4j_dataset._wording import quoted
+from dl4j_dataset._sources.text.file import TableFile
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset.errors import FormatError
 
 MOST_SIZE = 16_384

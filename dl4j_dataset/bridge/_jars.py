@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from dl4j_dataset._base.extras import need
 from dl4j_dataset._codec.releases import RELEASES, ReleaseName, release_named
-from dl4j_dataset._extras import need
 from dl4j_dataset.bridge._error import BridgeError
 
 Classpath: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]"

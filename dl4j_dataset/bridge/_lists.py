@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.java import encode_list, grammar, read_list
 from dl4j_dataset._codec.java.values import FromJava
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset.bridge._jvm import java
 from dl4j_dataset.bridge._runtime import import_jpype

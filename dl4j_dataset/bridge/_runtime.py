@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dl4j_dataset._extras import need
+from dl4j_dataset._base.extras import need
 from dl4j_dataset.bridge._error import BridgeError
 
 OLDEST_JAVA = 11

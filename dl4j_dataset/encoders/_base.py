@@ -11,14 +11,14 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.frozen import FrozenDict
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import exact_below
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._frozen import FrozenDict
 from dl4j_dataset._io.remote import address_of, is_url
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError, OptionError
 
 E = TypeVar("E", bound="Encoder")
@@ -194,7 +194,7 @@ class Encoder(ABC):
 def file_address(name: str, given: Any) -> str:
     """A recipe is saved and used elsewhere, so a path is made absolute. A URL's secrets must not get into it."""
     if not isinstance(given, (str, os.PathLike)):
-        raise _checks.refuse(name, "a path", given)
+        raise checks.refuse(name, "a path", given)
     address = address_of(given)
     if redacted(address) != address:
         raise OptionError(f"{name} is saved in the recipe, so its URL must hold no secret. Download the file first")

@@ -11,7 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.numbers import MISSING
+from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.classes import warn_of_lone_class
 from dl4j_dataset._containers.vocabulary import (
@@ -24,8 +26,6 @@ from dl4j_dataset._containers.vocabulary import (
     folded_names,
     natural_key,
 )
-from dl4j_dataset._numbers import MISSING
-from dl4j_dataset._wording import listed, option, quoted
 from dl4j_dataset.encoders._base import (
     BadName,
     Cells,
@@ -75,16 +75,16 @@ class Category(Encoder):
     fill_value: str | None = None
 
     def __post_init__(self) -> None:
-        _checks.choice("unseen", self.unseen, "warn", "error")
+        checks.choice("unseen", self.unseen, "warn", "error")
         self._set(
             categories=_names("categories", self.categories),
-            index=_checks.switch("index", self.index),
-            max_categories=_checks.whole("max_categories", self.max_categories, 2),
-            min_count=_checks.whole("min_count", self.min_count, 1),
-            drop_first=_checks.switch("drop_first", self.drop_first),
-            fill=_checks.text("fill", self.fill),
+            index=checks.switch("index", self.index),
+            max_categories=checks.whole("max_categories", self.max_categories, 2),
+            min_count=checks.whole("min_count", self.min_count, 1),
+            drop_first=checks.switch("drop_first", self.drop_first),
+            fill=checks.text("fill", self.fill),
             rare=_names("rare", self.rare or None),
-            fill_value=_checks.text("fill_value", self.fill_value),
+            fill_value=checks.text("fill_value", self.fill_value),
         )
         if self.index and self.drop_first:
             raise OptionError("drop_first leaves out a one-hot channel, and an index has none")
@@ -223,11 +223,11 @@ class Classes(Encoder):
     def __post_init__(self) -> None:
         classes = self.classes
         if isinstance(classes, (int, np.integer)):
-            classes = range(_checks.whole("classes", classes, 1, MOST_CLASSES) or 0)
-        aliases = _checks.mapping("aliases", {} if self.aliases is None else self.aliases)
+            classes = range(checks.whole("classes", classes, 1, MOST_CLASSES) or 0)
+        aliases = checks.mapping("aliases", {} if self.aliases is None else self.aliases)
         self._set(
             classes=_names("classes", classes),
-            index=_checks.switch("index", self.index),
+            index=checks.switch("index", self.index),
             aliases=dict(zip(_spelled("aliases", aliases), _spelled("aliases", aliases.values()), strict=True)) or None,
         )
         for name in (self.aliases or {}).values() if self.classes else ():
@@ -339,12 +339,12 @@ class Tags(Encoder):
     rare: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        _checks.choice("unseen", self.unseen, "warn", "error")
+        checks.choice("unseen", self.unseen, "warn", "error")
         self._set(
             tags=_names("tags", self.tags),
-            separator=_checks.text("separator", self.separator) or None,
-            max_tags=_checks.whole("max_tags", self.max_tags, 1),
-            min_count=_checks.whole("min_count", self.min_count, 1),
+            separator=checks.text("separator", self.separator) or None,
+            max_tags=checks.whole("max_tags", self.max_tags, 1),
+            min_count=checks.whole("min_count", self.min_count, 1),
             rare=_names("rare", self.rare or None),
         )
 
@@ -425,14 +425,14 @@ class Tags(Encoder):
 def _spelled(what: str, values: Iterable[Any]) -> tuple[str, ...]:
     values = tuple(values)
     if not all(isinstance(value, (str, bytes, int, float, np.generic)) for value in values):
-        raise _checks.refuse(what, "a list of names", list(values))
+        raise checks.refuse(what, "a list of names", list(values))
     return tuple(map(class_name, values))
 
 
 def _names(what: str, given: Any) -> tuple[str, ...] | None:
     if given is None:
         return None
-    names = _spelled(what, _checks.items(what, given))
+    names = _spelled(what, checks.items(what, given))
     if not names or len(set(names)) < len(names):
         raise OptionError(f"the {what} must differ from each other, and there must be one at least")
     return tuple(sorted(names, key=natural_key)) if isinstance(given, (set, frozenset)) else names

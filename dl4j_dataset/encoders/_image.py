@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import checked_cast
 from dl4j_dataset._images import Decoder, Decoding, colour_of, header_of
-from dl4j_dataset._wording import option
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address
 from dl4j_dataset.errors import DataError, OptionError, ShapeError
 
@@ -62,15 +62,15 @@ class Image(Encoder):
     bits: int | None = None
 
     def __post_init__(self) -> None:
-        _checks.choice("scale", self.scale, "unit", "vgg16", None)
+        checks.choice("scale", self.scale, "unit", "vgg16", None)
         for name in ("as_datavec", "flatten", "mask"):
-            self._set(**{name: _checks.switch(name, getattr(self, name))})
+            self._set(**{name: checks.switch(name, getattr(self, name))})
         values = self.mask_values
         self._set(
             size=_sides("size", self.size, 8192),
             original_size=_sides("original_size", self.original_size, _LONGEST_SIDE),
-            channels=_checks.whole("channels", self.channels, 1, 4),
-            bits=_checks.whole("bits", self.bits, 8, 32),
+            channels=checks.whole("channels", self.channels, 1, 4),
+            bits=checks.whole("bits", self.bits, 8, 32),
             background=None if self.background is None else colour_of(self.background),
             folder=None if self.folder is None else file_address("folder", self.folder),
             mask_values=None if values is None else _whole_numbers("mask_values", values, 0, 2**31 - 1),
@@ -205,12 +205,12 @@ def _sides(name: str, given: Any, most: int) -> tuple[int, ...] | None:
         return None
     sides = _whole_numbers(name, [given] * 2 if isinstance(given, (int, np.integer)) else given, 1, most)
     if len(sides) != 2:
-        raise _checks.refuse(name, "a height and a width", given)
+        raise checks.refuse(name, "a height and a width", given)
     return sides
 
 
 def _whole_numbers(name: str, given: Any, least: int, most: int) -> tuple[int, ...]:
-    found = [_checks.whole(name, one, least, most) for one in _checks.items(name, given)]
+    found = [checks.whole(name, one, least, most) for one in checks.items(name, given)]
     if None in found:
-        raise _checks.refuse(name, "whole numbers", given)
+        raise checks.refuse(name, "whole numbers", given)
     return tuple(found)  # type: ignore[arg-type]

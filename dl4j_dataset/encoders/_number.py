@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset.encoders import _statistics
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training
@@ -48,20 +48,18 @@ class Number(Encoder):
 
     def __post_init__(self) -> None:
         if isinstance(self.fill, str):
-            _checks.choice("fill", self.fill, *FILLS)
+            checks.choice("fill", self.fill, *FILLS)
         elif self.fill is not None:
-            self._set(fill=_checks.number("fill", self.fill))
-        _checks.choice("scale", self.scale, *_statistics.SCALES)
+            self._set(fill=checks.number("fill", self.fill))
+        checks.choice("scale", self.scale, *_statistics.SCALES)
         self._set(
-            flag_missing=_checks.switch("flag_missing", self.flag_missing),
-            na=_checks.texts("na", self.na),
-            size=_checks.whole("size", self.size, 1, _MOST_ENTRIES),
+            flag_missing=checks.switch("flag_missing", self.flag_missing),
+            na=checks.texts("na", self.na),
+            size=checks.whole("size", self.size, 1, _MOST_ENTRIES),
         )
         for name in ("fill_value", "center", "spread"):
             if (value := getattr(self, name)) is not None:
-                self._set(
-                    **{name: _checks.numbers(name, value, self.size) if self.size else _checks.number(name, value)}
-                )
+                self._set(**{name: checks.numbers(name, value, self.size) if self.size else checks.number(name, value)})
         if self.flag_missing and self.fill is None:
             raise OptionError("flag_missing marks the values that were filled, so it needs fill")
         if self.spread is not None and not np.all(self.spread):

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import option
 from dl4j_dataset.errors import DataError
 from dl4j_dataset.normalizers._statistics import Moments, measure
 

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._text.splitting import WAYS, lowered
 from dl4j_dataset._text.tokenizer_file import TokenizerFile
 from dl4j_dataset._text.vectors import MOST_SIZE
-from dl4j_dataset._wording import option
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address, require_room
 from dl4j_dataset.encoders._categories import predictions, set_ones, spelling_counts
 from dl4j_dataset.errors import DataError, OptionError, ShapeError
@@ -81,21 +81,21 @@ class Text(Encoder):
     fingerprint: str | None = None
 
     def __post_init__(self) -> None:
-        _checks.choice("truncate", self.truncate, "start", "end")
-        _checks.choice("fill", self.fill, "unknown", None)
-        _checks.choice("form", self.form, "cnn2d", "bert", None)
-        _checks.text("fingerprint", self.fingerprint)
+        checks.choice("truncate", self.truncate, "start", "end")
+        checks.choice("fill", self.fill, "unknown", None)
+        checks.choice("form", self.form, "cnn2d", "bert", None)
+        checks.text("fingerprint", self.fingerprint)
         for name in ("one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
-            self._set(**{name: _checks.switch(name, getattr(self, name))})
+            self._set(**{name: checks.switch(name, getattr(self, name))})
         self._set(
             tokens=self.tokens if self.tokens in WAYS else file_address("tokens", self.tokens),
             vectors=None if self.vectors is None else file_address("vectors", self.vectors),
-            vocabulary=None if self.vocabulary is None else _checks.texts("vocabulary", self.vocabulary),
-            lowercase=None if self.lowercase is None else _checks.switch("lowercase", self.lowercase),
-            max_tokens=_checks.whole("max_tokens", self.max_tokens, 1),
-            min_count=_checks.whole("min_count", self.min_count, 1),
-            max_length=_checks.whole("max_length", self.max_length, 1 + self._has_markers, _MOST_IDS),
-            size=_checks.whole("size", self.size, 1, MOST_SIZE if self.vectors else _MOST_IDS),
+            vocabulary=None if self.vocabulary is None else checks.texts("vocabulary", self.vocabulary),
+            lowercase=None if self.lowercase is None else checks.switch("lowercase", self.lowercase),
+            max_tokens=checks.whole("max_tokens", self.max_tokens, 1),
+            min_count=checks.whole("min_count", self.min_count, 1),
+            max_length=checks.whole("max_length", self.max_length, 1 + self._has_markers, _MOST_IDS),
+            size=checks.whole("size", self.size, 1, MOST_SIZE if self.vectors else _MOST_IDS),
         )
         self._check_choices()
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dl4j_dataset import _checks
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._tables.times import TimeStyle
+from dl4j_dataset._sources.times import TimeStyle
 from dl4j_dataset.encoders import _statistics
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training
 from dl4j_dataset.encoders._statistics import Scale
@@ -63,20 +63,20 @@ class Time(Encoder):
     spread: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        parts = _checks.items("parts", [self.parts] if isinstance(self.parts, str) else self.parts)
+        parts = checks.items("parts", [self.parts] if isinstance(self.parts, str) else self.parts)
         for part in parts:
-            _checks.choice("each of the parts", part, "year", *_CYCLES, "elapsed")
+            checks.choice("each of the parts", part, "year", *_CYCLES, "elapsed")
         if not parts or len(set(parts)) < len(parts):
             raise OptionError("the parts must differ from each other, and there must be one at least")
-        _checks.choice("scale", self.scale, *_statistics.SCALES)
-        _checks.text("date_format", self.date_format)
-        self._set(parts=parts, na=_checks.texts("na", self.na), cyclic=_checks.switch("cyclic", self.cyclic))
+        checks.choice("scale", self.scale, *_statistics.SCALES)
+        checks.text("date_format", self.date_format)
+        self._set(parts=parts, na=checks.texts("na", self.na), cyclic=checks.switch("cyclic", self.cyclic))
         for name in ("fill", "origin", "fill_value"):
-            if (value := _checks.text(name, getattr(self, name))) is not None and (name, value) != ("fill", "median"):
+            if (value := checks.text(name, getattr(self, name))) is not None and (name, value) != ("fill", "median"):
                 self._set(**{name: _in_iso(_parsed(name, value))})
         for name in ("center", "spread"):
             if (values := getattr(self, name)) is not None:
-                self._set(**{name: _checks.numbers(name, values, len(self._straight))})
+                self._set(**{name: checks.numbers(name, values, len(self._straight))})
         if self.spread is not None and not all(self.spread):
             raise OptionError("spread cannot be 0")
 
@@ -190,7 +190,7 @@ def _parsed(name: str, text: str) -> int:
     try:
         return TimeStyle().nanoseconds(text)
     except ValueError:
-        raise _checks.refuse(name, "a time such as 2024-01-31T12:00:00", text) from None
+        raise checks.refuse(name, "a time such as 2024-01-31T12:00:00", text) from None
 
 
 def _in_iso(nanoseconds: int) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.threads import share
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import cast
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import channels_first, mask_over
-from dl4j_dataset._threads import share
 from dl4j_dataset.errors import DataError, ShapeError, warn
 from dl4j_dataset.normalizers._rules import Pixels, Side, Steps
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
-from dl4j_dataset._extras import load_arrow
+from dl4j_dataset._base.extras import load_arrow
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._left_out import missing, refusing_left_out

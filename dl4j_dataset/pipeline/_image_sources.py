@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._wording import counted, listed
+from dl4j_dataset._base.wording import counted, listed
 from dl4j_dataset.errors import DataError, warn
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, as_array

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._extras import need
+from dl4j_dataset._base.extras import need
 from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._operations import array_of, require_numbers

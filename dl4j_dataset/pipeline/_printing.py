@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from dl4j_dataset._wording import quoted, shortened
+from dl4j_dataset._base.wording import quoted, shortened
 
 MOST_ITEMS = 10
 

@@ -14,10 +14,10 @@ from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._prepare.scanning import MissingValue, Purpose
 from dl4j_dataset._sequences.labels import is_missing
 from dl4j_dataset._sequences.ragged import Ragged
+from dl4j_dataset._sources.arrow.typed import MemoryTable
+from dl4j_dataset._sources.column import Column
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset._tables.column import Column
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.typed import MemoryTable
 from dl4j_dataset.encoders import Number
 from dl4j_dataset.errors import DataError
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.extras import load_arrow
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
-from dl4j_dataset._extras import load_arrow
 from dl4j_dataset._sequences.labels import has_names, is_missing, is_scalar
 from dl4j_dataset._sequences.options import LabelsPer, PadOptions, require_choice
 from dl4j_dataset._sequences.pad import pad, to_numbers

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from dl4j_dataset._base.extras import need
 from dl4j_dataset._containers.vocabulary import class_name, natural_key
-from dl4j_dataset._extras import need
 from dl4j_dataset.errors import DataError
 
 if TYPE_CHECKING:

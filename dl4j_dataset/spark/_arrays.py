@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.arrow import is_list, plain
-from dl4j_dataset._tables.vectors import DENSE, BadVector, dense, sizes_of
+from dl4j_dataset._sources.vectors import DENSE, BadVector, dense, sizes_of
 from dl4j_dataset.errors import DataError, ShapeError
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
@@ -20,8 +21,7 @@ from dl4j_dataset._containers.streams import rebatch
 from dl4j_dataset._prepare.assembly import Values, assemble
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset._sequences.ragged import Ragged
-from dl4j_dataset._tables.column import folded
-from dl4j_dataset._wording import listed
+from dl4j_dataset._sources.column import folded
 from dl4j_dataset.errors import DataError, DataWarning, ShapeError
 from dl4j_dataset.spark._arrays import lengths_of, to_dense, to_steps, to_values
 from dl4j_dataset.spark._options import WriteOptions

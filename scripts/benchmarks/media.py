@@ -16,7 +16,7 @@ import numpy as np
 from harness import QUICK, Job, Timed, peak_megabytes, race, report
 
 import dl4j_dataset as dl
-from dl4j_dataset._threads import cores
+from dl4j_dataset._base.threads import cores
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import real_dl4j

@@ -61,8 +61,8 @@ def test_the_advice_on_arrays_and_outputs_works():
 
 def test_every_option_that_a_message_of_convert_names_exists():
     named = set()
-    for room in ("_convert", "_formats", "_prepare", "_tables", "encoders"):
-        for path in Path(dl.__file__).with_name(room).glob("*.py"):
+    for room in ("_convert", "_prepare", "_sources", "_writers", "encoders"):
+        for path in Path(dl.__file__).with_name(room).rglob("*.py"):
             calls = (node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call))
             firsts = (call.args[0] for call in calls if re.fullmatch("option|refusal", getattr(call.func, "id", "")))
             named |= {first.value for first in firsts if isinstance(first, ast.Constant)}

@@ -23,9 +23,9 @@ from pyarrow import parquet
 import dl4j_dataset as dl
 from dl4j_dataset import normalizers, sequences
 from dl4j_dataset._cli import main
-from dl4j_dataset._formats import hdf5_process
-from dl4j_dataset._tables import library_process
-from dl4j_dataset._tables.workbook_process import SheetReader
+from dl4j_dataset._sources import library_process
+from dl4j_dataset._sources.arrays import hdf5_process
+from dl4j_dataset._sources.csv.workbook_process import SheetReader
 from tests.formats.converting import command, contents, read, read_text, saved
 
 
@@ -416,7 +416,7 @@ SURVIVOR = """
 import sys, warnings
 from pathlib import Path
 import dl4j_dataset as dl
-from dl4j_dataset._formats import hdf5_process
+from dl4j_dataset._sources.arrays import hdf5_process
 hdf5_process.PATIENCE = 2
 warnings.simplefilter("ignore")
 path, refused = Path(sys.argv[1]), 0

@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
-from dl4j_dataset._formats import FORMATS, detect, tabulating
+from dl4j_dataset._sources.catalog import FORMATS
+from dl4j_dataset._sources.detection import detect
+from dl4j_dataset._writers import tabulating
 from tests.formats.cases import CASES, WRITABLE, layout_of
 from tests.formats.converting import command, contents, read
 from tests.formats.samples import READ_ONLY
@@ -149,7 +151,7 @@ def test_a_failure_in_the_last_part_leaves_the_old_output_whole(format, failure,
     name, options, _ = WRITABLE[format]
     options = {**options, "split": 5, "normalize": True, "force": True}
     dl.convert(CASES[held(format, "equal lengths")], name, **options)
-    before, module, calls = contents(), tabulating if FORMATS[format].is_table else FORMATS[format].module, []
+    before, module, calls = contents(), tabulating if FORMATS[format].is_table else FORMATS[format].writer, []
 
     def failing(*arguments, write=module.write):
         calls.append(write(*arguments))

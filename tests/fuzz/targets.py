@@ -20,14 +20,14 @@ import dl4j_dataset as dl
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.java import encode_list, read_list
 from dl4j_dataset._codec.kinds import Kind, kind_of
-from dl4j_dataset._formats import FORMATS
-from dl4j_dataset._formats.nd4j_text import array_of
 from dl4j_dataset._idx import read_idx
 from dl4j_dataset._io.reader import Reader
 from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._sources.arrays.nd4j_text import array_of
+from dl4j_dataset._sources.catalog import FORMATS
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.text.file import TableFile
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._text.vectors import VectorFile
 from tests.tables.reading import open_table
 
@@ -75,7 +75,7 @@ def _text_format(name):
     """Reads the bytes as this format, whatever they look like."""
 
     def target(data):
-        _read_all(FORMATS[name].module.open_table(TableFile(str(_as_file(data)), TextOptions())))
+        _read_all(FORMATS[name].reader.open_table(TableFile(str(_as_file(data)), TextOptions())))
 
     return target
 

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
+from dl4j_dataset._base.wording import speaking_of_flags
 from dl4j_dataset._io import atomic
 from dl4j_dataset._io.places import Outputs, writing
-from dl4j_dataset._wording import speaking_of_flags
 
 OLD = dl.DataSet(np.zeros((6, 2), "f4"))
 NEW = dl.DataSet(np.ones((4, 2), "f4"))

@@ -11,9 +11,9 @@ import pytest
 from click.testing import CliRunner
 
 import dl4j_dataset as dl
+from dl4j_dataset._base.wording import is_command, option
 from dl4j_dataset._cli import main, windows
 from dl4j_dataset._cli.common import printable
-from dl4j_dataset._wording import is_command, option
 from dl4j_dataset.errors import OptionError
 
 COMMAND = [sys.executable, "-m", "dl4j_dataset"]

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 import pytest
 
-from dl4j_dataset._threads import in_order, share
+from dl4j_dataset._base.threads import in_order, share
 
 SETTING = ContextVar("setting", default="unset")
 

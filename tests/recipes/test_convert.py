@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import main
-from dl4j_dataset._tables import profile
+from dl4j_dataset._sources import profile
 from dl4j_dataset.encoders import Category, Classes, Number
 from tests.formats.converting import command, contents, read, read_text, saved
 from tests.recipes.data import passengers, visits

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
-from dl4j_dataset._numbers import MISSING
+from dl4j_dataset._base.numbers import MISSING
 from dl4j_dataset.encoders import Category, Number, Tags, Time
 from tests.serving.jvm import Refused, as_csv, java_value, quietly
 

@@ -13,7 +13,7 @@ import real_dl4j
 from dl4j_dataset import encoders
 from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._tables.options import Settled
+from dl4j_dataset._sources.text_options import Conventions
 from tests.serving.jvm import Refused, assert_same_answers, quietly
 from tests.serving.tables import MAKERS, Draw
 
@@ -32,7 +32,7 @@ def test_every_encoder_has_cases_or_is_refused_by_name():
 def test_java_knows_every_setting_that_a_file_can_hold():
     """It refuses one that it does not know, so a new field must be read there or listed as one to ignore."""
     known = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, real_dl4j.LIBRARY_SOURCES.rglob("*.java")))))
-    kinds = [BaseRecipe, Settled, *(EXPORTED[name] for name in MAKERS)]
+    kinds = [BaseRecipe, Conventions, *(EXPORTED[name] for name in MAKERS)]
     assert {field.name for kind in kinds for field in fields(kind) if field.init} <= known
 
 

@@ -13,9 +13,8 @@ from PIL import Image
 from pyarrow import parquet
 
 import dl4j_dataset as dl
-from dl4j_dataset._prepare import examples
-from dl4j_dataset._store import spool
-from dl4j_dataset._tables import streams
+from dl4j_dataset._sources.arrow import streams
+from dl4j_dataset._store import examples, spool
 from tests.formats.converting import command, read
 from tests.sources.data import FRAME, expected
 

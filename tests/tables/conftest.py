@@ -1,6 +1,6 @@
 import pytest
 
-from dl4j_dataset._wording import speaking_of_flags
+from dl4j_dataset._base.wording import speaking_of_flags
 
 
 @pytest.fixture(autouse=True)

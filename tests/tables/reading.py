@@ -1,13 +1,13 @@
 """Short ways to write a file and to read all of it."""
 
-from dl4j_dataset import _formats
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.text import TableFile
+from dl4j_dataset._sources import catalog
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.text.file import TableFile
+from dl4j_dataset._sources.text_options import TextOptions
 
 
 def open_table(path, options=None):
-    return _formats.open_table(TableFile(str(path), options or TextOptions()))
+    return catalog.open_table(TableFile(str(path), options or TextOptions()))
 
 
 def saved(folder, content, name="data.csv"):

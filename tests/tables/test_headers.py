@@ -1,6 +1,6 @@
 import pytest
 
-from dl4j_dataset._tables.options import TextOptions
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset.errors import DataError, FormatError
 from tests.tables.reading import opened, read
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dl4j_dataset._tables import jsonl
+from dl4j_dataset._sources.json import lines
 from dl4j_dataset.errors import DataWarning, FormatError
 from tests.tables.reading import opened, read, values
 
@@ -47,7 +47,7 @@ def test_it_gives_the_result_of_the_clean_file(tmp_path, way):
 
 def test_clean_blocks_never_take_the_slow_way(tmp_path, small_blocks, monkeypatch):
     table = opened(tmp_path, CLEAN * 5, "data.txt")
-    monkeypatch.delattr(jsonl, "records_of")
+    monkeypatch.delattr(lines, "records_of")
     assert values(table, KINDS) == {key: column * 5 for key, column in EXPECTED.items()}
     assert [(c.kind, c.depth) for c in table.columns][1:] == [("number", 0), ("number", 1), ("number", 0), ("text", 0)]
 

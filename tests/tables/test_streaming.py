@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dl4j_dataset._tables import lines as blocks
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.csv import CsvTable
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.csv.reader import CsvTable
+from dl4j_dataset._sources.text import lines as blocks
 from dl4j_dataset.errors import FormatError
 from tests.tables.reading import open_table, opened, read, saved, values
 
@@ -153,7 +153,7 @@ def test_stopping_early_leaves_no_thread(tmp_path, small_blocks):
 
 
 def test_importing_the_package_leaves_pyarrow_alone():
-    code = "import sys, dl4j_dataset._formats, dl4j_dataset.encoders; sys.exit('pyarrow' in sys.modules)"
+    code = "import sys, dl4j_dataset._sources.detection, dl4j_dataset.encoders; sys.exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

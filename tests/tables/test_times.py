@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from dl4j_dataset._tables.column import Request
+from dl4j_dataset._sources.column import Request
 from dl4j_dataset.errors import FormatError
 from tests.tables.reading import opened
 

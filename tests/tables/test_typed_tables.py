@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import feather, parquet
 
-from dl4j_dataset._tables.column import Request
-from dl4j_dataset._tables.options import TextOptions
-from dl4j_dataset._tables.typed import MemoryTable
+from dl4j_dataset._sources.arrow.typed import MemoryTable
+from dl4j_dataset._sources.column import Request
+from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset.errors import DataWarning, FormatError
 from tests.tables.reading import open_table, opened, read, values
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dl4j_dataset._formats import format_named_by
-from dl4j_dataset._formats.tabulating import write_table
+from dl4j_dataset._sources.catalog import format_named_by
+from dl4j_dataset._writers.tabulating import write_table
 from dl4j_dataset.errors import FormatError
 from tests.tables.reading import read
 

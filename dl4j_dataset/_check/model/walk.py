@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from dl4j_dataset._base.wording import counted, shortened
 from dl4j_dataset._check.batch import Batch, Setting, Side, Use
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._check.model import outputs
@@ -13,7 +14,6 @@ from dl4j_dataset._check.model.layers import Unknown, through, wraps_last_step
 from dl4j_dataset._check.model.vertices import through_vertex
 from dl4j_dataset._codec.record import Record, part_name
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._wording import counted, shortened
 from dl4j_dataset.errors import warn
 
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.java import grammar, plain
 from dl4j_dataset._codec.java.convert import list_entries
 from dl4j_dataset._codec.java.parser import Parser
 from dl4j_dataset._codec.java.writer import write_list
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset._io.reader import Reader
 
 __all__ = ["JavaList", "encode_list", "read_list", "skip_list"]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.java import classes, grammar
 from dl4j_dataset._codec.java.grammar import CUSTOM, PRIMITIVES, Description, Object
 from dl4j_dataset._codec.java.values import Bytes, FromJava, List, Record, Text
-from dl4j_dataset._frozen import FrozenList
 from dl4j_dataset.errors import FormatError, warn
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.java.grammar import Description, Object
-from dl4j_dataset._frozen import FrozenList
 
 
 class FromJava:

@@ -1,0 +1,99 @@
+"""Numbers as people write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+from dl4j_dataset._base.wording import option
+
+MISSING = frozenset(
+    {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None", "\\N"}
+)
+BOOLEANS = {"true": 1, "false": 0}
+
+_PLAIN = str.maketrans("０１２３４５６７８９．，＋－−–\u00a0\u202f\u2009’", "0123456789.,+---   '")
+
+
+def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?P<group>[{groups}])\d{{3}}(?:(?P=group)\d{{3}})*)"
+    return re.compile(
+        rf"(?i)[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.ASCII
+    )
+
+
+_WITH_MARK = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
+_USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)  # a shortcut for most cells
+WITH_UNIT = re.compile(r"[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d.,:/-]{1,4}")
+_HINTS = (
+    (re.compile(r"\([\d.,]+\)|[\d.,]+-"), "write a negative number with a minus sign in front"),
+    (re.compile(r"#[A-Z/0]+[!?]|#+"), "it is a spreadsheet's error value: correct it, or count it as missing with {}"),
+    (WITH_UNIT, "remove the unit from the cells"),
+)
+
+
+def marks_that_fit(text: str) -> str:
+    """The decimal marks with which this is a number: none, one or both."""
+    if usual := _USUAL.fullmatch(text):
+        return "." if usual[1] else ".,"
+    text = text.strip().translate(_PLAIN)
+    return "".join(mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(text))
+
+
+def ambiguous_mark() -> str:
+    choices = f"{option('decimal', '.')} or {option('decimal', ',')}"
+    return f"may hold a decimal mark or a thousands mark; pass {choices} to say which the file uses"
+
+
+def is_number(text: str) -> bool:
+    return bool(_WITH_MARK["."].fullmatch(text) or marks_that_fit(text))  # the first is a shortcut
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """A file's decimal mark. Unless that is `sure`, 1,234 may be a little over one or over a thousand."""
+
+    decimal: str = "."
+    sure: bool = False
+
+    @classmethod
+    def shown_by(cls, cells: Iterable[str]) -> NumberStyle | None:
+        """The style of these cells, or None if they would fit both."""
+        marks = [marks_that_fit(cell) for cell in cells if "." in cell or "," in cell]
+        points, commas = marks.count("."), marks.count(",")
+        if not points and not commas:
+            return None
+        return cls("." if points >= commas else ",", sure=not (points and commas))
+
+    def number(self, text: str) -> float:
+        return float(self._plain(text))
+
+    def integer(self, text: str) -> int:
+        try:
+            value = Decimal(self._plain(text))
+        except InvalidOperation:
+            value = Decimal("inf")
+        if not -(2**63) <= value < 2**63 or value != value.to_integral_value():
+            raise ValueError("is not a whole number of at most 64 bits")
+        return int(value)
+
+    def _plain(self, text: str) -> str:
+        """As Python writes it. A ValueError holds the rest of a sentence that starts with the text."""
+        text = text.translate(_PLAIN)
+        match = _WITH_MARK[self.decimal].fullmatch(text)
+        if not match:
+            if is_number(text):
+                raise ValueError(
+                    f"does not fit the decimal mark {self.decimal!r} of this file; "
+                    f"correct it, or pass {option('decimal')}"
+                )
+            hints = (hint for pattern, hint in _HINTS if pattern.fullmatch(text))
+            hint = next(hints, "correct it, or count it as missing with {}")
+            raise ValueError(f"is not a number; {hint.format(option('na'))}")
+        if match["group"]:
+            if match["group"] in ".," and not self.sure and len(marks_that_fit(text)) == 2:
+                raise ValueError(ambiguous_mark())
+            text = text.replace(match["group"], "")
+        return text.replace(",", ".")

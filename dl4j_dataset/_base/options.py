@@ -1,0 +1,142 @@
+"""An option is declared once, as a field of a dataclass. It is then a keyword in Python and a flag of the command."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+
+import numpy as np
+
+from dl4j_dataset._base.wording import flag, is_command
+from dl4j_dataset.errors import OptionError
+
+Given = TypeVar("Given")
+Kept = TypeVar("Kept")
+Result = TypeVar("Result")
+First = TypeVar("First")
+Second = TypeVar("Second")
+Keywords = ParamSpec("Keywords")
+
+
+@dataclass(eq=False)
+class Option(Generic[Given, Kept]):
+    """A field that takes a value in any form that users may give, and keeps it in one.
+
+    An option with no `metavar` is a switch. None always means that the option was not given.
+    """
+
+    section: str
+    metavar: str | None
+    help: str
+    default: Any = None
+    blank: Any = None  # what is kept if it was not given, where that is not the default
+    choices: tuple[Any, ...] = ()
+    least: int | None = None  # makes it a whole number
+    keep: Callable[[Any], Kept] | None = None  # must accept its own result
+    parse: Callable[[Any], Any] | None = None  # from the flag's text to the keyword's value
+    spell: Callable[[Any], list[str]] | None = None  # and back, to the text of each flag
+    repeats: bool = False  # whether the flag can be given several times
+    alone: str | None = None  # what the flag means without a value
+    name: str = field(init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        if self.blank is None:
+            self.blank = self.default
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Given: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> Kept: ...
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self.default if instance is None else vars(instance)[self.name]
+
+    def __set__(self, instance: object, value: Given) -> None:
+        vars(instance)[self.name] = self.blank if value is None else self._kept(value)
+
+    def _kept(self, value: Any) -> Any:
+        if self.keep:
+            value = self.keep(value)
+        if self.choices and value not in self.choices:
+            raise self.refusal(f"takes {', '.join(map(str, self.choices))}; not {value!r}")
+        if self.least is None:
+            return value
+        if not isinstance(value, (int, np.integer)):
+            raise self.refusal(f"takes a whole number, not {value!r}")
+        if value < self.least:
+            raise self.refusal(f"must be at least {self.least}, not {value}")
+        return int(value)
+
+    def refusal(self, problem: str) -> OptionError:
+        return refusal(self.name, problem)
+
+
+def refusal(keyword: str, problem: str) -> OptionError:
+    return OptionError(f"{flag(keyword) if is_command() else keyword} {problem}", option=keyword)
+
+
+def declared(kind: type) -> dict[str, Option[Any, Any]]:
+    return {
+        name: value
+        for base in reversed(kind.__mro__)
+        for name, value in vars(base).items()
+        if isinstance(value, Option)
+    }
+
+
+def given(options: object) -> dict[str, Any]:
+    """The options that differ from their defaults."""
+    values = vars(options)
+    return {name: values[name] for name, one in declared(type(options)).items() if values[name] != one.blank}
+
+
+def as_flags(kind: type, keywords: Mapping[str, Any]) -> list[str]:
+    """The words of a command line that say what these keywords do."""
+    words = []
+    for name, value in keywords.items():
+        one = declared(kind)[name]
+        if one.metavar is None or value is True:
+            words.append(flag(name if value else f"no_{name}"))
+            continue
+        value = one._kept(value)
+        for text in one.spell(value) if one.spell else list(map(str, value if one.repeats else [value])):
+            words += [f"{flag(name)}={text}"] if text.startswith("-") or one.alone else [flag(name), text]
+    return words
+
+
+def from_keywords(kind: Callable[..., Result], keywords: Mapping[str, Any]) -> Result:
+    known = inspect.signature(kind).parameters
+    for name in keywords.keys() - known.keys():
+        raise TypeError(f"there is no option {name!r}{did_you_mean(name, known)}")
+    return kind(**keywords)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f". Did you mean {close[0]!r}?" if close else ""
+
+
+def one_argument_and(
+    kind: Callable[Keywords, object],
+) -> Callable[[Callable[Concatenate[First, ...], Result]], Callable[Concatenate[First, Keywords], Result]]:
+    """Shows the options of a dataclass as a function's `**keywords`, to type checkers, editors and `help`."""
+    return lambda function: _signed(function, kind)
+
+
+def two_arguments_and(
+    kind: Callable[Keywords, object],
+) -> Callable[
+    [Callable[Concatenate[First, Second, ...], Result]], Callable[Concatenate[First, Second, Keywords], Result]
+]:
+    return lambda function: _signed(function, kind)
+
+
+def _signed(function: Any, kind: Callable[..., object]) -> Any:
+    own = inspect.signature(function)
+    arguments = [one for one in own.parameters.values() if one.kind is not one.VAR_KEYWORD]
+    keywords = [one.replace(annotation=one.empty) for one in inspect.signature(kind).parameters.values()]
+    function.__signature__ = own.replace(parameters=[*arguments, *keywords])
+    return function

@@ -1,0 +1,1 @@
+"""Files of arrays, such as NumPy's, HDF5 and MATLAB's."""

@@ -1,0 +1,1 @@
+"""Tables whose columns have Arrow's types: Parquet, Arrow IPC, and data in memory."""

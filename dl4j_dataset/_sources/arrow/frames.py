@@ -1,0 +1,145 @@
+"""Tables in memory: data frames, dicts of columns, lists of rows, and NumPy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._base.wording import option
+from dl4j_dataset._codec.types import Array, type_of
+from dl4j_dataset._sources.arrow.sparse import SparseMatrix, is_sparse
+from dl4j_dataset._sources.arrow.typed import MemoryTable, Stored, TypedTable
+from dl4j_dataset._sources.table import Table, batch_of, rows_per_batch
+from dl4j_dataset._sources.text_options import Conventions, TextOptions
+from dl4j_dataset.errors import DataError, ShapeError
+
+_NAME = "the data frame"
+
+
+class StoredArray(Protocol):
+    """An array that is read a range of rows at a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, rows: slice, /) -> Array: ...
+
+
+def table_of(frame: Any, options: TextOptions, earlier: Conventions | None = None) -> MemoryTable:
+    try:
+        data = _to_arrow(frame)
+    except (pa.ArrowException, ValueError, OverflowError) as error:
+        problem = "; ".join(map(str, error.args))
+        raise DataError(f"{_NAME} needs columns with distinct names and one type each ({problem})") from None
+    table = MemoryTable(data, _NAME, options, earlier)
+    if hasattr(frame, "iloc"):
+        table.implied = {"lists": "steps"} if _nested_columns(frame) else {}
+        table.named_by_number = {name for name in frame.columns if isinstance(name, int)}
+        notes = {str(key).encode(): note.encode() for key, note in frame.attrs.items() if isinstance(note, str)}
+        table.metadata = {**table.metadata, **notes}
+    return table
+
+
+def _to_arrow(frame: Any) -> pa.Table:
+    if hasattr(frame, "iloc"):
+        nested, frame = _nested_columns(frame), frame.rename(columns=str)
+        for position in nested:
+            frame.isetitem(position, frame.iloc[:, position].map(lambda cell: getattr(cell, "values", cell)))
+        return pa.Table.from_pandas(frame)
+    if isinstance(frame, (list, tuple)):  # of rows, which may leave out the keys of missing values
+        frame = {key: [row.get(key) for row in frame] for key in dict.fromkeys(key for row in frame for key in row)}
+    if not isinstance(frame, Mapping):
+        return pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
+    dense = (cells for cells in frame.values() if not is_sparse(cells))
+    is_one_row = any(isinstance(cells, (str, bytes)) or not hasattr(cells, "__len__") for cells in dense)
+    return pa.table({str(key): _column([cells] if is_one_row else cells) for key, cells in frame.items()})
+
+
+def _nested_columns(frame: Any) -> list[int]:
+    """Those with a Series in each cell, as sktime has them."""
+    objects = (position for position, dtype in enumerate(frame.dtypes) if dtype == np.dtype(object))
+    return [at for at in objects if any(hasattr(cell, "iloc") for cell in frame.iloc[:100, at])]
+
+
+def _column(cells: Any) -> pa.Array:
+    if is_sparse(cells):
+        return SparseMatrix.of_scipy(cells, _NAME)[:]
+    if isinstance(cells, np.ndarray) and cells.dtype != object:
+        return as_lists(cells)
+    if isinstance(cells, (pa.Array, pa.ChunkedArray)) or hasattr(cells, "to_arrow"):
+        return cells.to_arrow() if hasattr(cells, "to_arrow") else cells
+    return pa.array(cells, from_pandas=True)
+
+
+def _cells(array: StoredArray, rows: slice) -> pa.Array:
+    return array[rows] if isinstance(array, SparseMatrix) else as_lists(array[rows])
+
+
+def as_lists(array: Array, *, of_any_length: bool = False) -> pa.Array:
+    """A cell for each row, with a level of lists for each further axis."""
+    try:
+        cells = pa.array(array.astype(array.dtype.newbyteorder("="), copy=False).reshape(-1))
+    except UnicodeError as error:
+        raise DataError(f"an array holds text that is not valid Unicode ({error.args[-1]}). Correct it") from None
+    for extent in reversed(array.shape[1:]):
+        if of_any_length:
+            cells = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, extent), cells)
+        else:
+            cells = pa.FixedSizeListArray.from_arrays(cells, extent)
+    return cells
+
+
+def table_of_matrix(name: str, values: Array, options: TextOptions, earlier: Conventions | None = None) -> MemoryTable:
+    """Its columns have positions, or the names of a structured array's fields."""
+    if values.ndim > (1 if values.dtype.names else 2) or not values.size:
+        raise ShapeError(f"{name} has shape {list(values.shape)}, so it has no columns to choose from")
+    fields = values.dtype.names
+    columns = [values[field] for field in fields] if fields else list(values.reshape(len(values), -1).T)
+    for column in columns:
+        if column.ndim > 1 or not _fits_a_cell(column.dtype):
+            raise DataError(f"{name} holds {values.dtype}, and each column must be of numbers, text or times")
+    names = list(fields or (f"x{position}" for position in range(len(columns))))
+    return MemoryTable(pa.table(list(map(as_lists, columns)), names), name, options, earlier)
+
+
+class ArraysTable(TypedTable):
+    """Named arrays with one number of rows, each as a column."""
+
+    def __init__(
+        self, name: str, arrays: Mapping[str, StoredArray], options: TextOptions, earlier: Conventions | None = None
+    ) -> None:
+        usable = {key: array for key, array in arrays.items() if array.shape and all(array.shape)}
+        rows = max((array.shape[0] for array in usable.values()), default=0)
+        usable = {key: array for key, array in usable.items() if array.shape[0] == rows and _fits_a_cell(array.dtype)}
+        if not usable:
+            raise DataError("it holds no array of numbers, text or times", place=name)
+        self._arrays = list(usable.values())
+        schema = pa.schema({key: _cells(array, slice(1)).type for key, array in usable.items()})
+        super().__init__(name, options, earlier, schema, rows)
+        self.notes = [
+            f"left out the array {key!r}, which has no value for each row" for key in arrays if key not in usable
+        ]
+
+    def _stored(self, positions: list[int]) -> Stored:
+        arrays = [self._arrays[position] for position in positions]
+        counts = (one.stored if isinstance(one, SparseMatrix) else int(np.prod(one.shape)) for one in arrays)
+        step = rows_per_batch(self.size, 8 * sum(counts))
+        for start in range(0, self.size, step):
+            stop = min(start + step, self.size)
+            yield batch_of([_cells(array, slice(start, stop)) for array in arrays], stop - start), stop
+
+
+def sparse_table(name: str, matrix: SparseMatrix, options: TextOptions, earlier: Conventions | None) -> Table:
+    table = ArraysTable(name, {"features": matrix}, options, earlier)
+    table.doubt = f". A sparse matrix is one column, so give its labels with {option('labels_from')}"
+    return table
+
+
+def _fits_a_cell(dtype: np.dtype[Any]) -> bool:
+    return bool(type_of(dtype)) or dtype.kind in "USM"

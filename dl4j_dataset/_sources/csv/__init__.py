@@ -1,0 +1,1 @@
+"""CSV, TSV, and the workbooks that are read as CSV."""

@@ -1,0 +1,16 @@
+"""The folders of batches that DL4J's iterators read."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dl4j_dataset._sources.dl4j import read_saved
+from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._store import lazy
+
+if TYPE_CHECKING:
+    from dl4j_dataset._sources.table import Table
+
+
+def read(source: Source) -> Found | Table:
+    return read_saved(source, lazy.open(source.path, layout=source.options.layout), is_folder=True)

@@ -1,0 +1,1 @@
+"""Folders of images, texts, sequences or the parts of a table."""

@@ -1,0 +1,292 @@
+"""What each column of a table holds: its kind, its gaps, and how many different values it has."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dl4j_dataset._base.numbers import BOOLEANS, MISSING, is_number
+from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._redaction import redacted
+from dl4j_dataset._sources import times
+from dl4j_dataset._sources.column import Column, Request, WrongKind
+from dl4j_dataset._sources.table import Table, joined, without_lists
+from dl4j_dataset._sources.vectors import is_vector, stored_values
+from dl4j_dataset.errors import DataError
+
+Content = Literal[
+    "number",
+    "boolean",
+    "category",
+    "time",
+    "tags",
+    "row counter",
+    "identifier",
+    "free text",
+    "constant",
+    "empty",
+    "other",
+]
+
+HEAD_ROWS = 20_000  # by which identifiers and free text are told from categories
+MOST_DISTINCT = 50_000  # that are counted
+_FIRST_ROWS = 1000  # whose spellings tell the kind, until a later one disagrees
+_HEAD_CELLS = 2_000_000
+_MOST_STRAYS = 10
+_TIME_NAME = re.compile(r"(?i)t|ts|step|year|day|.*(date|timestamp|epoch)|(date_?)?time")
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key|index|idx|no|nr|row[\W_]?(number|num))$|[a-z](Id|ID)$")
+
+
+@dataclass
+class Profile:
+    """`values` has the distinct ones, as far as they are counted. `strays` are the words among numbers or times."""
+
+    column: Column
+    kind: Literal["number", "time", "text", "other"]
+    strays: tuple[str, ...] = ()
+    is_boolean: bool = False
+    rows: int = 0
+    cells: int = 0  # for lists, the values inside them
+    missing: int = 0
+    values: Any = field(default_factory=lambda: np.zeros(0))
+    head: tuple[int, int, float] = (0, 0, 0)  # values, distinct values and words in each, within the first rows
+    head_range: tuple[Any, Any] = (0, 0)
+    is_whole: bool = True
+    counts_up: bool = True
+    first: float | None = None
+    has_clock: bool = False
+
+    @property
+    def request(self) -> Request:
+        return Request(self.column, self.kind, self.strays, sparse=True)
+
+    @property
+    def distinct(self) -> int:
+        return min(len(self.values), MOST_DISTINCT)
+
+    @property
+    def content(self) -> Content:
+        if self.kind == "other":
+            return "other"
+        if self.missing == self.cells:
+            return "empty"
+        if self.column.depth:
+            return "number" if self.kind == "number" else "tags" if self.kind == "text" else "other"
+        if self.distinct == 1 and self.rows > 1 and not self.missing:
+            return "constant"
+        present, distinct, words = self.head
+        all_differ = distinct == present >= 10
+        is_named_id = bool(_ID_NAME.search(self.column.name)) or self.column.is_index
+        if self.kind == "text":
+            if (distinct > max(20, present / 2)) or all_differ:
+                return "free text" if words >= 3 else "identifier"
+            has_secrets = any("://" in text and redacted(text) != text for text in self.values)
+            return "identifier" if has_secrets else "category"  # a recipe would save them
+        if self.kind == "time":
+            return "time"
+        if (
+            self.is_whole
+            and self.counts_up
+            and self.rows > 2
+            and (is_named_id or (self.first in (0, 1) and self.rows > 5))
+        ):
+            return "row counter"
+        if self.is_whole and is_named_id and distinct > max(2, present / 2):
+            return "identifier"
+        return "boolean" if self.is_boolean else "number"
+
+    def add(self, array: pa.Array) -> None:
+        self.rows += len(array)
+        if self.kind == "other":
+            return
+        lacking = array.null_count if pa.types.is_large_list(array.type) else 0
+        if is_vector(array.type):  # of the zeros that it leaves out, one is looked at
+            stored = stored_values(array)
+            zeros = len(array) * self.column.size - len(stored)
+            array = pa.concat_arrays([stored, pa.array([0] if zeros else [], stored.type)])
+            self.cells += max(zeros - 1, 0)
+        array = without_lists(array)
+        self.cells += len(array) + lacking
+        present = array.filter(pc.invert(array.is_null(nan_is_null=True)))
+        self.missing += len(array) - len(present) + lacking
+        if self.kind == "text":
+            values = present.unique().to_numpy(zero_copy_only=False) if len(self.values) <= MOST_DISTINCT else ()
+            self.values = {*self.values, *values} if len(values) else self.values
+            return
+        if not pa.types.is_timestamp(array.type):
+            self._add_numbers(numbers := present.to_numpy().astype(np.float64))
+        else:
+            numbers = present.view(pa.int64()).to_numpy()
+            self.has_clock = self.has_clock or bool((numbers % (86_400 * 10**9)).any())
+        if len(self.values) <= MOST_DISTINCT:
+            self.values = np.union1d(self.values, numbers) if len(self.values) else np.unique(numbers)
+
+    def _add_numbers(self, numbers: Any) -> None:
+        self.is_whole = self.is_whole and bool((numbers == np.floor(numbers)).all())
+        if self.first is None and len(numbers):
+            self.first = float(numbers[0])
+        if self.counts_up:
+            expected = (self.first or 0) + np.arange(self.cells - len(numbers), self.cells)
+            self.counts_up = not self.missing and np.array_equal(numbers, expected)
+
+
+def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> list[Profile]:
+    """Without `whole`, only the first rows count, and more while a column may be empty, constant or a counter."""
+    as_text: set[Column] = set()
+    while True:
+        try:
+            return _profile(table, columns, whole, as_text)
+        except WrongKind as error:  # further down than the first rows, so all its cells must be looked at
+            if error.column is None or error.column in as_text:
+                raise
+            as_text.add(error.column)
+
+
+def time_columns(table: Table) -> list[Column]:
+    """Those that hold times, and then numbers with the name of a time."""
+    flat = [column for column in table.columns if not column.depth]
+    named = [column for column in flat if column.kind == "number" and _TIME_NAME.fullmatch(column.name)]
+    return [*(column for column in flat if column.kind == "time"), *named]
+
+
+def runs_backwards(table: Table, column: Column, series: Column | None) -> bool:
+    """Whether, in the first rows, nearly every time lies before that of the row above it in its series."""
+    requests = [Request(column, "time"), *([Request(series, "text")] if series else [])]
+    with suppress(DataError), closing(table.for_first_rows().batches(requests)) as batches:
+        for batch in islice(batches, 1):
+            data = batch.data.slice(0, HEAD_ROWS).drop_null()
+            ids = data.column(1).dictionary_encode().indices.to_numpy() if series else np.zeros(len(data), int)
+            order = np.argsort(ids, kind="stable")
+            values = data.column(0).to_numpy(zero_copy_only=False)[order]
+            is_same = np.diff(ids[order]) == 0
+            falls, rises = ((values[1:] < values[:-1]) & is_same).sum(), ((values[1:] > values[:-1]) & is_same).sum()
+            return bool(falls > 1 and falls > 10 * rises)
+    return False
+
+
+def row_counters(table: Table, columns: Sequence[Column]) -> list[Column]:
+    """Only the first column, and those with the name of an id, are looked at."""
+    likely = [c for c in columns if c.kind == "number" and not c.depth and (not c.position or _ID_NAME.search(c.name))]
+    with suppress(DataError):  # which reading will report
+        return [one.column for one in _first_rows(table, likely[:5]) if one.content == "row counter"]
+    return []
+
+
+def _first_rows(table: Table, columns: Sequence[Column]) -> list[Profile]:
+    profiles = [Profile(column, "number") for column in columns]
+    _add_rows(table, profiles, 0, _FIRST_ROWS, lambda done: None)
+    return profiles
+
+
+def _profile(table: Table, columns: Sequence[Column], whole: bool, as_text: set[Column]) -> list[Profile]:
+    head_rows = max(100, min(HEAD_ROWS, _HEAD_CELLS // max(1, len(columns))))
+    kinds = _kinds(table, [column for column in columns if column not in as_text], _FIRST_ROWS)
+    kinds |= _kinds(table, [column for column in columns if column in as_text], None)
+    profiles = [kinds[column] for column in columns]
+    readable = [one for one in profiles if one.kind != "other"]
+    with progress_bar(f"Looking at {table.name}", table.size) as show:
+        done = _add_rows(table, readable, 0, head_rows, show)
+        for one in readable:
+            words = np.mean([len(text.split()) for text in one.values]) if one.kind == "text" and one.distinct else 0
+            one.head = one.cells - one.missing, one.distinct, float(words)
+            if one.kind == "number" and one.distinct:
+                one.head_range = one.values[0], one.values[-1]
+        if done == head_rows:
+            _add_rows(table, readable if whole else list(filter(_is_doubtful, readable)), done, None, show, whole)
+    return profiles
+
+
+def _is_doubtful(one: Profile) -> bool:
+    return one.content in ("empty", "constant", "row counter")
+
+
+def _add_rows(
+    table: Table, profiles: list[Profile], start: int, stop: int | None, show: Any, whole: bool = True
+) -> int:
+    done = start
+    waiting: list[pa.RecordBatch] = []
+    has_vectors = any(one.column.size for one in profiles)
+    reader = table if stop is None else table.for_first_rows()
+    with closing(reader.batches([one.request for one in profiles])) as batches:
+        for batch in batches if profiles else ():
+            data = batch.data.slice(max(0, start - batch.first_row))
+            data = data if stop is None else data.slice(0, stop - done)
+            waiting += [data] if data.num_rows else []
+            done += data.num_rows
+            show(batch.done)
+            if stop is None or has_vectors:
+                _add(profiles, waiting)
+            if done == stop or not (whole or any(map(_is_doubtful, profiles))):
+                break
+    _add(profiles, waiting)
+    return done
+
+
+def _add(profiles: list[Profile], batches: list[pa.RecordBatch]) -> None:
+    for index, one in enumerate(profiles) if batches else ():
+        arrays = [batch.column(index) for batch in batches]
+        for array in arrays if one.column.size else [joined(arrays)]:
+            one.add(array)
+    batches.clear()
+
+
+def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Column, Profile]:
+    """By the spellings in so many rows, or in all."""
+    found = {
+        column: Profile(column, "number" if column.size else "text" if table.is_category(column) else "other")
+        for column in columns
+    }
+    open_ones = [column for column in columns if column.kind != "other" and found[column].kind == "other"]
+    spellings: dict[Column, Counter[str]] = {column: Counter() for column in open_ones}
+    others = dict.fromkeys(spellings, 0)  # numbers that are not kept, of which a long column can have millions
+    reader = table if rows is None else table.for_first_rows()
+    with closing(reader.batches([Request(column, "text") for column in spellings])) as batches:
+        for batch in batches if spellings else ():
+            data = batch.data if rows is None else batch.data.slice(0, rows - batch.first_row)
+            for (column, counts), array in zip(spellings.items(), data.columns, strict=True):
+                cells = without_lists(array).drop_null()
+                if len(counts) > _FIRST_ROWS:
+                    rest = cells.filter(pc.invert(pc.match_substring_regex(cells, r"^-?[0-9]+(\.[0-9]+)?$")))
+                    others[column], cells = others[column] + len(cells) - len(rest), rest
+                if len(counts) <= MOST_DISTINCT:
+                    values = cells.value_counts()
+                    counts.update(dict(zip(values.field(0).to_pylist(), values.field(1).to_pylist(), strict=True)))
+            if rows is not None and batch.first_row + batch.data.num_rows >= rows:
+                break
+    for column, counts in spellings.items():
+        found[column] = _kind(table, column, counts, others[column])
+    return found
+
+
+def _kind(table: Table, column: Column, counts: Counter[str], other_numbers: int) -> Profile:
+    present = {text: count for text, count in counts.items() if text.strip() not in MISSING}
+    date_format = table._options.date_format
+    if column.kind == "time" and not table.holds_text(column):
+        return Profile(column, "time")
+    if date_format and present and table.holds_text(column) and all(times.fits(text, date_format) for text in present):
+        return Profile(column, "time")
+    if not other_numbers and all(text.lower() in BOOLEANS for text in present):
+        return Profile(column, "number", is_boolean=bool(present))
+    total = sum(present.values()) + other_numbers
+    for kind, fits in (("number", is_number), ("time", times.is_time)):
+        strays = list(islice((text for text in present if not fits(text)), _MOST_STRAYS + 1))
+        stray_count = sum(present[text] for text in strays)
+        if len(strays) > _MOST_STRAYS or 2 * stray_count >= total:
+            continue
+        if stray_count == 1 and table.advice(0, column):  # a row of units, which reading then reports
+            return Profile(column, kind)  # type: ignore[arg-type]
+        are_codes = len(present) <= _MOST_STRAYS < total and all(
+            t.isdecimal() or t in strays for t in present
+        )  # as 0, 1, 2, 3+
+        if not (strays and are_codes):
+            return Profile(column, kind, tuple(sorted(strays)))  # type: ignore[arg-type]
+    return Profile(column, "text")

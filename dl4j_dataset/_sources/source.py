@@ -1,0 +1,54 @@
+"""What a format's reader is given, and what it gives if that is no table."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._io.places import holds
+from dl4j_dataset._sources.column import Key
+from dl4j_dataset._sources.options import Reading
+from dl4j_dataset._sources.text_options import Conventions
+from dl4j_dataset._store.examples import Ready
+from dl4j_dataset._store.spool import Spool
+
+
+class Needs(NamedTuple):
+    """What a recipe will ask of a source, which decides how some formats show their columns."""
+
+    features: tuple[Key, ...]
+    labels: tuple[Key, ...]
+    id: Key | None
+    has_lists_of_steps: bool
+    conventions: Conventions | None
+
+
+class Source(NamedTuple):
+    path: str
+    options: Reading
+    spool: Spool  # which also closes what the reader opens
+    as_table: bool = False  # a recipe is to encode it, so arrays must come as columns
+    earlier: Conventions | None = None
+    labels: Callable[[int], Array] | None = None  # those that are kept apart, for so many examples of arrays
+
+    def without_labels(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Of paths by their names, those that do not hold the labels kept apart, which may lie in the same folder."""
+        labels = self.options.labels_from
+        if not isinstance(labels, str):
+            return dict(files)
+        in_labels = cache(partial(holds, labels))  # it asks the disk, so it runs for each folder and not each file
+        labels_name = os.path.basename(labels).casefold()
+
+        def has_labels(path: str) -> bool:
+            folder, name = os.path.split(path)
+            return in_labels(folder) or (name.casefold() == labels_name and in_labels(path))
+
+        return {name: path for name, path in files.items() if not has_labels(path)} or dict(files)
+
+
+class Found(NamedTuple):
+    examples: Ready
+    notes: Sequence[str] = ()  # what was guessed or left out

@@ -1,0 +1,460 @@
+"""What every table offers, whatever its format: finding columns, and reading them as numbers, text or times."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dl4j_dataset._base.numbers import MISSING, NumberStyle, is_number
+from dl4j_dataset._base.wording import listed, option, quoted
+from dl4j_dataset._codec.java.datavec import Origin
+from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._sources import times, vectors
+from dl4j_dataset._sources.cells import BadCell, CellReader
+from dl4j_dataset._sources.column import Column, Key, Kind, Request, WrongKind, folded
+from dl4j_dataset._sources.text_options import Conventions, TextOptions
+from dl4j_dataset.errors import DataError, warn
+
+Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted columns, and Batch.done
+# DataVec's metadata for examples, from an array with the row of each, or from two with its first and last rows.
+Origins = Callable[..., list[Any]]
+_NAMES_SHOWN = 12
+_BATCH_BYTES = 8 << 20
+_BATCH_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of the columns that were asked for, in that order. `done` counts up to the table's `size`."""
+
+    data: pa.RecordBatch
+    first_row: int
+    done: int
+
+
+class Table(ABC):
+    """A table that can be read again and again. It holds no file open between readings."""
+
+    columns: tuple[Column, ...]
+    size: int  # in the units of Batch.done: bytes of a text file, else rows
+    has_header = True
+    has_order = True  # False where the rows do not agree on an order of the columns
+    notes: Sequence[str] = ()  # what was guessed about the file
+    first_notes: Sequence[str] = ()  # and about the way to it, by whoever opened it
+    metadata: Mapping[bytes, bytes] = {}
+    columns_apart: tuple[Column, ...] = ()  # found only by their keys
+    named_by_number: Collection[int] = ()  # where pandas names a column by a number, that number is no position
+    implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
+    refused: Collection[str] = ()  # and those that make no sense for it
+    rows_are_files = False  # then each list holds the lines of a file
+    rows_continue = False  # they are stretches of one long text
+    is_made_of_files = False  # a row for each, whose other columns only tell of the file
+    holds_images = False
+    own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
+    follows_declared = False  # whether plain flags take the declared categories too; released formats cannot change
+    not_features: Collection[Column] = ()  # unless the user names them
+    why_label = ""  # a note on the label that `implied` names
+    doubt = ""  # a sentence to add to an error about its columns, if they may have been told apart wrongly
+
+    def __init__(self, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
+        self.name = name
+        self._options = options
+        self._earlier = earlier or Conventions()
+        self._missing_words = options.missing_words | set(self._earlier.na)
+
+    @abstractmethod
+    def batches(self, requests: Sequence[Request]) -> Generator[Batch]: ...
+
+    @abstractmethod
+    def _row_place(self, row: int) -> str: ...
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
+        return f"{self.name}, {self._row_place(row)}" + (f", {column}" if column else "")
+
+    def origins(self) -> Origins:
+        origin = Origin(self.name)
+        return lambda *ends: list(map(origin.rows, *(rows.tolist() for rows in ends)))
+
+    def file_names(self) -> Sequence[str] | None:
+        """If each row is a file: their names below the folder, with forward slashes. Labels are matched by them."""
+        return None
+
+    def label_columns(self, find: Callable[[Table], list[Column]]) -> list[Column]:
+        """What the user's keys for labels name. `find` looks them up in the table that holds the labels."""
+        return find(self)
+
+    def gathered(self, features: list[Column], others: Collection[Column]) -> list[Column]:
+        """The features, with those that belong together as one column of lists. `others` have a use of their own."""
+        return features
+
+    def widened(self, column: Column, other: Column) -> Column:
+        """The column that holds both this one and its like in another file of the same format."""
+        return column
+
+    def holds_tags(self, column: Column) -> bool:
+        """Whether the format says that the column's lists are several classes of one example."""
+        return False
+
+    def keep_blank_rows(self) -> None:  # noqa: B027
+        """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
+
+    def for_first_rows(self) -> Table:
+        """The same table for a reader that will stop early, and so has no use for large blocks."""
+        return self
+
+    def holds_text(self, column: Column) -> bool:
+        """Whether the file spells the column's values out, and does not store them with a type."""
+        return True
+
+    def holds_bytes(self, column: Column) -> bool:
+        """Whether the column's values may be whole files."""
+        return False
+
+    def folder_of(self, column: Column) -> str:
+        """Where the files lie that a column names."""
+        return self.name.rpartition("/")[0] if is_url(self.name) else os.path.dirname(self.name)
+
+    def stored_type(self, column: Column) -> type | None:
+        """str, bool or float, where the format says that the column's values are such."""
+        return None
+
+    def advice(self, row: int, column: Column) -> str:
+        """What to add about a cell of the wrong kind, if its row may be no data."""
+        return ""
+
+    def spelled(self, column: Column, value: Any) -> str:
+        """A value that was read, for a message."""
+        return listed(np.ravel(value))
+
+    def declared(self, column: Column) -> tuple[str, ...] | None:
+        """The categories that a column's type lists, as a pandas Categorical does."""
+        return None
+
+    def is_category(self, column: Column) -> bool:
+        """By what is declared. A choice between 0 and 1 is a number as it stands."""
+        return self.declared(column) not in (None, ("0", "1"))
+
+    def settled(self) -> Conventions:
+        """How this table is written, as far as reading it has shown."""
+        return Conventions(
+            columns=tuple(column.name for column in self.columns),
+            header=self.has_header,
+            quote=self._options.quote,
+            decimal=self._options.decimal,
+            encoding=self._options.encoding,
+            date_format=self._options.date_format,
+            na=tuple(sorted(self._missing_words)),
+        )
+
+    def find(self, key: Key) -> Column:
+        """The column with this name or, failing that, at this position: from 0, or from -1 at the end."""
+        if isinstance(key, str) or key in self.named_by_number:
+            if column := self.named(str(key)):
+                return column
+            if not re.fullmatch(r"\s*-?[0-9]{1,9}\s*", str(key)):
+                hint = self.suggestion(str(key))
+                hint = hint.removesuffix(".") + self.doubt if self.doubt else hint
+                raise DataError(f"no column is named {key!r}. {hint}", place=self.name)
+        count, position = len(self.columns), int(key)
+        if not -count <= position < count:
+            problem = f"there is no column {position}; its {count} columns are numbered from 0{self.doubt}"
+            raise DataError(problem, place=self.name)
+        return self.columns[position]
+
+    def named(self, name: str) -> Column | None:
+        found = self._by_name.get(folded(name), [])
+        found = [column for column in found if column.name == name] or found
+        if len(found) > 1:
+            positions = ", ".join(str(column.position) for column in found[:_NAMES_SHOWN])
+            raise DataError(f"columns {positions} are all named {name!r}; choose one by its position", place=self.name)
+        return found[0] if found else None
+
+    def _ends_of(self, name: str) -> tuple[Column, Column] | None:
+        """The two columns in a name that `span_name` made."""
+        for cut in re.finditer(r"(?=\.\.)", name) if name.count("..") < 4 else ():
+            with suppress(DataError):
+                return self.find(name[: cut.start()]), self.find(name[cut.start() + 2 :])
+        return None
+
+    def span_name(self, first: Column, last: Column) -> str:
+        return f"{self.key_of(first)}..{self.key_of(last)}"
+
+    def key_of(self, column: Column) -> Key:
+        """What finds this column in a later table too: its name, unless it has none of its own."""
+        namesakes = [other for other in self._by_name.get(folded(column.name), ()) if other.name == column.name]
+        return column.apart or (column.name if column.name and len(namesakes) == 1 else column.position)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        index: dict[str, list[Column]] = {}
+        for column in (*self.columns, *self.columns_apart):
+            index.setdefault(folded(column.apart or column.name), []).append(column)
+        return index
+
+    def suggestion(self, name: str) -> str:
+        """What to say about a name that no column has."""
+        if not self.has_header:
+            return (
+                f"The file was read as having no header: give a position from 0 to {len(self.columns) - 1}, "
+                f"or pass {option('header', True)} if its first row holds names."
+            )
+        names = {folded(column.name): column.name for column in self.columns if column.name}
+        close = difflib.get_close_matches(folded(name), names, n=1)
+        if close:
+            return f"Did you mean {names[close[0]]!r}?"
+        shown = ", ".join(map(quoted, list(names.values())[:_NAMES_SHOWN]))
+        return f"Its columns are {shown}{' and more' if len(names) > _NAMES_SHOWN else ''}."
+
+
+class CellTable(Table):
+    """A table that converts its own cells, after settling how each column is written."""
+
+    def __init__(self, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
+        super().__init__(name, options, earlier)
+        self._time_styles: dict[Request, tuple[Kind, times.TimeStyle | None]] = {}
+
+    @abstractmethod
+    def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]: ...
+
+    def settled(self) -> Conventions:
+        day_first = {
+            request.column.name or str(request.column.position): style.day_first
+            for request, (_, style) in self._time_styles.items()
+            if style and style.day_first is not None
+        }
+        return replace(super().settled(), day_first=day_first)
+
+    def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
+        readers = self._readers(requests)
+        names = [request.column.name for request in requests]
+        first_row = 0
+        try:
+            with closing(self._converted(readers)) as converted:
+                has_vectors = any(request.column.size for request in requests)
+                for rows, arrays, done in _cut(converted, requests, readers) if has_vectors else converted:
+                    if rows:
+                        data = pa.RecordBatch.from_arrays(arrays, names) if arrays else _no_columns(rows)
+                        yield Batch(data, first_row, done)
+                    first_row += rows
+        except BadCell as bad:
+            row = first_row + bad.row
+            problem = bad.problem + self.advice(row, bad.column)
+            raise WrongKind(problem, place=self.place(row, bad.column)).of(bad.column) from None
+
+    # Formats of text override these.
+
+    @staticmethod
+    def _tidy(text: str) -> str | None:
+        return text
+
+    def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
+        decimal = self._options.decimal or self._earlier.decimal
+        return NumberStyle(decimal or ".", sure=decimal is not None)
+
+    def _holds_booleans(self, column: Column) -> bool:
+        return True
+
+    def _names_of_ids(self, column: Column) -> tuple[str, ...]:
+        return ()
+
+    def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
+        for column, kind, *_ in requests:
+            if column.kind == "other" and kind != "bytes":
+                problem = f"{column} holds neither numbers, text nor times; leave it out"
+                raise WrongKind(problem, place=self.name).of(column)
+        styles = [self._time_style(one) if one.kind == "time" else (one.kind, None) for one in requests]
+        numeric = [one.column for one, (kind, _) in zip(requests, styles, strict=True) if kind in ("number", "integer")]
+        numbers = self._number_style(numeric)
+        return [
+            CellReader(
+                one.column,
+                kind,
+                str if one.exact and self.stored_type(one.column) else self._tidy,
+                self._missing_words.union(one.na) if one.na else self._missing_words,
+                numbers,
+                style,
+                self._holds_booleans(one.column),
+                one.coded,
+                one.verbatim,
+                self._names_of_ids(one.column) if one.kind == "text" and not one.as_ids else (),
+            )
+            for one, (kind, style) in zip(requests, styles, strict=True)
+        ]
+
+    def _time_style(self, request: Request) -> tuple[Kind, times.TimeStyle | None]:
+        if not self.holds_text(request.column):
+            return ("time" if request.column.kind == "time" else "number"), None
+        if date_format := request.date_format or self._options.date_format:
+            return "time", times.TimeStyle(date_format)
+        if request not in self._time_styles:
+            with closing(self._distinct_texts([request.column])) as texts:
+                present = (text for text in texts if text != "NaT" and text not in request.na)
+                self._time_styles[request] = self._detected_time_style(request.column, present)
+        return self._time_styles[request]
+
+    def _detected_time_style(self, column: Column, texts: Iterator[str]) -> tuple[Kind, times.TimeStyle | None]:
+        if (first := next(texts, None)) is None:
+            return "time", times.TimeStyle()
+        if self._earlier.date_format and times.fits(first, self._earlier.date_format):
+            return "time", times.TimeStyle(self._earlier.date_format)
+        if is_number(first) or (column.kind == "number" and not times.is_time(first)):
+            if times.are_dates_that_missort(chain([first], texts)):
+                warn(
+                    f"{self.name}, {column}: times such as {quoted(first)} are sorted as numbers. If they are dates, "
+                    f"pass {option('date_format')}, such as %d%m%Y or %m.%Y"
+                )
+            # A count of nanoseconds has more digits than a float keeps.
+            return ("integer" if first.isdigit() and len(first) > 15 else "number"), None
+        style = times.TimeStyle(zoned=times.has_zone(first))
+        earlier = {folded(name): order for name, order in self._earlier.day_first.items()}
+        before = earlier.get(folded(column.name or str(column.position)))
+        if not times.needs_day_order(first):
+            return "time", replace(style, day_first=before)
+        orders = map(times.shows_day_first, chain([first], texts))
+        own = next((order for order in orders if order is not None), None)
+        if own is not None and before is not None and own != before:
+            warn(
+                f"{self.name}, {column}: its dates have the {'day' if own else 'month'} first, unlike those in training"
+            )
+        return "time", replace(style, day_first=before if own is None else own)
+
+    def _distinct_texts(self, columns: Sequence[Column]) -> Generator[str]:
+        """The values in the columns, block by block, each once in a block. Reads only as far as it is asked to."""
+        for batch in self.for_first_rows().batches([Request(column, "text") for column in columns]):
+            for array in map(without_lists, batch.data.columns):
+                yield from (text for text in array.unique().drop_null().to_pylist() if text not in MISSING)
+
+
+class View(Table):
+    """Another table with more columns. Whatever is not about those is left to it."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table.name, table._options, table._earlier)
+        self._table = table
+        self.columns, self.size = table.columns, table.size
+        for name, default in vars(Table).items():
+            if not (name.startswith("_") or name == "notes" or callable(default) or isinstance(default, property)):
+                setattr(self, name, getattr(table, name))
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self._table.notes
+
+    def _row_place(self, row: int) -> str:
+        return self._table._row_place(row)
+
+    def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
+        return self._table.place(row, column, step)
+
+    def origins(self) -> Origins:
+        return self._table.origins()
+
+    def file_names(self) -> Sequence[str] | None:
+        return self._table.file_names()
+
+    def keep_blank_rows(self) -> None:
+        self._table.keep_blank_rows()
+
+    def for_first_rows(self) -> Table:
+        twin = copy(self)
+        twin._table = self._table.for_first_rows()
+        return twin
+
+    def settled(self) -> Conventions:
+        return self._table.settled()
+
+    def _source_of(self, column: Column) -> tuple[Table, Column]:
+        """The table that can tell what a column holds, and the column there."""
+        return self._table, column
+
+    def holds_text(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_text(own)
+
+    def holds_bytes(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_bytes(own)
+
+    def folder_of(self, column: Column) -> str:
+        table, own = self._source_of(column)
+        return table.folder_of(own)
+
+    def holds_tags(self, column: Column) -> bool:
+        table, own = self._source_of(column)
+        return table.holds_tags(own)
+
+    def stored_type(self, column: Column) -> type | None:
+        table, own = self._source_of(column)
+        return table.stored_type(own)
+
+    def declared(self, column: Column) -> tuple[str, ...] | None:
+        table, own = self._source_of(column)
+        return table.declared(own)
+
+
+def rows_per_batch(rows: int, size: int) -> int:
+    """How many of so many rows, which take `size` bytes, make one batch."""
+    return max(1, min(_BATCH_ROWS, rows * _BATCH_BYTES // max(size, 1)))
+
+
+def _cut(parts: Iterator[Converted], requests: Sequence[Request], readers: Sequence[CellReader]) -> Iterator[Converted]:
+    """Into batches that are small even with all the zeros of their sparse vectors."""
+    step = rows_per_batch(1, 8 * sum(request.column.size for request in requests))
+    for rows, arrays, done in parts:
+        for start in range(0, rows, step):
+            cells = (array.slice(start, step) for array in arrays)
+            yield min(step, rows - start), list(map(_as_asked, requests, readers, cells)), done
+
+
+def _as_asked(request: Request, reader: CellReader, array: pa.Array) -> pa.Array:
+    column = request.column
+    if not column.size or (request.sparse and not reader.missing and not array.null_count):
+        return array
+    try:
+        return replace(reader, column=replace(column, size=0)).convert(vectors.dense_lists(array, column.size))
+    except (vectors.BadVector, BadCell) as bad:
+        raise BadCell(bad.row, column, bad.problem) from None
+
+
+def all_rows(table: Table, requests: Sequence[Request]) -> list[pa.Array]:
+    """Whole columns, in memory."""
+    batches = [batch.data.columns for batch in table.batches(requests)]
+    if not batches:
+        raise DataError(f"{table.name} has no rows of data")
+    return [joined(arrays) for arrays in zip(*batches, strict=True)]
+
+
+def joined(arrays: Sequence[pa.Array]) -> pa.Array:
+    """The batches of a column, whose numbers may have another type in each file."""
+    if any(array.type != arrays[0].type for array in arrays):
+        schemas = [pa.schema({"cells": array.type}) for array in arrays]
+        common = pa.unify_schemas(schemas, promote_options="permissive").types[0]
+        arrays = [array.cast(common, safe=False) for array in arrays]
+    return pa.concat_arrays(arrays)
+
+
+def batch_of(arrays: Sequence[pa.Array], rows: int) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(arrays, [""] * len(arrays)) if arrays else _no_columns(rows)
+
+
+def without_lists(array: pa.Array) -> pa.Array:
+    while pa.types.is_large_list(array.type):
+        array = array.flatten()
+    return array
+
+
+def _no_columns(rows: int) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays([pa.nulls(rows)], [""]).select([])

@@ -1,0 +1,1 @@
+"""Files of text: their encoding, their lines, and the formats that have a row on each line."""

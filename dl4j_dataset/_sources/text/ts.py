@@ -1,0 +1,146 @@
+"""The .ts files of sktime and aeon: on each line the channels of one sequence, and its label, between colons."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dl4j_dataset._base.wording import counted, listed, quoted
+from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.vocabulary import Vocabulary
+from dl4j_dataset._sources.cells import CellReader, converted
+from dl4j_dataset._sources.column import Column
+from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
+from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, data_lines, first_lines
+
+_COMMENTS = "#%"
+_STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")  # a time and a value
+_MOST_PADDING = 16  # times the size of a block
+
+
+def open_table(file: TableFile) -> TsTable:
+    return TsTable(file)
+
+
+class TsTable(LineTable):
+    follows_declared = True
+
+    def __init__(self, file: TableFile) -> None:
+        with first_lines(file) as lines:
+            tags, count = _header(lines)
+            switches = {tag for tag, words in tags.items() if words and words[0].lower() == "true"}
+            self._has_times = "@timestamps" in switches
+            label = "class" if "@classlabel" in switches else "target" if "@targetlabel" in switches else None
+            first = next(dropwhile(_is_remark, lines), "")
+            channels = _STAMPED.sub("", first).count(":") + 1 - bool(label)
+            stated = (tags.get("@dimensions") or tags.get("@dimension") or [""])[0]
+            channels = (
+                1 if "@univariate" in switches else int(stated) if re.fullmatch("[0-9]{1,9}", stated) else channels
+            )
+            if channels > MAX_COLUMNS:
+                raise BadLine(count - 1, TOO_WIDE)
+        super().__init__(file, (file.options.skip_rows or 0) + count, None)
+        self._channels = max(channels, 1)
+        self._classes = tuple(dict.fromkeys(tags["@classlabel"][1:])) if label == "class" else ()
+        self.columns = tuple(Column(f"dim_{at}", at, "number", 1) for at in range(self._channels))
+        self.implied = {"lists": "steps"}
+        if label:
+            self.columns += (Column(label, self._channels, "text" if label == "class" else "number"),)
+            self.implied = {"lists": "steps", "label": label, "regression": label == "target"}
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        stamps = ["left out the timestamps; the steps keep their order"] if self._has_times else []
+        return [*super().notes, *stamps]
+
+    def declared(self, column: Column) -> tuple[str, ...] | None:
+        return None if column.depth else self._classes or None
+
+    def _row_lines(self, block: Block) -> list[int]:
+        return list(data_lines(block.data, _COMMENTS)[0].tolist())
+
+    def _parser(self, readers: Sequence[CellReader]) -> Parser:
+        def parse(block: Block) -> tuple[int, list[pa.Array]]:
+            numbers, lines = data_lines(block.data, _COMMENTS)
+            try:
+                columns = self._columns(lines, [reader.column.position for reader in readers], len(block.data))
+            except BadLine as bad:
+                raise BadLine(int(numbers[bad.line]), bad.problem) from None
+            return len(lines), converted(readers, columns)
+
+        return parse
+
+    def _columns(self, lines: pa.Array, positions: Sequence[int], size: int) -> list[pa.Array]:
+        """A channel that is shorter than the others of its line ends with missing values."""
+        if self._has_times:
+            lines = pa.array([_without_times(line, row) for row, line in enumerate(lines.to_pylist())], pa.string())
+        split, width = pc.split_pattern(lines, ":"), len(self.columns)
+        counts = np.asarray(split.value_lengths())
+        for row in np.flatnonzero(counts != width)[:1].tolist():
+            expected = counted(self._channels, "channel") + (" and a label" if width > self._channels else "")
+            problem = f"there are {counted(counts[row], 'part')} between colons, for {expected}"
+            raise BadLine(row, f"{problem}. Correct it, unless the file is cut short")
+        parts, starts = split.flatten(), np.arange(len(lines)) * width
+        commas = np.asarray(pc.count_substring(parts, ",")).reshape(-1, width)[:, : self._channels]
+        lacking: Array = commas.max(axis=1, keepdims=True, initial=0) - commas
+        if lacking.sum() > _MOST_PADDING * size + (1 << 20):
+            raise BadLine(
+                int(lacking.sum(axis=1).argmax()), "the channels differ far too much in length. Resample them"
+            )
+        columns = []
+        for position in positions:
+            cells = parts.take(starts + position)
+            if position == self._channels:
+                columns.append(self._labels(pc.utf8_trim_whitespace(cells)))
+                continue
+            if lacking[:, position].any():
+                cells = pc.binary_join_element_wise(cells, pc.binary_repeat(",", lacking[:, position]), "")
+            columns.append(pc.split_pattern(cells, ","))
+        return columns
+
+    def _labels(self, texts: pa.Array) -> pa.Array:
+        """sktime and aeon mind no letter case in classes."""
+        texts = pc.if_else(pc.equal(texts, "?"), None, texts)
+        if not self._classes:
+            return texts
+        vocabulary, lowered = Vocabulary.given(self._classes), {name.lower(): name for name in self._classes}
+        encoded, names = texts.dictionary_encode(), []
+        for code, text in enumerate(encoded.dictionary.to_pylist()):
+            at = vocabulary.position(text)
+            names.append(self._classes[at] if at >= 0 else lowered.get(text.lower()))
+            if names[-1] is None:
+                problem = f"{quoted(text)} is not among the classes of @classLabel ({listed(self._classes)})"
+                raise BadLine(pc.index(encoded.indices, code).as_py(), f"{problem}. Correct it, or add it there")
+        return pa.array(names, pa.string()).take(encoded.indices)
+
+
+def _is_remark(line: str) -> bool:
+    return line.strip()[:1] in ("", *_COMMENTS)
+
+
+def _header(lines: Iterator[str]) -> tuple[dict[str, list[str]], int]:
+    """The words after each tag, and the number of lines."""
+    tags, number = dict[str, list[str]](), 0
+    for number, line in enumerate(lines):
+        if _is_remark(line):
+            continue
+        tag, *words = line.split()
+        if tag.lower() == "@data":
+            return tags, number + 1
+        if not tag.startswith("@"):
+            raise BadLine(number, f"{quoted(line.strip())} stands before @data, where a .ts file has only tags")
+        tags[tag.lower()] = words
+    raise BadLine(number, "there is no line @data, so the file is cut short or no .ts file")
+
+
+def _without_times(line: str, row: int) -> str:
+    channels = [[time.strip() for time, _ in _STAMPED.findall(part)] for part in re.split(r"(?<=\))\s*:", line)]
+    longest = max(channels, key=len)
+    if any(times != longest[: len(times)] for times in channels):
+        raise BadLine(row, "the channels have different timestamps, so they have no steps in common. Resample them")
+    return _STAMPED.sub(r"\2", line)

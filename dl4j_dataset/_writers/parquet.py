@@ -1,0 +1,18 @@
+"""Writes Parquet files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from dl4j_dataset._writers.arrow_batches import GROUP_BYTES, gathered, with_schema
+
+
+def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str) -> None:
+    schema, batches = with_schema(batches)
+    with parquet.ParquetWriter(stream, schema, write_page_checksum=True) as writer:
+        for table in gathered(batches, GROUP_BYTES):
+            writer.write_table(table)
