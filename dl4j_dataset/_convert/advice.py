@@ -49,7 +49,7 @@ def with_advice(error: ColumnError, table: Table, options: Settings, asked: Sett
     if isinstance(error, MissingValue):
         problem += f". {gap_advice(is_label=error.is_label)}"
     try:
-        has_media = options.text or options.image_size or table.is_made_of_files  # which a plan knows nothing of
+        has_media = options.text or options.image_size or table.hints.is_made_of_files  # which a plan knows nothing of
         plan = None if has_media else _Plan(table, options, given(asked))
     except DataError:  # a fault that no flag mends, which the user will meet next
         plan = None

@@ -43,11 +43,11 @@ _OWN_PLAN = {
 
 def with_stored_options(table: Table, options: Settings) -> tuple[Settings, dict[str, Any] | None]:
     """The options that we stored in the table, or that its format implies, under those that the user gives."""
-    for name in set(table.refused).intersection(options.asked):
+    for name in set(table.hints.refused).intersection(options.asked):
         raise refusal(name, f"does not apply to the folder of sequences {table.name}")
     mark = parse_mark(table.metadata.get(MARK.encode()))
     if not mark or mark.get("columns") != [column.name for column in table.columns] or _OWN_PLAN & {*options.asked}:
-        own_type: Any = {"dtype": table.own_type} if options.dtype == "keep" and table.own_type else {}
+        own_type: Any = {"dtype": table.hints.own_type} if options.dtype == "keep" and table.hints.own_type else {}
         return replace(options, **(_implied(table, options) | given(options) | own_type)), None
     try:
         stored = given(Reading(**{name: value for name, value in mark["options"].items() if name in _MARKED}))
@@ -59,7 +59,7 @@ def with_stored_options(table: Table, options: Settings) -> tuple[Settings, dict
 
 def _implied(table: Table, options: Settings) -> dict[str, Any]:
     """A format's own label gives way to any other use of its column."""
-    implied = dict(table.implied)
+    implied = dict(table.hints.implied)
     if "label" in implied and not options.label and (options.drop or options.features or options.metadata is not None):
         labels = table.label_columns(lambda own: find_all(own, Reading(label=implied["label"]).label))
         used = [*options.drop, *options.features, *([] if options.metadata is None else [options.metadata])]
@@ -99,7 +99,7 @@ def roles_of(table: Table, options: Settings, apart: Collection[Column] = ()) ->
     named = {*chosen, *categories, *filled}
     left_out, notes = {*dropped, *apart}, []
     if not chosen:
-        taken = {id_column, time_column, metadata, group, *([] if is_forecast else labels), *table.not_features}
+        taken = {id_column, time_column, metadata, group, *([] if is_forecast else labels), *table.hints.not_features}
         chosen = [column for column in table.columns if column not in taken]
         indexes = [column for column in chosen if column.is_index and column not in {*categories, *dropped}]
         left_out.update(indexes)
@@ -111,7 +111,7 @@ def roles_of(table: Table, options: Settings, apart: Collection[Column] = ()) ->
     features = table.gathered(features, set(filter(None, others)))
     if not features and not apart:
         forecast = f". To forecast the label from its past, pass {option('regression', True)}" if options.window else ""
-        raise DataError(f"no column is left for the features{table.doubt}{forecast}", place=table.name)
+        raise DataError(f"no column is left for the features{table.hints.doubt}{forecast}", place=table.name)
     return Roles(features, labels, categories, id_column, time_column, metadata, named, notes)
 
 
@@ -141,7 +141,7 @@ def recipe_of(
     encoders = _feature_encoders(table, roles, options, profiles, decisions)
     if not encoders and not apart:
         raise DataError(f"no column is left for the features: {'; '.join(decisions)}", place=table.name)
-    if not table.has_order and not options.features and len(encoders) > 1:
+    if not table.hints.has_order and not options.features and len(encoders) > 1:
         warn(
             f"{table.name}: its lines do not agree on the order of the keys, so the features are taken as "
             f"{listed(column.name for column in encoders)}. For the same order in every file, pass {option('features')}"
@@ -236,7 +236,7 @@ def _label_encoder(table: Table, column: Column, options: Settings, scale: Any) 
         return Number(scale=scale)
     if options.normalize_labels:
         raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
-    if table.holds_tags(column):
+    if table.storage(column).is_tags:
         return Tags(options.classes or table.declared(column), unseen="error")
     return Classes(options.classes or None)
 

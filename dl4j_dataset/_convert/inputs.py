@@ -112,8 +112,10 @@ def _by_flags(
     def attempt(look_at_all_rows: bool) -> Input:
         recipe, notes = any_recipe_of(table, options, look_at_all_rows=look_at_all_rows)
         found = read(table, replace(recipe, normalizer=step), spool, purpose)
-        why = [table.why_label] if table.why_label and options.label and not _names_its_labels(asked) else []
-        notes = [*table.first_notes, *table.notes, *why, *notes, *found.notes]
+        why = (
+            [table.hints.why_label] if table.hints.why_label and options.label and not _names_its_labels(asked) else []
+        )
+        notes = [*table.all_notes, *why, *notes, *found.notes]
         return Input(found.examples, notes, found.dropped, False, not options.features, bool(options.label))
 
     try:
@@ -164,7 +166,7 @@ def read_by_recipe(source: Any, recipe: BaseRecipe, options: Settings, spool: Sp
             f"A label cannot be filled in: {policies}" if error.is_label else f"Give its encoder a fill, or {policies}"
         )
         raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
-    return Input(found.examples, [*table.first_notes, *table.notes, *found.notes], found.dropped, not to_fit)
+    return Input(found.examples, [*table.all_notes, *found.notes], found.dropped, not to_fit)
 
 
 def _mind_other_spellings(table: Table, recipe: BaseRecipe) -> None:

@@ -32,7 +32,7 @@ _OF_STEPS = ("labels_2d", "window", "stride", "horizon")
 def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = False) -> tuple[BaseRecipe, list[str]]:
     """As `recipe_of`, for every table."""
     labels, texts = table.label_columns(lambda own: find_all(own, options.label)), find_all(table, options.text)
-    is_guessed = options.header is None and table.has_header and any(map(table.holds_text, texts))
+    is_guessed = options.header is None and table.has_header and any(table.storage(one).is_text for one in texts)
     if is_guessed and all(map(is_by_position, options.text)):
         warn(f"{table.name}: its first row is taken for a header. If it is a text, pass {option('header', False)}")
     images = _image_columns(table, options, labels, texts)
@@ -85,7 +85,7 @@ def any_recipe_of(table: Table, options: Settings, *, look_at_all_rows: bool = F
 
 def _image_columns(table: Table, options: Settings, labels: list[Column], texts: list[Column]) -> list[Column]:
     """Those whose first value is an image, or the name of one. They are looked for only if a flag speaks of images."""
-    is_asked = bool({*_OF_IMAGES} & {*options.asked}) or options.normalize == "vgg16" or table.holds_images
+    is_asked = bool({*_OF_IMAGES} & {*options.asked}) or options.normalize == "vgg16" or table.hints.holds_images
     if not (is_asked or options.auto):
         return []
     naming = find_all(table, [key for key in (options.metadata, options.group) if key is not None])
@@ -93,13 +93,13 @@ def _image_columns(table: Table, options: Settings, labels: list[Column], texts:
     used = dict.fromkeys([*chosen, *labels])
     unused = {*texts, *find_all(table, [*options.drop, *options.one_hot])}
     likely = [one for one in used if one not in unused and not one.depth]
-    found = [one for one in likely if table.holds_bytes(one) and (is_asked or one.kind == "other")]
-    named = [one for one in likely if one.kind == "text" and not table.holds_bytes(one)]
+    found = [one for one in likely if table.storage(one).is_bytes and (is_asked or one.kind == "other")]
+    named = [one for one in likely if one.kind == "text" and not table.storage(one).is_bytes]
     with closing(table.for_first_rows().batches([Request(one, "text") for one in named])) as batches:
         data = next(batches, None) if named else None
     for column, cells in zip(named, data.data.columns if data else (), strict=False):
         name = next(iter(cells.drop_null()[:1].to_pylist()), "")
-        folder = table.folder_of(column)
+        folder = table.storage(column).folder
         path = joined(folder, name) if is_url(folder) else os.path.join(folder, name)
         if name.lower().endswith(EXTENSIONS) and (is_asked or (not is_url(name) and exists(path))):
             found.append(column)
@@ -125,7 +125,7 @@ def _left_out(table: Table, options: Settings, used: list[Column]) -> list[str]:
     keys = [*options.drop, *options.one_hot, *(key for key in options.fill if key != "*")]
     named = find_all(table, [*keys, *(key for key in (options.metadata, options.group) if key is not None)])
     others = [column.name or column.position for column in table.columns if column not in (*used, *named)]
-    if not others or table.is_made_of_files:
+    if not others or table.hints.is_made_of_files:
         return []
     return [f"left out the columns {listed(others)}. To make them another input, name them with {option('features')}"]
 

@@ -44,7 +44,7 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
     return {
         "rows": profiles[0].rows or max(one.rows for one in profiles),
         "columns": list(map(_column_facts, profiles)),
-        "notes": [*table.first_notes, *table.notes],
+        "notes": [*table.all_notes],
         "label": label and (label.column.name or label.column.position),
         "command": command_line(words),
     }
@@ -58,7 +58,7 @@ def _key(table: Table, column: Column) -> Key:
 def _texts_if_nothing_else(table: Table, profiles: Sequence[Profile]) -> dict[str, Any]:
     texts = [one for one in profiles if one.content == "free text"]
     usable = [one for one in profiles if one.content in _USABLE]
-    if not texts or len(usable) != 1 or table.is_made_of_files:
+    if not texts or len(usable) != 1 or table.hints.is_made_of_files:
         return {}
     return {"text": _key(table, texts[0].column), "label": _key(table, usable[0].column)}
 
@@ -88,7 +88,7 @@ def _column_facts(found: Profile) -> dict[str, Any]:
 
 def _needs_no_label(table: Table) -> bool:
     is_ours = parse_mark(table.metadata.get(MARK.encode())) is not None
-    return is_ours or "label" in table.implied or table.is_made_of_files
+    return is_ours or "label" in table.hints.implied or table.hints.is_made_of_files
 
 
 def _likely_label(profiles: Sequence[Profile]) -> Profile | None:

@@ -122,7 +122,7 @@ def _with_lists(table: Table, recipe: BaseRecipe, columns: dict[Key, Column]) ->
     if recipe._texts:
         return recipe
     depths = [columns[key].depth for encoders in recipe._inputs for key in encoders]
-    if table.rows_are_files or (recipe.lists is None and not recipe._has_steps and max(depths) > 1):
+    if table.hints.rows_are_files or (recipe.lists is None and not recipe._has_steps and max(depths) > 1):
         recipe = replace(recipe, lists="steps")
     if recipe.lists != "steps":
         return recipe
@@ -136,7 +136,7 @@ def _with_lists(table: Table, recipe: BaseRecipe, columns: dict[Key, Column]) ->
         per = [
             "step"
             if not recipe._labels_2d(output)
-            and any(columns[key].depth and (columns[key].apart or not table.rows_are_files) for key in encoders)
+            and any(columns[key].depth and (columns[key].apart or not table.hints.rows_are_files) for key in encoders)
             and not any(encoder._reads == "text" and columns[key].depth == 1 for key, encoder in encoders.items())
             else None
             for output, encoders in enumerate(recipe._outputs)

@@ -26,8 +26,8 @@ from dl4j_dataset.errors import DataError
 class ImageField(TextField):
     def __init__(self, key: Key, column: Column, encoder: Image, spool: Spool, table: Table) -> None:
         super().__init__(key, column, encoder, spool)
-        self._folder = str(encoder.folder or table.folder_of(column))
-        self._has_bytes = table.holds_bytes(column)
+        self._folder = str(encoder.folder or table.storage(column).folder)
+        self._has_bytes = table.storage(column).is_bytes
         self._table = table
 
     def request(self, dtype: np.dtype[Any]) -> Request:

@@ -56,7 +56,7 @@ def read(table: Table, recipe: BaseRecipe, spool: Spool, purpose: Purpose) -> Re
         return found._replace(notes=["the examples have no labels, because their columns are empty", *found.notes])
     _refuse_gaps(scan, series.tracks)
     label_steps = [track.lengths for track in series.tracks if track.is_label and track.lengths is not None]
-    if table.rows_are_files and recipe.labels_per is None and all(steps.max() == 1 for steps in label_steps):
+    if table.hints.rows_are_files and recipe.labels_per is None and all(steps.max() == 1 for steps in label_steps):
         scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
     count = len(scan.inputs) + len(scan.outputs)
     common: dict[str, Any] = {

@@ -136,7 +136,7 @@ class Scan:
 
     @property
     def _ignores_declared(self) -> bool:
-        return self.purpose.as_released and not (self.table.rows_are_files or self.table.follows_declared)
+        return self.purpose.as_released and not (self.table.hints.rows_are_files or self.table.follows_declared)
 
     def placer(self, first_row: int) -> Place:
         return lambda row, column: self.table.place(first_row + row, column)

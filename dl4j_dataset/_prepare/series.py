@@ -336,7 +336,7 @@ def _lists_in(scan: Scan, index: int, form: Form) -> dict[int, Column]:
     bundle: Bundle = scan.bundles[index]
     fields = [*bundle.numbers, *bundle.others]
     output = index - len(scan.inputs)
-    if not scan.table.rows_are_files and form != "steps":
+    if not scan.table.hints.rows_are_files and form != "steps":
         is_one_label = 0 <= output < len(scan.outputs) and scan.recipe._labels_per(output) in ("sequence", None)
         if output < 0 or (is_one_label and not any(isinstance(field, NameField) for field in fields)):
             return {}  # the lists are its channels

@@ -65,7 +65,7 @@ def read_texts(scan: Scan) -> Series:
     rows = np.arange(scan.rows)
     if recipe.window:
         traced = (np.repeat(rows, steps),) if scan.purpose.trace else ()
-        steps = np.sum(steps, keepdims=True) if scan.table.rows_continue else steps
+        steps = np.sum(steps, keepdims=True) if scan.table.hints.rows_continue else steps
         return Series([_laid_out(scan, at, track, None) for at, track in enumerate(tracks)], ids, steps, rows=traced)
     tracks = [_laid_out(scan, at, track, lengths.get(at)) for at, track in enumerate(tracks)]
     return Series(tracks, ids, steps, rows=(rows,))

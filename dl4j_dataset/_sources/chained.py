@@ -15,7 +15,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.arrow.typed import MemoryTable
 from dl4j_dataset._sources.cells import kind_of
 from dl4j_dataset._sources.column import Column, Request, WrongKind, folded
-from dl4j_dataset._sources.table import Batch, Origins, Table, View, all_rows, batch_of
+from dl4j_dataset._sources.table import Batch, Origins, Storage, Table, View, all_rows, batch_of
 from dl4j_dataset.errors import DataError, ShapeError
 
 _MARK = b"dl4j_dataset"
@@ -87,11 +87,9 @@ class Parts(View):
             return self._paths, self._paths.columns[column.position - self._width]
         return self._table, column
 
-    def folder_of(self, column: Column) -> str:
-        return self._folder
-
-    def stored_type(self, column: Column) -> type | None:
-        return None if self._is_in_paths(column) else super().stored_type(column)
+    def storage(self, column: Column) -> Storage:
+        storage = super().storage(column)._replace(folder=self._folder)
+        return storage._replace(value_type=None) if self._is_in_paths(column) else storage
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         """Those of the first part, and then any that later ones add."""
@@ -204,7 +202,7 @@ def _names(table: Table) -> dict[str, str]:
 
 def _are_typed(table: Table, column: Column) -> bool:
     """Whether the kind is more than a guess from the first rows."""
-    return not table.holds_text(column)
+    return not table.storage(column).is_text
 
 
 def _described(column: Column) -> str:

@@ -67,19 +67,22 @@ class Joined(View):
         if not self._theirs:
             raise DataError(f"it has no column for the labels, besides {listed(match.theirs)}", place=labels.name)
         self._hidden = [found for column in self._theirs if (found := table.named(column.apart))]
-        self.not_features = {*table.not_features, *self._hidden, *match.own}
+        self.hints.not_features = {*table.hints.not_features, *self._hidden, *match.own}
         self.columns_apart = (*table.columns_apart, *self._theirs)
-        others = {name: value for name, value in table.implied.items() if name not in ("label", "regression")}
-        self.implied, self.why_label = {**others, "label": list(map(labels.key_of, self._theirs.values()))}, ""
-        self.refused = {*table.refused} - {"label", "labels_per", "align_labels"}
+        others = {name: value for name, value in table.hints.implied.items() if name not in ("label", "regression")}
+        self.hints.implied, self.hints.why_label = (
+            {**others, "label": list(map(labels.key_of, self._theirs.values()))},
+            "",
+        )
+        self.hints.refused = {*table.hints.refused} - {"label", "labels_per", "align_labels"}
         self.follows_declared = True
         self._cells: dict[Request, pa.Array] = {}
 
     def _has_too(self, column: Column) -> bool:
         """Of a folder of files only the content counts. Its other columns are ours, and no copies of the user's."""
         name, table = _own_name(self._labels, column), self._table
-        if table.is_made_of_files:
-            return folded(name) in (table.implied.get("features"), table.implied.get("text"))
+        if table.hints.is_made_of_files:
+            return folded(name) in (table.hints.implied.get("features"), table.hints.implied.get("text"))
         return bool(name and table.named(name))
 
     @property
@@ -87,12 +90,12 @@ class Joined(View):
         labels, read = self._labels, {request.column for request in self._cells}
         notes = [
             *self._table.notes,
-            *(f"{labels.name}: {note}" for note in (*labels.first_notes, *labels.notes)),
+            *(f"{labels.name}: {note}" for note in labels.all_notes),
             self._match.note,
         ]
         if unused := [column for column in self._theirs if column not in read]:
             notes.append(f"left out {listed(unused)} of {labels.name}")
-        if self._hidden and not self.is_made_of_files:
+        if self._hidden and not self.hints.is_made_of_files:
             notes.append(f"left out {listed(self._hidden)} of {self.name}, since {labels.name} has it too")
         return notes
 
@@ -248,7 +251,7 @@ def is_key_in(table: Table, labels: Table) -> bool:
 def count_error(name: str, count: int, labels: Table) -> ShapeError:
     theirs = _count(labels)
     fix = "Give each row one label, in the same order, or give both a column with the same name to match them by"
-    if labels.has_header and theirs == count - 1 and labels.holds_text(labels.columns[0]):
+    if labels.has_header and theirs == count - 1 and labels.storage(labels.columns[0]).is_text:
         fix = f"The first line of the labels was taken for a header. If it is a label, put a name above it. {fix}"
     return ShapeError(f"{name} has {counted(count, 'row')}, and {labels.name} has {counted(theirs, 'label')}. {fix}")
 

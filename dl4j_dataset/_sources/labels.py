@@ -43,7 +43,7 @@ class Labels:
         keys = needs.labels if needs else options.label
         joined = Joined(table, labels, id_key, keys)
         if needs is None:
-            self._mind_several(labels, joined.implied["label"])
+            self._mind_several(labels, joined.hints.implied["label"])
         return joined
 
     def array(self, count: int) -> Array:
@@ -55,7 +55,7 @@ class Labels:
         arrays = all_rows(labels, [Request(column, "text" if are_names else "number") for column in columns])
         if len(arrays[0]) != count:
             raise count_error(self._source.path, count, labels)
-        self.notes = [*labels.first_notes, *labels.notes, f"matched the labels of {labels.name} by their order"]
+        self.notes = [*labels.all_notes, f"matched the labels of {labels.name} by their order"]
         if unused := [column for column in labels.columns if column not in columns]:
             self.notes.append(f"left out {listed(unused)} of {labels.name}")
         if are_names:

@@ -16,7 +16,7 @@ from dl4j_dataset._sources.table import Table
 
 def as_metadata(table: Table, column: Column, texts: pa.Array) -> Any:
     """In the type that the table stores. Else numbers where the column has nothing else and they lose nothing."""
-    stored = table.stored_type(column)
+    stored = table.storage(column).value_type
     if stored in (bool, float):
         with suppress(pa.ArrowInvalid):
             return texts.cast(pa.bool_() if stored is bool else pa.float64()).to_numpy(zero_copy_only=False)

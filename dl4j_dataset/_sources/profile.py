@@ -270,9 +270,14 @@ def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Co
 def _kind(table: Table, column: Column, counts: Counter[str], other_numbers: int) -> Profile:
     present = {text: count for text, count in counts.items() if text.strip() not in MISSING}
     date_format = table._options.date_format
-    if column.kind == "time" and not table.holds_text(column):
+    if column.kind == "time" and not table.storage(column).is_text:
         return Profile(column, "time")
-    if date_format and present and table.holds_text(column) and all(times.fits(text, date_format) for text in present):
+    if (
+        date_format
+        and present
+        and table.storage(column).is_text
+        and all(times.fits(text, date_format) for text in present)
+    ):
         return Profile(column, "time")
     if not other_numbers and all(text.lower() in BOOLEANS for text in present):
         return Profile(column, "number", is_boolean=bool(present))

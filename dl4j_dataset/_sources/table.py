@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -44,32 +44,49 @@ class Batch:
     done: int
 
 
+@dataclass
+class Hints:
+    """What a format says about the use of its table. The reader fills it in while it opens the file."""
+
+    implied: Mapping[str, Any] = field(default_factory=dict)  # keywords of `convert` that follow from the format
+    refused: Collection[str] = ()  # and those that make no sense for it
+    why_label: str = ""  # a note on the label that `implied` names
+    not_features: Collection[Column] = ()  # unless the user names them
+    has_order: bool = True  # False where the rows do not agree on an order of the columns
+    rows_are_files: bool = False  # then each list holds the lines of a file
+    rows_continue: bool = False  # they are stretches of one long text
+    is_made_of_files: bool = False  # a row for each, whose other columns only tell of the file
+    holds_images: bool = False
+    own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
+    doubt: str = ""  # a sentence to add to an error about its columns, if they may have been told apart wrongly
+
+
+class Storage(NamedTuple):
+    """How a table stores one column."""
+
+    folder: str  # where the files lie that the column may name
+    is_text: bool = True  # the file spells the values out, and does not store them with a type
+    is_bytes: bool = False  # the values may be whole files
+    is_tags: bool = False  # its lists are several classes of one example
+    value_type: type | None = None  # str, bool or float, where the format says that the values are such
+
+
 class Table(ABC):
     """A table that can be read again and again. It holds no file open between readings."""
 
     columns: tuple[Column, ...]
     size: int  # in the units of Batch.done: bytes of a text file, else rows
     has_header = True
-    has_order = True  # False where the rows do not agree on an order of the columns
     notes: Sequence[str] = ()  # what was guessed about the file
     first_notes: Sequence[str] = ()  # and about the way to it, by whoever opened it
     metadata: Mapping[bytes, bytes] = {}
     columns_apart: tuple[Column, ...] = ()  # found only by their keys
     named_by_number: Collection[int] = ()  # where pandas names a column by a number, that number is no position
-    implied: Mapping[str, Any] = {}  # keywords of `convert` that follow from the format
-    refused: Collection[str] = ()  # and those that make no sense for it
-    rows_are_files = False  # then each list holds the lines of a file
-    rows_continue = False  # they are stretches of one long text
-    is_made_of_files = False  # a row for each, whose other columns only tell of the file
-    holds_images = False
-    own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
     follows_declared = False  # whether plain flags take the declared categories too; released formats cannot change
-    not_features: Collection[Column] = ()  # unless the user names them
-    why_label = ""  # a note on the label that `implied` names
-    doubt = ""  # a sentence to add to an error about its columns, if they may have been told apart wrongly
 
     def __init__(self, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
         self.name = name
+        self.hints = Hints()
         self._options = options
         self._earlier = earlier or Conventions()
         self._missing_words = options.missing_words | set(self._earlier.na)
@@ -79,6 +96,10 @@ class Table(ABC):
 
     @abstractmethod
     def _row_place(self, row: int) -> str: ...
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.first_notes, *self.notes]
 
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
@@ -104,10 +125,6 @@ class Table(ABC):
         """The column that holds both this one and its like in another file of the same format."""
         return column
 
-    def holds_tags(self, column: Column) -> bool:
-        """Whether the format says that the column's lists are several classes of one example."""
-        return False
-
     def keep_blank_rows(self) -> None:  # noqa: B027
         """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
 
@@ -115,21 +132,8 @@ class Table(ABC):
         """The same table for a reader that will stop early, and so has no use for large blocks."""
         return self
 
-    def holds_text(self, column: Column) -> bool:
-        """Whether the file spells the column's values out, and does not store them with a type."""
-        return True
-
-    def holds_bytes(self, column: Column) -> bool:
-        """Whether the column's values may be whole files."""
-        return False
-
-    def folder_of(self, column: Column) -> str:
-        """Where the files lie that a column names."""
-        return self.name.rpartition("/")[0] if is_url(self.name) else os.path.dirname(self.name)
-
-    def stored_type(self, column: Column) -> type | None:
-        """str, bool or float, where the format says that the column's values are such."""
-        return None
+    def storage(self, column: Column) -> Storage:
+        return Storage(self.name.rpartition("/")[0] if is_url(self.name) else os.path.dirname(self.name))
 
     def advice(self, row: int, column: Column) -> str:
         """What to add about a cell of the wrong kind, if its row may be no data."""
@@ -166,11 +170,11 @@ class Table(ABC):
                 return column
             if not re.fullmatch(r"\s*-?[0-9]{1,9}\s*", str(key)):
                 hint = self.suggestion(str(key))
-                hint = hint.removesuffix(".") + self.doubt if self.doubt else hint
+                hint = hint.removesuffix(".") + self.hints.doubt if self.hints.doubt else hint
                 raise DataError(f"no column is named {key!r}. {hint}", place=self.name)
         count, position = len(self.columns), int(key)
         if not -count <= position < count:
-            problem = f"there is no column {position}; its {count} columns are numbered from 0{self.doubt}"
+            problem = f"there is no column {position}; its {count} columns are numbered from 0{self.hints.doubt}"
             raise DataError(problem, place=self.name)
         return self.columns[position]
 
@@ -282,7 +286,7 @@ class CellTable(Table):
             CellReader(
                 one.column,
                 kind,
-                str if one.exact and self.stored_type(one.column) else self._tidy,
+                str if one.exact and self.storage(one.column).value_type else self._tidy,
                 self._missing_words.union(one.na) if one.na else self._missing_words,
                 numbers,
                 style,
@@ -295,7 +299,7 @@ class CellTable(Table):
         ]
 
     def _time_style(self, request: Request) -> tuple[Kind, times.TimeStyle | None]:
-        if not self.holds_text(request.column):
+        if not self.storage(request.column).is_text:
             return ("time" if request.column.kind == "time" else "number"), None
         if date_format := request.date_format or self._options.date_format:
             return "time", times.TimeStyle(date_format)
@@ -345,9 +349,10 @@ class View(Table):
         super().__init__(table.name, table._options, table._earlier)
         self._table = table
         self.columns, self.size = table.columns, table.size
-        for name, default in vars(Table).items():
-            if not (name.startswith("_") or name == "notes" or callable(default) or isinstance(default, property)):
-                setattr(self, name, getattr(table, name))
+        self.has_header, self.metadata, self.first_notes = table.has_header, table.metadata, table.first_notes
+        self.columns_apart, self.named_by_number = table.columns_apart, table.named_by_number
+        self.follows_declared = table.follows_declared
+        self.hints = replace(table.hints)
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
@@ -380,25 +385,9 @@ class View(Table):
         """The table that can tell what a column holds, and the column there."""
         return self._table, column
 
-    def holds_text(self, column: Column) -> bool:
+    def storage(self, column: Column) -> Storage:
         table, own = self._source_of(column)
-        return table.holds_text(own)
-
-    def holds_bytes(self, column: Column) -> bool:
-        table, own = self._source_of(column)
-        return table.holds_bytes(own)
-
-    def folder_of(self, column: Column) -> str:
-        table, own = self._source_of(column)
-        return table.folder_of(own)
-
-    def holds_tags(self, column: Column) -> bool:
-        table, own = self._source_of(column)
-        return table.holds_tags(own)
-
-    def stored_type(self, column: Column) -> type | None:
-        table, own = self._source_of(column)
-        return table.stored_type(own)
+        return table.storage(own)
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         table, own = self._source_of(column)

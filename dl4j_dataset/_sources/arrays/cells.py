@@ -121,4 +121,4 @@ def read(table: Table, options: Reading, spool: Spool, mark: Mapping[str, Any] |
     examples, notes = examples_of(table.name, arrays, options, spool, mark, list(starmap(slice, pairwise(edges))))
     if unused := [name for name in columns if name not in arrays]:
         notes = [*notes, f"left out the columns {listed(unused)}"]
-    return Found(examples, [*table.first_notes, *table.notes, *notes])
+    return Found(examples, [*table.all_notes, *notes])

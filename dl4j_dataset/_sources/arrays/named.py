@@ -84,7 +84,7 @@ def as_table(opened: Source, arrays: Mapping[str, Any]) -> Table:
         implied["label"] = labels
     if any(arrays[name].shape[1:] not in ((), (1,)) for name in labels):
         implied["regression"] = True  # so a one-hot matrix stays as it is
-    table.implied = implied
+    table.hints.implied = implied
     return table
 
 

@@ -39,7 +39,7 @@ def table_of(frame: Any, options: TextOptions, earlier: Conventions | None = Non
         raise DataError(f"{_NAME} needs columns with distinct names and one type each ({problem})") from None
     table = MemoryTable(data, _NAME, options, earlier)
     if hasattr(frame, "iloc"):
-        table.implied = {"lists": "steps"} if _nested_columns(frame) else {}
+        table.hints.implied = {"lists": "steps"} if _nested_columns(frame) else {}
         table.named_by_number = {name for name in frame.columns if isinstance(name, int)}
         notes = {str(key).encode(): note.encode() for key, note in frame.attrs.items() if isinstance(note, str)}
         table.metadata = {**table.metadata, **notes}
@@ -137,7 +137,7 @@ class ArraysTable(TypedTable):
 
 def sparse_table(name: str, matrix: SparseMatrix, options: TextOptions, earlier: Conventions | None) -> Table:
     table = ArraysTable(name, {"features": matrix}, options, earlier)
-    table.doubt = f". A sparse matrix is one column, so give its labels with {option('labels_from')}"
+    table.hints.doubt = f". A sparse matrix is one column, so give its labels with {option('labels_from')}"
     return table
 
 

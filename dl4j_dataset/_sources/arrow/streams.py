@@ -67,7 +67,7 @@ def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Conventio
         for frame in _in_frames(iter(frames)):
             table = table_of(frame, options, earlier)
             if not of_first:
-                of_first.update(implied=table.implied, named_by_number=table.named_by_number)
+                of_first.update(hints=table.hints, named_by_number=table.named_by_number)
             step = rows_per_batch(table.size, table._data.nbytes)
             yield from (table._data.slice(start, step) for start in range(0, table.size, step))
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._sources.cells import CellReader, converted, is_list, is_text
 from dl4j_dataset._sources.column import Column, Kind, WrongKind, is_index_name
-from dl4j_dataset._sources.table import CellTable, Converted, rows_per_batch
+from dl4j_dataset._sources.table import CellTable, Converted, Storage, rows_per_batch
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset._sources.vectors import MOST_ENTRIES, TOO_LONG, is_vector, sizes_of
 from dl4j_dataset.errors import FormatError
@@ -77,14 +77,14 @@ class TypedTable(CellTable):
                 return tuple(dict.fromkeys(map(class_name, values.cast(pa.string()).to_pylist())))
         return None
 
-    def holds_bytes(self, column: Column) -> bool:
+    def _holds_bytes(self, column: Column) -> bool:
         found = self._schema.field(column.position).type
         found = (
             found.field("bytes").type if pa.types.is_struct(found) and found.get_field_index("bytes") >= 0 else found
         )
         return found in (pa.binary(), pa.large_binary())
 
-    def stored_type(self, column: Column) -> type | None:
+    def _value_type(self, column: Column) -> type | None:
         leaf = self._leaves[column.position][0]
         # pandas makes floats of whole ids that have gaps, so only our own files are taken at their word.
         is_float = pa.types.is_floating(leaf) and b"dl4j_dataset" in self.metadata
@@ -93,8 +93,11 @@ class TypedTable(CellTable):
     def _row_place(self, row: int) -> str:
         return f"row {row} (counting from 0)"
 
-    def holds_text(self, column: Column) -> bool:
-        return column.kind == "text"
+    def storage(self, column: Column) -> Storage:
+        storage = super().storage(column)
+        return storage._replace(
+            is_text=column.kind == "text", is_bytes=self._holds_bytes(column), value_type=self._value_type(column)
+        )
 
     def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
         for reader in readers:

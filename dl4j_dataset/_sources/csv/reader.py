@@ -55,7 +55,9 @@ class CsvTable(LineTable):
         self._style = NumberStyle()
         self.has_header = dialect.names is not None
         self._keeps_blank_rows = self._is_ragged = False
-        self.doubt = _doubt_of_one_column(dialect.rows) if dialect.width == 1 and not file.options.separator else ""
+        self.hints.doubt = (
+            _doubt_of_one_column(dialect.rows) if dialect.width == 1 and not file.options.separator else ""
+        )
         self._has_warned_of_quotes: list[bool] = []  # shared with its twins
         # We put double quotes around all text, so a file with bare apostrophes has none that are ours.
         is_foreign = '"' not in file.text.sample or re.search(
@@ -137,8 +139,8 @@ class CsvTable(LineTable):
 
     def advice(self, row: int, column: Column) -> str:
         rows = self._dialect.rows
-        if self.doubt:
-            return self.doubt
+        if self.hints.doubt:
+            return self.hints.doubt
         if row or not self.has_header or not rows or column.kind == "text" or any(map(numbers.is_number, rows[0])):
             return ""
         count = (self._options.header_rows or 1) + 1

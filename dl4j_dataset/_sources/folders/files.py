@@ -11,7 +11,7 @@ import pyarrow as pa
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._sources.cells import CellReader
 from dl4j_dataset._sources.column import Column
-from dl4j_dataset._sources.table import CellTable, Converted, Origins
+from dl4j_dataset._sources.table import CellTable, Converted, Origins, Storage
 from dl4j_dataset._sources.text.decoding import Decoder
 from dl4j_dataset._sources.text.file import MAX_ROW_BYTES, TableFile
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
@@ -26,8 +26,6 @@ _BATCH_ROWS = 10_000
 class FileTable(CellTable):
     """`paths` has each file by its name below the folder. `cells` has columns of text, with an entry for each file."""
 
-    is_made_of_files = True
-
     def __init__(
         self,
         folder: str,
@@ -39,6 +37,7 @@ class FileTable(CellTable):
         super().__init__(folder, options, earlier)
         self._paths, self._cells = list(paths.values()), {FILE: list(paths), **cells}
         self.size = len(paths)
+        self.hints.is_made_of_files = True
         self.folders: dict[str, str] = {}  # of the columns that name files in another folder
         self.columns = tuple(Column(name, position, "text") for position, name in enumerate(self._cells))
 
@@ -48,8 +47,8 @@ class FileTable(CellTable):
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         return self._paths[row]
 
-    def folder_of(self, column: Column) -> str:
-        return self.folders.get(column.name, self.name)
+    def storage(self, column: Column) -> Storage:
+        return Storage(self.folders.get(column.name, self.name))
 
     def file_names(self) -> Sequence[str]:
         return self._cells[FILE]

@@ -43,7 +43,7 @@ def read(source: Source) -> FileTable:
     if classes and not (options.classes or options.classes_from or options.regression or source.as_table):
         names = sorted(set(classes), key=java_order if options.as_datavec else natural_key)
         warn_of_lone_class(names, source.path)
-        table.implied = {**table.implied, "classes": names}
+        table.hints.implied = {**table.hints.implied, "classes": names}
     return table
 
 
@@ -75,12 +75,12 @@ def _table(source: Source, folder: ImageFolder, labels: dict[str, list[str]], no
     if options.labels_from is not None or (FILE in trained and "name" not in trained):
         del cells["name"]  # a table of labels may have such a column, which a recipe must not find here
     table = FileTable(source.path, paths, cells, options, source.earlier)
-    table.holds_images = True
+    table.hints.holds_images = True
     table.notes = [*notes, *([f"left out {listed(folder.others)}"] if folder.others else [])]
-    table.implied = {"features": FILE} | ({"label": next(iter(labels))} if labels else {})
+    table.hints.implied = {"features": FILE} | ({"label": next(iter(labels))} if labels else {})
     if options.dtype == "keep":
         how = Decoding((1, 1), as_datavec=options.as_datavec)
-        table.own_type = Decoder(how).image(next(iter(paths.values()))).dtype.name
+        table.hints.own_type = Decoder(how).image(next(iter(paths.values()))).dtype.name
     return table
 
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -35,14 +35,14 @@ _FILE_NAME, _FOLDER = "(file name)", "(folder)"
 class SequenceFiles(Table):
     """`files` has the paths of the folder's tables in natural order, by their names below it."""
 
-    rows_are_files = True
     minds_headers = True  # whether a word above class ids is taken for a stray header
-    refused: Collection[str] = ("id", "time", "window", "stride", "horizon", "lists", "metadata")
 
     def __init__(
         self, name: str, files: Mapping[str, str], open_file: Open, options: TextOptions, earlier: Conventions | None
     ) -> None:
         super().__init__(name, options, earlier)
+        self.hints.rows_are_files = True
+        self.hints.refused = ("id", "time", "window", "stride", "horizon", "lists", "metadata")
         inputs, outputs, lists, self._classes = layout_of(name, files, hold_labels=bool(getattr(options, "label", ())))
         names = {path: name for name, path in files.items()}
         self._names = [names[path] for path in inputs.values()]
@@ -64,12 +64,12 @@ class SequenceFiles(Table):
                 if not column.is_index
             )
             implied |= {"label": [column.apart for column in self.columns_apart]}
-            self.refused = (*self.refused, "label", "labels_per")
+            self.hints.refused = (*self.hints.refused, "label", "labels_per")
         else:
-            self.refused = (*self.refused, "align_labels")
+            self.hints.refused = (*self.hints.refused, "align_labels")
         if self._classes:
             self.columns_apart = (Column("class", 0, "text", apart=_FOLDER),)
-            implied["label"], self.why_label = _FOLDER, "took the name of each file's folder as its class"
+            implied["label"], self.hints.why_label = _FOLDER, "took the name of each file's folder as its class"
         self._ids, kind = list(inputs), "text"
         if "metadata" in lists:
             self._ids, kind = _only_column(lists["metadata"], open_file)
@@ -78,7 +78,7 @@ class SequenceFiles(Table):
         if "metadata" in lists or self._ids != list(map(str, range(len(inputs)))):
             self.columns_apart += (Column("", 0, "number" if kind == "number" else "text", apart=_FILE_NAME),)
             implied["metadata"] = _FILE_NAME
-        self.implied = implied
+        self.hints.implied = implied
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return tuple(self._class_names) if column.apart and self._class_names else None

@@ -30,7 +30,7 @@ def read(source: Source) -> Table:
     else:
         table = (LongText if options.window else Lines)(TableFile(source.path, options, source.earlier))
     has_classes = table.named(CLASS) and not options.window
-    table.implied = {"text": TEXT, **({"label": CLASS} if has_classes else {})}
+    table.hints.implied = {"text": TEXT, **({"label": CLASS} if has_classes else {})}
     return table
 
 
@@ -47,7 +47,7 @@ def _folder(source: Source) -> TextFiles:
     classes, notes = folder.classes(False, source.options.classes) if has_classes else ([], [])
     cells = {TEXT: list(paths), **({CLASS: classes} if classes else {})}
     table = TextFiles(source.path, paths, cells, source.options, source.earlier)
-    table.not_features = table.columns[:1]  # the names of the files
+    table.hints.not_features = table.columns[:1]  # the names of the files
     others = [name for name in files if name not in paths]
     table.notes = [*notes, *([f"left out {listed(others)}"] if others else [])]
     return table

@@ -15,6 +15,7 @@ from pyarrow import json as arrow_json
 from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._sources.cells import BadCell, CellReader, converted, kind_of, tidied
 from dl4j_dataset._sources.column import Column, Kind, is_index_name
+from dl4j_dataset._sources.table import Storage
 from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader
 from dl4j_dataset.errors import FormatError, warn
@@ -70,7 +71,7 @@ class JsonTable(LineTable):
             raise FormatError(f"{self.name}: {_ONE_OBJECT}")
         self._keys = list(values)
         positions = {key: position for position, key in enumerate(values)}
-        self.has_order = len(values) in map(len, records) and all(
+        self.hints.has_order = len(values) in map(len, records) and all(
             list(record) == sorted(record, key=positions.__getitem__) for record in records
         )
         self._late_keys: set[str] = set()
@@ -91,8 +92,9 @@ class JsonTable(LineTable):
     def _tidy(text: str) -> str | None:
         return tidied(text) or None
 
-    def stored_type(self, column: Column) -> type | None:
-        return {pa.string(): str, pa.bool_(): bool}.get(self._types[column.position])
+    def storage(self, column: Column) -> Storage:
+        value_type = {pa.string(): str, pa.bool_(): bool}.get(self._types[column.position])
+        return super().storage(column)._replace(value_type=value_type)
 
     def _holds_booleans(self, column: Column) -> bool:
         return self._types[column.position] not in (pa.float64(), pa.int64())

@@ -19,7 +19,7 @@ from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.cells import BadCell, CellReader, converted
 from dl4j_dataset._sources.column import Column, Kind
-from dl4j_dataset._sources.table import Converted, rows_per_batch
+from dl4j_dataset._sources.table import Converted, Storage, rows_per_batch
 from dl4j_dataset._sources.text.arff_header import Attribute, read_header, unquoted, words_of
 from dl4j_dataset._sources.text.file import BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines, first_lines
@@ -58,13 +58,17 @@ class ArffTable(LineTable):
                 self._places.append((at, index if attribute.inner else None))
         self.columns, self.columns_apart = tuple(columns), tuple(apart)
         self._read: set[Column] = set()
-        self.implied = {"lists": "steps"} if any(column.depth for column in columns) else {}
+        self.hints.implied = {"lists": "steps"} if any(column.depth for column in columns) else {}
         outputs = [column for column in columns if column.name in header.outputs] or columns[1:][-1:]
         types = {self._attribute(column).type for column in outputs if not column.depth}
         if types in ({"nominal"}, {"numeric"}):
-            self.implied = {**self.implied, "label": list(map(self.key_of, outputs)), "regression": "numeric" in types}
+            self.hints.implied = {
+                **self.hints.implied,
+                "label": list(map(self.key_of, outputs)),
+                "regression": "numeric" in types,
+            }
             what = "a number to predict" if "numeric" in types else "the class"
-            self.why_label = f"took {listed(outputs)} as {what}. For another one, pass {option('label')}"
+            self.hints.why_label = f"took {listed(outputs)} as {what}. For another one, pass {option('label')}"
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
@@ -86,8 +90,8 @@ class ArffTable(LineTable):
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return None if column.apart else self._attribute(column).names or None
 
-    def stored_type(self, column: Column) -> type | None:
-        return str if column.kind == "text" else None
+    def storage(self, column: Column) -> Storage:
+        return super().storage(column)._replace(value_type=str if column.kind == "text" else None)
 
     def gathered(self, features: list[Column], others: Collection[Column]) -> list[Column]:
         if not self._is_sparse:

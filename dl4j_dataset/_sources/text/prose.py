@@ -40,7 +40,9 @@ class Lines(LineTable):
 class LongText(Lines):
     """Its rows end where lines do, so no word is cut in two."""
 
-    rows_continue = True
+    def __init__(self, file: TableFile) -> None:
+        super().__init__(file)
+        self.hints.rows_continue = True
 
     def _blocks(self) -> Generator[Block]:
         rest = b""

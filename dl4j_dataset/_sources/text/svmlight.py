@@ -19,6 +19,7 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES, Vocabulary
 from dl4j_dataset._sources.cells import BadCell, CellReader
 from dl4j_dataset._sources.column import Column, folded
+from dl4j_dataset._sources.table import Storage
 from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser
 from dl4j_dataset._sources.text.svmlight_lines import Lines, glance
@@ -56,13 +57,13 @@ class SvmLightTable(LineTable):
         self.columns = (*labels, self._features)
         self.columns_apart = (Column("qid", _QID, "number", apart="qid"),) if found.has_qid else ()
         self._tags: tuple[str, ...] | None = None
-        self.implied = {"label": "label"} if labels else {}
+        self.hints.implied = {"label": "label"} if labels else {}
         if any(map(_has_fraction, found.labels)):
-            self.implied = {**self.implied, "regression": True}
-            self.why_label = "the labels have fractions, so they are numbers to predict"
+            self.hints.implied = {**self.hints.implied, "regression": True}
+            self.hints.why_label = "the labels have fractions, so they are numbers to predict"
         elif found.has_several and len(found.labels) <= MOST_CLASSES:
             self._tags = Vocabulary.learn(found.labels).names
-            self.why_label = (
+            self.hints.why_label = (
                 "lines have several labels, which are taken as tags. "
                 f"If they are numbers to predict, pass {option('regression', True)}"
             )
@@ -105,8 +106,8 @@ class SvmLightTable(LineTable):
             return column
         return _features(min(column.span[0], other.span[0]), max(column.span[1], other.span[1]))
 
-    def holds_tags(self, column: Column) -> bool:
-        return column.position == _LABEL and self._tags is not None
+    def storage(self, column: Column) -> Storage:
+        return super().storage(column)._replace(is_tags=column.position == _LABEL and self._tags is not None)
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return self._tags if column.position == _LABEL else None

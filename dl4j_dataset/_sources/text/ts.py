@@ -48,10 +48,10 @@ class TsTable(LineTable):
         self._channels = max(channels, 1)
         self._classes = tuple(dict.fromkeys(tags["@classlabel"][1:])) if label == "class" else ()
         self.columns = tuple(Column(f"dim_{at}", at, "number", 1) for at in range(self._channels))
-        self.implied = {"lists": "steps"}
+        self.hints.implied = {"lists": "steps"}
         if label:
             self.columns += (Column(label, self._channels, "text" if label == "class" else "number"),)
-            self.implied = {"lists": "steps", "label": label, "regression": label == "target"}
+            self.hints.implied = {"lists": "steps", "label": label, "regression": label == "target"}
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
