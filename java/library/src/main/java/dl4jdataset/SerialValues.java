@@ -1,0 +1,109 @@
+// From dl4j-dataset, under the Apache License 2.0.
+package dl4jdataset;
+
+import java.io.File;
+import java.io.Serializable;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * What the objects in saved metadata become. Boxed values, URIs, files, UUIDs and DataVec's records are made again by
+ * their constructors. A collection becomes a List, a map a Map, and any other object a Map of its fields.
+ */
+final class SerialValues {
+    private static final String WRITTEN = "<data>";
+    private static final int IMMUTABLE_MAP = 3; // the tag of what Map.of makes
+
+    private SerialValues() {}
+
+    /** {@code written} holds the objects that the class wrote by itself. A file has fewer than so many examples. */
+    static Serializable of(String name, LinkedHashMap<String, Serializable> fields, ArrayList<Serializable> written,
+            long mostExamples) {
+        Serializable known;
+        try {
+            known = name.startsWith(DataVecMetadata.PREFIX)
+                    ? DataVecMetadata.of(name, fields) : ofJdk(name, fields, written, mostExamples);
+        } catch (RuntimeException otherLayout) { // a known name with other fields is like any unknown class
+            known = null;
+        }
+        if (known != null) {
+            return known;
+        }
+        if (!written.isEmpty()) {
+            fields.put(WRITTEN, written);
+        }
+        return fields;
+    }
+
+    private static Serializable ofJdk(String name, LinkedHashMap<String, Serializable> fields,
+            ArrayList<Serializable> written, long mostExamples) {
+        switch (name) {
+            case "java.lang.Boolean":
+            case "java.lang.Character":
+            case "java.lang.Byte":
+            case "java.lang.Short":
+            case "java.lang.Integer":
+            case "java.lang.Long":
+            case "java.lang.Float":
+            case "java.lang.Double":
+                return fields.get("value");
+            case "java.net.URI":
+                return URI.create((String) fields.get("string"));
+            case "java.io.File":
+                return new File((String) fields.get("path"));
+            case "java.util.UUID":
+                return new UUID((Long) fields.get("mostSigBits"), (Long) fields.get("leastSigBits"));
+            case "java.util.ArrayList":
+            case "java.util.LinkedList":
+            case "java.util.ArrayDeque":
+            case "java.util.HashSet":
+            case "java.util.LinkedHashSet":
+            case "java.util.concurrent.CopyOnWriteArrayList":
+            case "java.util.Collections$EmptyList":
+                return written;
+            case "java.util.Arrays$ArrayList":
+                return fields.get("a");
+            case "java.util.Vector":
+                ArrayList<?> slots = (ArrayList<?>) fields.get("elementData");
+                slots.subList((Integer) fields.get("elementCount"), slots.size()).clear();
+                return slots;
+            case "java.util.Collections$SingletonList":
+                return new ArrayList<>(Collections.singletonList(fields.get("element")));
+            case "java.util.Collections$CopiesList":
+                int copies = (Integer) fields.get("n");
+                return copies > mostExamples ? null : (Serializable) Collections.nCopies(copies, fields.get("element"));
+            case "java.util.Collections$UnmodifiableList":
+            case "java.util.Collections$SynchronizedList":
+                return fields.get("c");
+            case "com.google.common.collect.ImmutableList$SerializedForm":
+            case "org.nd4j.shade.guava.collect.ImmutableList$SerializedForm":
+                return fields.get("elements");
+            case "java.util.CollSer":
+                return ((Integer) fields.get("tag") & 0xFF) == IMMUTABLE_MAP ? map(written) : written;
+            case "java.util.HashMap":
+            case "java.util.LinkedHashMap":
+            case "java.util.TreeMap":
+            case "java.util.Hashtable":
+                return map(written);
+            default:
+                return null;
+        }
+    }
+
+    /** Null unless the keys are plain, since hashing nested lists that share their entries can take for ever. */
+    private static Serializable map(List<Serializable> keysAndValues) {
+        LinkedHashMap<Serializable, Serializable> map = new LinkedHashMap<>();
+        for (int at = 0; at < keysAndValues.size(); at += 2) {
+            Serializable key = keysAndValues.get(at);
+            if (!(key instanceof String || key instanceof Number)) {
+                return null;
+            }
+            map.put(key, keysAndValues.get(at + 1));
+        }
+        return map;
+    }
+}

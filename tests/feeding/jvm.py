@@ -1,0 +1,55 @@
+"""Asks the Java class Batches for epochs, in one JVM for each release."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import dl4j_dataset as dl
+import real_dl4j
+
+
+class Refused(Exception):
+    """Java threw one of the exceptions that Batches promises."""
+
+
+class Feeder:
+    def __init__(self, release, folder):
+        self.release, self._folder, self._asked = release, folder, 0
+        self.answer = {}
+        with (folder / "jvm.log").open("w") as log:
+            self._process = subprocess.Popen(
+                real_dl4j.command("feeding.Feed", release),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env={**os.environ, "OMP_NUM_THREADS": "1"},
+                encoding="utf-8",
+            )
+
+    def close(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def log(self):
+        return (self._folder / "jvm.log").read_text("utf-8")
+
+    def epochs(self, source, epochs, **request):
+        """The batches of each epoch, as DL4J saved them."""
+        self._asked += 1
+        out = self._folder / str(self._asked)
+        request |= {"source": Path(source).resolve(), "out": out, "epochs": epochs}
+        print(json.dumps(request, default=os.fspath), file=self._process.stdin, flush=True)
+        line = next((line for line in self._process.stdout if line.startswith("answer ")), None)
+        assert line, self.log()
+        self.answer = json.loads(line.removeprefix("answer "))
+        if "refused" in self.answer:
+            raise Refused(self.answer["refused"])
+        return [batches_in(out / str(epoch)) for epoch in range(epochs)]
+
+    def batches(self, source, **request):
+        return self.epochs(source, 1, **request)[0]
+
+
+def batches_in(folder):
+    return [dl.load(Path(folder, f"dataset-{index}.bin")) for index in range(len(os.listdir(folder)))]
