@@ -1,4 +1,3 @@
-// From dl4j-dataset, under the Apache License 2.0.
 package dl4jdataset;
 
 import java.util.ArrayList;
