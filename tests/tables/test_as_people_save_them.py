@@ -53,7 +53,6 @@ SAME = {
     "UTF-8 mark before a quote": codecs.BOM_UTF8 + QUOTED.encode(),
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "UTF-32": CLEAN.encode("utf-32"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "accents apart": unicodedata.normalize("NFD", CLEAN),
@@ -188,10 +187,29 @@ def test_a_class_may_be_called_total(tmp_path):
     ("encoding", "word"), [("cp1251", "кошка"), ("shift_jis", "ねこ"), ("gbk", "中国"), ("cp949", "고양이")]
 )
 def test_other_encodings_are_not_guessed(tmp_path, encoding, word):
-    content = f"x,y\n1,{word}\n".encode(encoding)
+    content = ("x,y\n" + f"1,{word}\n" * 3).encode(encoding)
     with pytest.raises(FormatError, match="line 2: .*--encoding"):
         read(tmp_path, content)
-    assert read(tmp_path, content, encoding=encoding)["y"] == [word]
+    assert read(tmp_path, content, encoding=encoding)["y"] == [word] * 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", [CLEAN, "x\n1\n2\n"])
+def test_utf16_without_its_mark_needs_its_name(tmp_path, text, encoding):
+    with pytest.raises(FormatError, match="--encoding.*utf-16-le"):
+        read(tmp_path, text.encode(encoding))
+    assert read(tmp_path, text.encode(encoding), encoding=encoding) == read(tmp_path, text)
+
+
+@pytest.mark.parametrize("sign", ["€", "°", "½", "±", "×", "✓", "α", "№", "™"])
+def test_a_column_of_signs_stays_utf8(tmp_path, sign):
+    for rows in (1, 3, 60):
+        assert read(tmp_path, "x,y\n" + f"1,{sign}\n" * rows)["y"] == [sign] * rows
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_mark_counts_for_more_than_the_named_encoding(tmp_path, encoding):
+    assert read(tmp_path, CLEAN.encode(encoding), encoding="cp1251") == EXPECTED
 
 
 def test_a_windows_letter_far_down(tmp_path):

@@ -124,7 +124,7 @@ NO_TABLES = {
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
     "gzip file is cut short": gzip.compress(MANY.encode())[:-20],
     "gzip file is damaged": gzip.compress(MANY.encode())[:-8] + bytes(8),
-    "damaged or cut short, name its encoding": MANY.encode("utf-16")[:-1],
+    "damaged or cut short, name its encoding": (MANY * 50).encode("utf-16")[:-1],
     "line 3: this is not utf-8 text; unless the file is damaged or cut short": "x,y\n1,é\n2,é".encode()[:-1],
 }
 

@@ -12,8 +12,8 @@ from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._sources.cells import CellReader
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._sources.table import CellTable, Converted, Origins, Storage
-from dl4j_dataset._sources.text.decoding import Decoder
-from dl4j_dataset._sources.text.file import MAX_ROW_BYTES, TableFile
+from dl4j_dataset._sources.text.decoding import Decoder, encoding_hint
+from dl4j_dataset._sources.text.file import MAX_ROW_BYTES, TableFile, has_many_nuls
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset.errors import FormatError
 
@@ -97,6 +97,8 @@ class TextFiles(FileTable):
             for piece, _ in pieces:
                 if len(text := text + piece) > MAX_ROW_BYTES:
                     raise FormatError(f"a text is longer than the limit of {MAX_ROW_BYTES >> 20} MB", place=path)
+        if has_many_nuls(text):
+            raise FormatError(f"this is binary data; if it is text, {encoding_hint()}", place=path)
         if decoder.notes and (note := f"some files are {decoder.notes[0]}") not in self.notes:
             self.notes = [*self.notes, note]
         return text

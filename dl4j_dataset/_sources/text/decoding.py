@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import math
-import re
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import cached_property
@@ -17,17 +15,14 @@ from dl4j_dataset.errors import FormatError
 Pieces: TypeAlias = "Generator[tuple[bytes, int]]"  # each with the number of stored bytes read so far
 
 _SAMPLE_BYTES = 1 << 16
-_TELLING = re.compile(rb"[^\x01-\x7f]")  # plain ASCII is the same in every encoding of one byte, and in UTF-8
-# Nearly any bytes decode as Windows-1252. Runs of accented signs, or the Ã© of damaged UTF-8, show that it is wrong.
-_GIBBERISH = re.compile(rb"[\x80-\xff]{4}|(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,3}(?![A-Za-z])|\xc3[\xa0-\xbc]")
+_CANDIDATES = ["utf_8", "utf_16", "utf_32", "cp1252"]  # with more, real Western files are misread
 
 
 class Decoder:
     """`given` is the encoding that the user names, and `earlier` that of the training file."""
 
     def __init__(self, name: str, stored: Callable[[int], Pieces], given: str | None, earlier: str | None) -> None:
-        self._name, self._stored, self._given = name, stored, given
-        self._legacy = codecs.lookup(earlier or "cp1252").name
+        self._name, self._stored, self._given, self._earlier = name, stored, given, earlier
         self.notes: list[str] = []
 
     def pieces(self, size: int) -> Pieces:
@@ -35,7 +30,7 @@ class Decoder:
         try:
             with closing(self._stored(size)) as pieces:
                 for index, (piece, done) in enumerate(pieces):
-                    if decoder is None and not self._given and piece.isascii() and b"\0" not in piece:
+                    if decoder is None and not self._given and piece.isascii():
                         yield piece, done
                         continue
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
@@ -53,43 +48,32 @@ class Decoder:
 
     @cached_property
     def encoding(self) -> str:
-        """The first bytes that are not plain ASCII decide. A byte-order mark counts for more than what is given."""
+        """The first bytes that are not plain ASCII decide. A byte-order mark counts for more than what is named."""
+        with closing(self._stored(_SAMPLE_BYTES)) as pieces:
+            sample = next((piece for piece, _ in pieces if self._given or not piece.isascii()), b"")
+        # The library judges by looks, and so would take valid UTF-8 with many signs such as € for Windows-1252.
+        if not self._given and _is_utf8(sample):
+            return "utf-8"
         from charset_normalizer import from_bytes
 
-        sample, is_start = self._sample()
-        wide = ["utf_16_le", "utf_16_be"] if is_start and 4 * sample.count(0) > len(sample) else []
-        matches = from_bytes(
-            sample,
-            cp_isolation=["utf_16", "utf_32", *(wide or ["utf_8", self._legacy])],
-            threshold=math.inf,  # a column of symbols is chaos to it, so valid UTF-8 must not be judged by looks
-            preemptive_behaviour=False,
-        )
-        match = min(matches, key=lambda one: (not one.bom, one.encoding != "utf_8", one.chaos), default=None)
-        if self._given and not (match and match.bom):
-            return self._given
-        if match is None or (match.encoding == "cp1252" and _GIBBERISH.search(sample)):
-            return "utf-8"  # which then fails, at the line to name
-        name = codecs.lookup(match.encoding).name
-        if name != "utf-8":
+        match = from_bytes(sample, cp_isolation=_CANDIDATES, preemptive_behaviour=False).best()
+        named = self._given or self._earlier
+        name = named or "utf-8"  # which fails where nothing fits, at the line to name
+        if match and (match.bom or not named):
+            name = codecs.lookup(match.encoding).name
+        if name not in ("utf-8", self._given):
             shown = "Windows-1252" if name == "cp1252" else name.upper()
             self.notes.append(f"read as {shown}, since it is not UTF-8 ({option('encoding')})")
         return name
 
-    def _sample(self) -> tuple[bytes, bool]:
-        """Also whether it starts the file."""
-        with closing(self._stored(_SAMPLE_BYTES)) as pieces:
-            for index, (piece, _) in enumerate(pieces):
-                if found := _TELLING.search(piece):
-                    start = max(0, found.start() - 1024) // 4 * 4
-                    more = next(pieces, (b"", 0))[0]
-                    sample = (piece[start:] + more)[:_SAMPLE_BYTES]
-                    while len(more) > start and not sample[-2:].isascii():  # so that no character is cut in two
-                        sample = sample[:-4]
-                    return sample, not (index or start)
-                if self._given:
-                    break
-        return b"", False
+
+def _is_utf8(sample: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(sample)  # whose last character may be cut
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def encoding_hint() -> str:
-    return f"name its encoding with {option('encoding')}, such as cp1250, cp1251, shift_jis or gbk"
+    return f"name its encoding with {option('encoding')}, such as cp1252, cp1251, shift_jis, gbk or utf-16-le"

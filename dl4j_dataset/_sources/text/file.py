@@ -172,4 +172,9 @@ def line_ends(data: bytes) -> Array:
 
 def _is_binary(head: bytes) -> bool:
     controls = len(head) - len(head.translate(None, _CONTROLS))
-    return head.startswith(b"\0") or controls > len(head) / 100
+    return head.startswith(b"\0") or controls > len(head) / 100 or has_many_nuls(head)
+
+
+def has_many_nuls(data: bytes) -> bool:
+    """As UTF-16 without its mark has, which is also valid UTF-8."""
+    return 3 * data.count(0) > len(data)
