@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-import numpy as np
-
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.wording import flag, is_command
 from dl4j_dataset.errors import OptionError
 
@@ -60,22 +59,28 @@ class Option(Generic[Given, Kept]):
     def _kept(self, value: Any) -> Any:
         if self.keep:
             value = self.keep(value)
-        if self.choices and value not in self.choices:
-            raise self.refusal(f"takes {', '.join(map(str, self.choices))}; not {value!r}")
-        if self.least is None:
-            return value
-        if not isinstance(value, (int, np.integer)):
-            raise self.refusal(f"takes a whole number, not {value!r}")
-        if value < self.least:
-            raise self.refusal(f"must be at least {self.least}, not {value}")
-        return int(value)
+        try:
+            return self._checked(_spelled(self.name), value)
+        except OptionError as error:
+            error.option = self.name  # the keyword, also where the message names the flag
+            raise
 
-    def refusal(self, problem: str) -> OptionError:
-        return refusal(self.name, problem)
+    def _checked(self, name: str, value: Any) -> Any:
+        if self.metavar is None:
+            return checks.switch(name, value)
+        if self.choices:
+            return checks.choice(name, value, *self.choices)
+        if self.least is not None:
+            return checks.integer(name, value, self.least)
+        return value
 
 
 def refusal(keyword: str, problem: str) -> OptionError:
-    return OptionError(f"{flag(keyword) if is_command() else keyword} {problem}", option=keyword)
+    return OptionError(f"{_spelled(keyword)} {problem}", option=keyword)
+
+
+def _spelled(keyword: str) -> str:
+    return flag(keyword) if is_command() else keyword
 
 
 def declared(kind: type) -> dict[str, Option[Any, Any]]:
@@ -109,8 +114,9 @@ def as_flags(kind: type, keywords: Mapping[str, Any]) -> list[str]:
 
 def from_keywords(kind: Callable[..., Result], keywords: Mapping[str, Any]) -> Result:
     known = inspect.signature(kind).parameters
-    for name in keywords.keys() - known.keys():
-        raise TypeError(f"there is no option {name!r}{did_you_mean(name, known)}")
+    for name in keywords:
+        if name not in known:
+            raise checks.OptionTypeError(f"there is no option {name!r}{did_you_mean(name, known)}")
     return kind(**keywords)
 
 

@@ -55,14 +55,14 @@ def flag(keyword: str) -> str:
 
 
 def option(keyword: str, value: object = None) -> str:
-    """`--missing drop` for a user of the command, and `missing="drop"` for a Python caller."""
+    """`--missing drop` for a user of the command, and `missing="drop"` for a Python caller. Both are safe to paste."""
     if not is_command():
         if value is None:
             return f"{keyword}="
         return f"{keyword}={json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)}"
     if value is False:
         return flag(f"no_{keyword}")
-    return flag(keyword) if value is None or value is True else f"{flag(keyword)} {value}"
+    return flag(keyword) if value is None or value is True else command_line([flag(keyword), str(value)])
 
 
 def command_line(words: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._check.batch import blank
 from dl4j_dataset._check.csv_text import Text, read_text
 from dl4j_dataset._check.findings import Fault, Faults, Report
@@ -37,10 +38,9 @@ class Reading:
     skip_rows: int = 0
 
     def __post_init__(self) -> None:
-        if self.align_labels not in ("start", "end", "equal", None):
-            raise ValueError(f"align_labels must be 'start', 'end' or 'equal', not {self.align_labels!r}")
-        if self.skip_rows < 0 or (self.num_classes is not None and self.num_classes < 1):
-            raise ValueError("num_classes must be at least 1, and skip_rows at least 0")
+        checks.choice("align_labels", self.align_labels, "start", "end", "equal", None)
+        checks.whole("num_classes", self.num_classes, 1)
+        checks.integer("skip_rows", self.skip_rows, 0)
 
 
 class _Sequence(NamedTuple):

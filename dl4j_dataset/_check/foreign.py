@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import shlex
-import subprocess
 
+from dl4j_dataset._base.wording import command_line
 from dl4j_dataset._check.findings import Fault
 from dl4j_dataset._check.model import is_model
 from dl4j_dataset._codec.kinds import Content, foreign_kind
@@ -23,7 +22,7 @@ def explained(fault: Fault, start: bytes, file: StoredFile, title: str, place: s
             return fault
         return fault._replace(fix=f"If it was a batch, save or copy it again. Else {_convert(title, label=False)}")
     if is_model(file.path):
-        fix = f"Name the data, and pass this file as the model: dl4j-dataset check DATA --model {_word(title)}"
+        fix = f"Name the data, and pass this file as the model: dl4j-dataset check DATA --model {command_line([title])}"
         return fault._replace(problem="It is a model, not data.", fix=fix)
     if is_companion(file.path.replace(os.sep, "/")) and file.path.endswith(RECIPE):
         return fault._replace(problem="It is a recipe, not data.", fix="Name the batches that it describes.")
@@ -42,9 +41,5 @@ def explained(fault: Fault, start: bytes, file: StoredFile, title: str, place: s
 
 
 def _convert(source: str, *, label: bool) -> str:
-    command = f"dl4j-dataset convert {_word(source)} OUT --batch-size 32{' --label COLUMN' if label else ''}"
+    command = f"dl4j-dataset convert {command_line([source])} OUT --batch-size 32{' --label COLUMN' if label else ''}"
     return f"convert it, and check the result: {command}"
-
-
-def _word(path: str) -> str:
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(path)

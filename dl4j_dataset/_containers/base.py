@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import io
-import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.kinds import Kind, expect
 from dl4j_dataset._codec.read_record import read_record
 from dl4j_dataset._codec.record import Record
@@ -76,7 +76,7 @@ class Container(JavaNames):
     def batches(self: C, size: int, *, drop_remainder: bool = False) -> list[C]:
         """Views of `size` examples each, in order. The last may be shorter."""
         size = checked_batch_size(size)
-        stop = self._length - self._length % size if drop_remainder else self._length
+        stop = self._length - self._length % size if checks.switch("drop_remainder", drop_remainder) else self._length
         return [self[start : start + size] for start in range(0, stop, size)]
 
     def shuffled(self: C, seed: int | np.random.Generator | None = None) -> C:
@@ -85,7 +85,8 @@ class Container(JavaNames):
 
     def sample(self: C, count: int, seed: int | np.random.Generator | None = None, *, replace: bool = False) -> C:
         """A copy of `count` random examples. With `replace`, one can be drawn more than once."""
-        if operator.index(count) < 0 or (count > self._length and not (replace and self._length)):
+        count, replace = checks.integer("count", count), checks.switch("replace", replace)
+        if count < 0 or (count > self._length and not (replace and self._length)):
             raise DataError(f"cannot draw {count:,} of {self._length:,} examples. Draw fewer, or pass replace=True")
         return self[np.random.default_rng(seed).choice(self._length, count, replace=replace)]
 

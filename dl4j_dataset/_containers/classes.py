@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import refuse_masked
@@ -185,8 +186,8 @@ def _is_whole(value: Any, classes: object) -> bool:
 
 def _given(classes: int | Iterable[Any]) -> Vocabulary:
     if isinstance(classes, str):
-        raise TypeError(f"classes must be a list or a number, not the string {classes!r}")
-    if not isinstance(classes, Iterable) and operator.index(classes) > _MOST_IDS:
+        raise checks.wrong_type("classes", "a list or a number", classes)
+    if not isinstance(classes, Iterable) and checks.integer("classes", classes) > _MOST_IDS:
         raise DataError(f"{classes:,} classes are too many for one-hot labels, whose limit is {_MOST_IDS:,}")
     names = [class_name(value) for value in (classes if isinstance(classes, Iterable) else range(classes))]
     if len(set(names)) != len(names):

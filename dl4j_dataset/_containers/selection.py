@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
@@ -48,9 +49,7 @@ def checked_range(start: int, stop: int, length: int) -> slice:
 
 
 def checked_batch_size(size: int) -> int:
-    if operator.index(size) < 1:
-        raise ValueError(f"a batch size must be at least 1, not {size}")
-    return operator.index(size)
+    return checks.integer("a batch size", size, 1)
 
 
 def select(record: Record[Array], picks: slice | Array, length: int) -> Record[Array]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import heapq
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.java_names import Split
 from dl4j_dataset.errors import DataError, ShapeError
@@ -23,7 +23,7 @@ def training_count(train: float, length: int) -> int:
             raise ValueError(f"the training fraction must lie between 0 and 1, not {train}")
         count = max(1, int(train * length))
     else:
-        count = operator.index(train)
+        count = checks.integer("train", train)
     if not 0 < count < length:
         raise DataError(f"cannot train on {count:,} of {length:,} examples: each side of a split needs at least one")
     return count
@@ -74,7 +74,7 @@ def fold_numbers(
     """The fold that tests each example. With none of the last three, they are those of DL4J's KFoldIterator."""
     if classes is not None and groups is not None:
         raise ValueError("folds can be stratified or by group, not both")
-    if not 2 <= operator.index(count) <= length:
+    if not 2 <= checks.integer("the number of folds", count) <= length:
         raise DataError(f"cannot make {count:,} folds of {length:,} examples: it takes 2 or more, each with an example")
     if groups is not None:
         return _grouped_folds(_group_numbers(groups, length, generator), count)

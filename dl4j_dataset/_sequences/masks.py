@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import as_array
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import real_steps, steps_first
-from dl4j_dataset._sequences.options import Side, at_least, require_choice
+from dl4j_dataset._sequences.options import Side
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset.errors import DataError, ShapeError
 
@@ -22,11 +23,11 @@ def mask_from_lengths(
     lengths: ArrayLike, steps: int | None = None, *, pad_side: Side = "right", dtype: DTypeLike = "float32"
 ) -> Array:
     """Ones for each example's real steps. `steps` is the padded length, by default the longest."""
-    require_choice("pad_side", pad_side, "right", "left")
+    checks.choice("pad_side", pad_side, "right", "left")
     counts = np.asarray(lengths)
     if counts.ndim != 1 or counts.dtype.kind not in "iuf":
         raise ShapeError(f"lengths must be one number for each example, not {counts.dtype}{list(counts.shape)}")
-    most = np.inf if steps is None else at_least(0, "steps", steps)
+    most = np.inf if steps is None else checks.integer("steps", steps, 0)
     if (bad := ~np.isfinite(counts) | (counts < 0) | (counts > most) | (counts != np.floor(counts))).any():
         limit = "" if steps is None else f" to the padded length, {steps}"
         raise DataError(f"lengths[{bad.argmax()}] is {counts[bad.argmax()]}, but must be a whole number from 0{limit}")
@@ -52,7 +53,7 @@ def last_step_mask(mask: ArrayLike) -> Array:
 def first_steps_mask(mask: ArrayLike, count: int) -> Array:
     """The mask with only each example's first `count` real steps left."""
     given = _as_mask(mask)
-    result: Array = given * (np.cumsum(given != 0, axis=1) <= at_least(0, "count", count))
+    result: Array = given * (np.cumsum(given != 0, axis=1) <= checks.integer("count", count, 0))
     return result
 
 

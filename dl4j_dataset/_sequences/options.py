@@ -1,12 +1,13 @@
-"""The options that the makers share, and their checks."""
+"""The options that the makers share."""
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset.errors import OptionError
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -37,16 +38,5 @@ class PadOptions(PaddingOptions, total=False):
 
 def classes_from(num_classes: int | None, classes: Iterable[Any] | None) -> Classes:
     if num_classes is not None and classes is not None:
-        raise ValueError("pass num_classes for ids from 0 or classes for a list of them, not both")
-    return classes if num_classes is None else at_least(1, "num_classes", num_classes)
-
-
-def require_choice(name: str, value: object, *choices: str | None) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-def at_least(least: int, name: str, value: int) -> int:
-    if operator.index(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
-    return operator.index(value)
+        raise OptionError("pass num_classes for ids from 0 or classes for a list of them, not both")
+    return classes if num_classes is None else checks.integer("num_classes", num_classes, 1)

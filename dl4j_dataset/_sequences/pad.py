@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
@@ -14,7 +15,7 @@ from dl4j_dataset._containers.classes import one_hot
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._sequences.labels import read_labels
-from dl4j_dataset._sequences.options import LabelsPer, Side, at_least, classes_from, require_choice
+from dl4j_dataset._sequences.options import LabelsPer, Side, classes_from
 from dl4j_dataset._sequences.placing import place, place_labels
 from dl4j_dataset._sequences.ragged import Ragged, as_ragged
 from dl4j_dataset.errors import DataError, ShapeError
@@ -65,14 +66,15 @@ def pad(
         dtype: That of every array, masks too.
         metadata: One value for each example.
     """
-    require_choice("align_labels", align_labels, "start", "end", "equal")
-    require_choice("labels_per", labels_per, "sequence", "step", None)
-    require_choice("truncate", truncate, "start", "end")
-    require_choice("pad_side", pad_side, "right", "left")
+    checks.choice("align_labels", align_labels, "start", "end", "equal")
+    checks.choice("labels_per", labels_per, "sequence", "step", None)
+    checks.switch("labels_2d", labels_2d)
+    checks.choice("truncate", truncate, "start", "end")
+    checks.choice("pad_side", pad_side, "right", "left")
     channels_last, wanted = is_channels_last(layout), classes_from(num_classes, classes)
-    least = 1 if min_length is None else at_least(1, "min_length", min_length)
+    least = 1 if min_length is None else checks.integer("min_length", min_length, 1)
     if max_length is not None:
-        at_least(least, "max_length", max_length)
+        checks.integer("max_length", max_length, least)
     if labels is None and wanted is not None:
         raise DataError("classes are given, but no labels")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import to_ndarray
@@ -14,7 +15,7 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import steps_first
 from dl4j_dataset._sequences.labels import STATE_LABELS_PER
 from dl4j_dataset._sequences.masks import mask_from_lengths
-from dl4j_dataset._sequences.options import LabelsPer, PadOptions, Side, require_choice
+from dl4j_dataset._sequences.options import LabelsPer, PadOptions, Side
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset._sequences.ragged import Ragged, as_items
 from dl4j_dataset.errors import DataError, ShapeError
@@ -43,7 +44,7 @@ def from_padded(
     `from_side` is where their padding is; Keras pads on the "left". Labels of rank 3, or with labels_per="step", are
     padded in the same way, and have the features' lengths unless `label_lengths` is given.
     """
-    require_choice("from_side", from_side, "right", "left")
+    checks.choice("from_side", from_side, "right", "left")
 
     def real(array: Array, counts: ArrayLike, name: str) -> Ragged:
         if array.ndim not in (2, 3):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
@@ -15,7 +16,6 @@ from dl4j_dataset._containers.masks import real_steps, steps_first
 from dl4j_dataset._containers.selection import checked_batch_size, select
 from dl4j_dataset._sequences.forms import features_of
 from dl4j_dataset._sequences.masks import ends
-from dl4j_dataset._sequences.options import at_least
 from dl4j_dataset._sequences.ragged import runs
 from dl4j_dataset.errors import ShapeError, warn
 
@@ -68,7 +68,7 @@ def segments(data: DataSet, length: int, *, drop_remainder: bool = False, layout
 
     The label of a step goes with it; a sequence's one label, and its metadata, go to each of its pieces.
     """
-    length = at_least(1, "length", length)
+    length = checks.integer("length", length, 1)
     inputs, *outputs = _real(data, layout)
     if outputs and outputs[0].shape != inputs.shape:
         raise ShapeError("the features and the labels differ in their number of steps, so they cannot be cut together")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers, to_ndarray
@@ -18,7 +19,7 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import steps_first
 from dl4j_dataset._containers.splits import training_count
 from dl4j_dataset._sequences.labels import has_names
-from dl4j_dataset._sequences.options import LabelsPer, at_least, classes_from, require_choice
+from dl4j_dataset._sequences.options import LabelsPer, classes_from
 from dl4j_dataset.errors import DataError, ShapeError
 
 if TYPE_CHECKING:
@@ -81,13 +82,13 @@ def split_windows(
 
 def window_starts(steps: int, window: int, stride: int, horizon: int, name: str = "the series") -> range:
     """The first step of each window."""
-    needed = at_least(1, "window", window) + at_least(0, "horizon", horizon)
+    needed = checks.integer("window", window, 1) + checks.integer("horizon", horizon, 0)
     if steps < needed:
         raise DataError(
             f"{name} has {steps:,} steps, but a window of {window:,} with a horizon of {horizon:,} needs {needed:,}. "
             "Use a shorter window, or more data"
         )
-    return range(0, steps - needed + 1, at_least(1, "stride", stride))
+    return range(0, steps - needed + 1, checks.integer("stride", stride, 1))
 
 
 @dataclass
@@ -107,8 +108,8 @@ class _Series:
     dtype: DTypeLike = "float32"
 
     def __post_init__(self) -> None:
-        require_choice("labels_per", self.labels_per, "sequence", "step")
-        if self.labels_2d and self.labels_per == "step":
+        checks.choice("labels_per", self.labels_per, "sequence", "step")
+        if checks.switch("labels_2d", self.labels_2d) and self.labels_per == "step":
             raise ValueError("labels_2d holds one label for each window, so labels_per cannot be 'step'")
         self.values = _rows(self.series, self.dtype, "the series")
         self.outputs, self.names = self._outputs_and_names()

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.options import Option, declared, given, refusal
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import DTYPES
@@ -40,17 +41,17 @@ def _keys(given: Any) -> tuple[Any, ...]:
 def key_of(given: Any) -> Any:
     if isinstance(given, (str, os.PathLike)):
         return os.fspath(given)
-    if not isinstance(given, (int, np.integer)):
-        raise TypeError(f"expected a name or a whole number, not {given!r}")
+    if isinstance(given, bool) or not isinstance(given, (int, np.integer)):
+        raise checks.wrong_type("a column", "a name or a whole number", given)
     return int(given)
 
 
 def _names(given: Any, what: str = "classes") -> tuple[str, ...]:
     if isinstance(given, str):
-        raise TypeError(f"{what} must be a list or a number, not the string {given!r}")
-    if not isinstance(given, Iterable) and not (isinstance(given, (int, np.integer)) and 1 <= given <= MOST_CLASSES):
-        raise OptionError(f"the number of {what} must be from 1 to {MOST_CLASSES:,}, not {given}")
-    return tuple(map(class_name, given if isinstance(given, Iterable) else range(given)))
+        raise checks.wrong_type(what, "a list or a number", given)
+    if not isinstance(given, Iterable):
+        given = range(checks.integer(f"the number of {what}", given, 1, MOST_CLASSES))
+    return tuple(map(class_name, given))
 
 
 def _categories(given: Any) -> dict[Key, tuple[str, ...]]:
@@ -77,7 +78,7 @@ def _image_size(given: Any) -> tuple[int, ...]:
     sides = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     if len(sides) > 2 or not all(isinstance(side, (int, np.integer)) and 1 <= side <= 8192 for side in sides):
         raise refusal("image_size", f"takes a height and a width from 1 to 8192, such as 28x28; not {given!r}")
-    return tuple(map(int, (sides * 2)[:2]))
+    return tuple(checks.integer("image_size", side) for side in (sides * 2)[:2])
 
 
 class InMemory:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet, splits
@@ -94,6 +95,7 @@ class SavedData(Saved):
         drop_remainder: bool = False,
     ) -> Batches:
         """Batches of `size` examples, read as they are iterated. With `shuffle`, each iteration has a new order."""
+        shuffle, drop_remainder = checks.switch("shuffle", shuffle), checks.switch("drop_remainder", drop_remainder)
         if seed is not None and not shuffle:
             raise ValueError("a seed does nothing without shuffle=True")
         return Batches(self, size, np.random.default_rng(seed) if shuffle else None, drop_remainder)

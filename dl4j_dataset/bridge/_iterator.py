@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import inspect
-import operator
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
@@ -46,8 +46,7 @@ def as_iterator(
     A Python thread reads and copies up to `prefetch` batches ahead. With 0, the thread that trains does that itself,
     as it always does for a list, a tuple or a lone DataSet.
     """
-    if operator.index(prefetch) < 0:
-        raise ValueError(f"prefetch must be 0 or more, not {prefetch}")
+    prefetch = checks.integer("prefetch", prefetch, 0)
     size = None if batch_size is None else checked_batch_size(batch_size)
     is_channels_last(layout)
     ensure_started()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
@@ -77,8 +77,7 @@ class ImageScaler(Normalizer):
     """
 
     def __init__(self, low: float = 0, high: float = 1, *, bits: int = 8, fit_labels: bool = False) -> None:
-        if not 1 <= operator.index(bits) <= 32:
-            raise ValueError(f"bits must be from 1 to 32, not {bits}")
+        bits = checks.integer("bits", bits, 1, 32)
         rule = Pixels(*_checked_range(low, high), 2.0**bits - 1)
         self._scaling = Scaling(Side(rule), Side(rule if fit_labels else None), multi=False)
 

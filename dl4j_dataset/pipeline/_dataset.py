@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.extras import load_arrow
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Node
@@ -72,23 +73,23 @@ class Dataset(Readable):
         for function in functions:
             if not callable(function):
                 raise ValueError(f"operations must be callable, not {type(function).__name__}")
-        inputs = _arguments.optional_names("input_columns", input_columns)
-        outputs = _arguments.optional_names("output_columns", output_columns)
+        inputs = _conventions.optional_names("input_columns", input_columns)
+        outputs = _conventions.optional_names("output_columns", output_columns)
         workers = Workers.parse(num_parallel_workers, python_multiprocessing, max_rowsize)
-        workers = replace(workers, own_generators=_arguments.flag("rng", rng))
+        workers = replace(workers, own_generators=checks.switch("rng", rng))
         return self._then(Map(self._node, functions, inputs, outputs, workers))
 
     def filter(
         self, predicate: Function, input_columns: Columns = None, num_parallel_workers: int | None = None
     ) -> Self:
         """Keep the rows for which `predicate`, given some columns (by default all), is true."""
-        inputs = _arguments.optional_names("input_columns", input_columns)
+        inputs = _conventions.optional_names("input_columns", input_columns)
         workers = Workers.parse(num_parallel_workers)
-        return self._then(Filter(self._node, _arguments.function("predicate", predicate), inputs, workers))
+        return self._then(Filter(self._node, checks.function("predicate", predicate), inputs, workers))
 
     def shuffle(self, buffer_size: int) -> Self:
         """Mix the rows through a sliding buffer, anew each epoch. One as large as the dataset mixes them fully."""
-        return self._then(Shuffle(self._node, _arguments.integer("buffer_size", buffer_size, 2)))
+        return self._then(Shuffle(self._node, checks.integer("buffer_size", buffer_size, 2)))
 
     def batch(
         self,
@@ -107,17 +108,17 @@ class Dataset(Readable):
         `per_batch_map` is given a list of values for each input column (by default all) and then a BatchInfo. It
         returns a tuple with, for each output, a list to stack or a finished array. The workers are for it alone.
         """
-        batch = Batch(self._node, _batch_size(batch_size), _arguments.flag("drop_remainder", drop_remainder), None)
-        inputs = _arguments.optional_names("input_columns", input_columns)
-        outputs = _arguments.optional_names("output_columns", output_columns)
+        batch = Batch(self._node, _batch_size(batch_size), checks.switch("drop_remainder", drop_remainder), None)
+        inputs = _conventions.optional_names("input_columns", input_columns)
+        outputs = _conventions.optional_names("output_columns", output_columns)
         workers = Workers.parse(num_parallel_workers, python_multiprocessing, max_rowsize)
         if per_batch_map is None:
             if inputs or outputs:
                 raise ValueError("input_columns and output_columns are for per_batch_map, which is missing")
             return self._then(batch)
-        _arguments.function("per_batch_map", per_batch_map)
+        checks.function("per_batch_map", per_batch_map)
         if inputs:
-            _arguments.takes("per_batch_map", per_batch_map, len(inputs) + 1, f"{inputs} and a BatchInfo")
+            _conventions.takes("per_batch_map", per_batch_map, len(inputs) + 1, f"{inputs} and a BatchInfo")
         return self._then(MappedBatch(batch, per_batch_map, inputs, outputs, workers))
 
     def padded_batch(
@@ -133,7 +134,7 @@ class Dataset(Readable):
         """
         Workers.parse(num_parallel_workers)
         paddings = None if pad_info is None else parse_pad_info(pad_info)
-        drop = _arguments.flag("drop_remainder", drop_remainder)
+        drop = checks.switch("drop_remainder", drop_remainder)
         return self._then(Batch(self._node, _batch_size(batch_size), drop, paddings))
 
     def bucket_batch_by_length(
@@ -151,29 +152,29 @@ class Dataset(Readable):
         `pad_info` is that of `padded_batch`, but None pads every column. `pad_to_bucket_boundary` makes each None
         extent in it the bucket's greatest length.
         """
-        columns = _arguments.names("column_names", _arguments.a_list("column_names", column_names))
+        columns = _conventions.names("column_names", _conventions.a_list("column_names", column_names))
         if element_length_function is not None:
-            _arguments.function("element_length_function", element_length_function)
+            checks.function("element_length_function", element_length_function)
         elif len(columns) > 1:
             raise ValueError("several column_names need an element_length_function")
         boundaries, sizes = bucket_limits(bucket_boundaries, bucket_batch_sizes)
         paddings = parse_pad_info({} if pad_info is None else pad_info)
-        to_boundary = _arguments.flag("pad_to_bucket_boundary", pad_to_bucket_boundary)
-        drop = _arguments.flag("drop_remainder", drop_remainder)
+        to_boundary = checks.switch("pad_to_bucket_boundary", pad_to_bucket_boundary)
+        drop = checks.switch("drop_remainder", drop_remainder)
         measure = element_length_function
         return self._then(Buckets(self._node, columns, boundaries, sizes, measure, paddings, to_boundary, drop))
 
     def repeat(self, count: int | None = None) -> Self:
         """Go through the rows `count` times in each epoch, shuffling anew each time. None or -1 is for ever."""
-        return self._then(Repeat(self._node, _arguments.count_or_all("count", count)))
+        return self._then(Repeat(self._node, _conventions.count_or_all("count", count)))
 
     def take(self, count: int = -1) -> Self:
         """The first `count` rows of each epoch; -1 is all."""
-        return self._then(Slice(self._node, 0, _arguments.count_or_all("count", count)))
+        return self._then(Slice(self._node, 0, _conventions.count_or_all("count", count)))
 
     def skip(self, count: int) -> Self:
         """All but the first `count` rows of each epoch."""
-        return self._then(Slice(self._node, _arguments.integer("count", count, 0), None))
+        return self._then(Slice(self._node, checks.integer("count", count, 0), None))
 
     def split(self, sizes: Sizes, randomize: bool = True) -> tuple[SampledDataset, ...]:
         """Parts of these sizes or fractions. A row is in one part only, and in the same one in every epoch.
@@ -181,7 +182,7 @@ class Dataset(Readable):
         Which rows go where depends on the seed alone. A stream is read through once, to count it.
         """
         listed = split_sizes(sizes)
-        randomize = _arguments.flag("randomize", randomize)
+        randomize = checks.switch("randomize", randomize)
         if any(step.shards for step in self._node.walk()):
             raise RuntimeError("a sharded dataset cannot be split: split first, then add_sampler(DistributedSampler)")
         self._node.names()
@@ -206,7 +207,7 @@ class Dataset(Readable):
 
     def flat_map(self, func: Callable[..., Dataset]) -> Self:
         """Call `func` on each row, now, and concatenate the datasets that it returns."""
-        _arguments.function("func", func)
+        checks.function("func", func)
         rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
         parts = [_dataset("the result of func", func(*row)) for row in rows]
         if not parts:
@@ -215,16 +216,19 @@ class Dataset(Readable):
 
     def apply(self, apply_func: Callable[[Self], Dataset]) -> Self:
         """`apply_func(self)`, to keep a chain of steps going."""
-        result = _arguments.function("apply_func", apply_func)(self)
+        result = checks.function("apply_func", apply_func)(self)
         return cast("Self", _dataset("the result of apply_func", result))
 
     def project(self, columns: str | list[str]) -> Self:
         """Only these columns, in this order."""
-        return self._then(Project(self._node, _arguments.names("columns", columns)))
+        return self._then(Project(self._node, _conventions.names("columns", columns)))
 
     def rename(self, input_columns: str | list[str], output_columns: str | list[str]) -> Self:
         """Rename columns all at once, so two can swap."""
-        old, new = _arguments.names("input_columns", input_columns), _arguments.names("output_columns", output_columns)
+        old, new = (
+            _conventions.names("input_columns", input_columns),
+            _conventions.names("output_columns", output_columns),
+        )
         if len(old) != len(new):
             raise ValueError(f"{len(old)} column(s) cannot take {len(new)} name(s)")
         return self._then(Rename(self._node, dict(zip(old, new, strict=True))))
@@ -291,8 +295,8 @@ class Dataset(Readable):
         """
         from dl4j_dataset.pipeline._emit import DataSets, Emit
 
-        size = None if batch_size is None else _arguments.integer("batch_size", batch_size, 1)
-        drop_remainder = _arguments.flag("drop_remainder", drop_remainder)
+        size = None if batch_size is None else checks.integer("batch_size", batch_size, 1)
+        drop_remainder = checks.switch("drop_remainder", drop_remainder)
         if drop_remainder and size is None:
             raise ValueError("drop_remainder needs a batch_size")
         choices = features, labels, features_mask, labels_mask, num_classes, classes
@@ -344,7 +348,7 @@ class ConcatDataset(Dataset):
 def zip_datasets(datasets: tuple[D, ...]) -> D:
     """The columns of two or more datasets, side by side, ending with the shortest."""
     if not isinstance(datasets, tuple):
-        raise _arguments.wrong_type("datasets", "a tuple", datasets)
+        raise checks.wrong_type("datasets", "a tuple", datasets)
     if len(datasets) < 2:
         raise ValueError("zip needs at least two datasets")
     _dataset("what is zipped", datasets[0])
@@ -353,20 +357,20 @@ def zip_datasets(datasets: tuple[D, ...]) -> D:
 
 def _dataset(name: str, value: object) -> Dataset:
     if not isinstance(value, Dataset):
-        raise _arguments.wrong_type(name, "a dataset", value)
+        raise checks.wrong_type(name, "a dataset", value)
     return value
 
 
 def _sampler(value: object) -> Sampler:
     if not isinstance(value, Sampler):
-        raise _arguments.wrong_type("new_sampler", "a Sampler (for indices, a SubsetSampler)", value)
+        raise checks.wrong_type("new_sampler", "a Sampler (for indices, a SubsetSampler)", value)
     return value
 
 
 def _batch_size(value: SupportsIndex | Function) -> int | Function:
     if callable(value):
-        _arguments.takes("a callable batch_size", value, 1, "one BatchInfo")
+        _conventions.takes("a callable batch_size", value, 1, "one BatchInfo")
         return value
-    if not isinstance(_arguments.plain(value), int):
-        raise _arguments.wrong_type("batch_size", "an int or a function", value)
-    return _arguments.count_or_all("batch_size", value) or -1
+    if not isinstance(checks.plain(value), int):
+        raise checks.wrong_type("batch_size", "an int or a function", value)
+    return _conventions.count_or_all("batch_size", value) or -1

@@ -12,7 +12,7 @@ from dl4j_dataset._containers.base import C
 from dl4j_dataset._sequences.options import LabelsPer, PaddingOptions
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset.errors import DataError, ShapeError, warn
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._assembly import Assembly, ByRecipe
 from dl4j_dataset.pipeline._chunks import Chunk, Column, joined, recut, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator
@@ -199,7 +199,7 @@ def _stated_sequences(sequences: object, roles: Roles) -> list[str] | None:
         return None
     if isinstance(sequences, bool):
         return [role.column for role in roles.features if sequences]
-    columns = _arguments.names("sequences", sequences)
+    columns = _conventions.names("sequences", sequences)
     if not set(columns) <= {role.column for role in roles.all}:
         raise ValueError(f"sequences must be among the features and labels, and is {columns}")
     return columns

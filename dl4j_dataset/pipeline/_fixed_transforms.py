@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset.errors import DataError
-from dl4j_dataset.pipeline import _arguments, _pictures
+from dl4j_dataset.pipeline import _pictures
 from dl4j_dataset.pipeline._chunks import Row
 from dl4j_dataset.pipeline._operations import Transform, array_of, only
 from dl4j_dataset.pipeline._pictures import Border, Box, Inter, Margins
@@ -37,7 +38,7 @@ class Decode(ImageTransform):
     """
 
     def __init__(self, to_pil: bool = False) -> None:
-        self.to_pil = _arguments.flag("to_pil", to_pil)
+        self.to_pil = checks.switch("to_pil", to_pil)
 
     def _on_row(self, values: Row, rng: Any) -> Row:
         pixels = decoded(only(values))

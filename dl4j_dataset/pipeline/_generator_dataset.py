@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset.errors import warn
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Indices
 from dl4j_dataset.pipeline._dataset import Dataset, SampledDataset
 from dl4j_dataset.pipeline._draws import Loan
@@ -48,7 +49,7 @@ class SourceDataset(SampledDataset):
 
     def __getitem__(self, index: int) -> Any:
         """The source's own item at this place of the sampler's order: that of the loop under way, if there is one."""
-        node, place = self._node, _arguments.integer("index", index)
+        node, place = self._node, checks.integer("index", index)
         if not isinstance(node, Sampled) or not isinstance(node.child, Table):
             raise RuntimeError("only a random-access source without a batch_sampler can be indexed")
         order = self._order(node)
@@ -107,7 +108,7 @@ class GeneratorDataset(SourceDataset):
         elif isinstance(source, zip):
             source = list(source)
         if not (hasattr(source, "__getitem__") or isinstance(source, Iterable) or callable(source)):
-            raise _arguments.wrong_type("source", "random-access, iterable or callable", source)
+            raise checks.wrong_type("source", "random-access, iterable or callable", source)
         if column_names is None and schema is None and holds_examples(source):
             column_names = part_names(source)
         names, types = _columns(column_names, column_types, schema)
@@ -122,29 +123,29 @@ class GeneratorDataset(SourceDataset):
                 raise ValueError("a stream cannot be sampled or sharded: that takes a source with __getitem__")
             if shuffle:
                 warn("shuffle=True cannot reorder a source without __getitem__. Use .shuffle(buffer_size)")
-            stream = (Replayed if _arguments.is_one_shot(source) else Stream)(source, names, types)
+            stream = (Replayed if _conventions.is_one_shot(source) else Stream)(source, names, types)
             node = Sampled(Slice(stream, 0, chosen.num_samples) if chosen.num_samples else stream)
         elif batch_sampler is None:
             node = Sampled(_table(source, names, types, workers), chosen)
         else:
             if any(option is not None for option in (shuffle, sampler, num_shards, num_samples)):
                 raise ValueError("batch_sampler gives its own order: leave out shuffle, sampler, shards, num_samples")
-            _arguments.iterable("batch_sampler", "an iterable of lists of indices", batch_sampler)
-            collate = None if collate_fn is None else _arguments.function("collate_fn", collate_fn)
+            checks.iterable("batch_sampler", "an iterable of lists of indices", batch_sampler)
+            collate = None if collate_fn is None else checks.function("collate_fn", collate_fn)
             node = BatchSampled(_table(source, names, types, workers), batch_sampler, collate)
         batches = None if batch_sampler is None else Name(batch_sampler)
         super().__init__(node, origin, **workers.options(), batch_sampler=batches, collate_fn=collate_fn)
 
 
 def _columns(column_names: object, column_types: object, schema: Any) -> tuple[list[str], Types]:
-    names = _arguments.optional_names("column_names", column_names)
+    names = _conventions.optional_names("column_names", column_names)
     types = None
     if column_types is not None:
-        listed = _arguments.a_list("column_types", column_types, may_be_empty=True)
+        listed = _conventions.a_list("column_types", column_types, may_be_empty=True)
         types = [None if entry is None else parse_type("each of column_types", entry) for entry in listed]
     if schema is not None:
         columns: list[Mapping[str, Any]] = list((schema if isinstance(schema, Schema) else Schema(schema)).columns)
-        return _arguments.names("the schema", [c["name"] for c in columns]), [c["type"] for c in columns]
+        return _conventions.names("the schema", [c["name"] for c in columns]), [c["type"] for c in columns]
     if names is None:
         raise ValueError("give column_names, or a schema")
     return names, types

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.wording import counted, listed
 from dl4j_dataset.errors import DataError, warn
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Indices, as_array
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
@@ -53,10 +54,10 @@ class ImageFolderDataset(SourceDataset):
         decrypt: Callable[[str], bytes] | None = None,
     ) -> None:
         folder = os.fspath(folder_of(dataset_dir))
-        endings = [] if extensions is None else _arguments.a_list("extensions", extensions, may_be_empty=True)
+        endings = [] if extensions is None else _conventions.a_list("extensions", extensions, may_be_empty=True)
         if not all(isinstance(ending, str) for ending in endings):
             raise TypeError(f"extensions must be a list such as ['.jpg'], not {extensions!r:.60}")
-        job = _ReadFiles(_arguments.flag("decode", decode), decrypt and _arguments.function("decrypt", decrypt))
+        job = _ReadFiles(checks.switch("decode", decode), decrypt and checks.function("decrypt", decrypt))
         workers = Workers.parse(num_parallel_workers)
         chosen = sampler_of_files(sampler, shuffle, num_samples, num_shards, shard_id)
         table = _ImageFiles(functools.partial(_list, folder, tuple(endings), _ids(class_indexing)), job, workers)
@@ -66,8 +67,8 @@ class ImageFolderDataset(SourceDataset):
 def _ids(class_indexing: object) -> dict[str, int]:
     given = {} if class_indexing is None else class_indexing
     if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
-        raise _arguments.wrong_type("class_indexing", "a dict from names of folders to ids", class_indexing)
-    return {name: _arguments.integer("each id of class_indexing", given[name], -(2**31), 2**31 - 1) for name in given}
+        raise checks.wrong_type("class_indexing", "a dict from names of folders to ids", class_indexing)
+    return {name: checks.integer("each id of class_indexing", given[name], -(2**31), 2**31 - 1) for name in given}
 
 
 class _Listing(NamedTuple):

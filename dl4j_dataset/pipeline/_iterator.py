@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, Generic, TypeVar
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
 from dl4j_dataset.pipeline._chunks import Row, rows_of
 from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
@@ -109,7 +109,7 @@ class EpochIterator(Generic[T]):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on at the row after the last one that an iterator of the same pipeline had given."""
-        state = {name: _arguments.plain(state[name]) for name in state} if isinstance(state, Mapping) else {}
+        state = {name: checks.plain(state[name]) for name in state} if isinstance(state, Mapping) else {}
         for name, kind in _STATE.items():
             value = state.get(name)
             if not isinstance(value, kind) or (name != "batch_size" and state[name] < 0):

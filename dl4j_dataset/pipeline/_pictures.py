@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.extras import need
-from dl4j_dataset.pipeline import _arguments
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._operations import array_of, require_numbers
 from dl4j_dataset.pipeline._rows import Unusable
@@ -62,53 +62,53 @@ class Box(NamedTuple):
 
 
 def items(name: str, given: object, *counts: int) -> list[Any]:
-    value = _arguments.plain(given)
+    value = checks.plain(given)
     if not isinstance(value, (list, tuple)) or len(value) not in counts:
         raise TypeError(f"{name} must be a tuple of {' or '.join(map(str, counts))} numbers, not {given!r:.60}")
     return list(value)
 
 
 def is_sequence(given: object) -> bool:
-    return isinstance(_arguments.plain(given), (list, tuple))
+    return isinstance(checks.plain(given), (list, tuple))
 
 
 def sides(given: object) -> tuple[int, int]:
     """A height and a width, or one number for both."""
     listed = items("size", given, 2) if is_sequence(given) else [given] * 2
-    height, width = (_arguments.integer("size", side, 1, LONGEST) for side in listed)
+    height, width = (checks.integer("size", side, 1, LONGEST) for side in listed)
     return height, width
 
 
 def interval(name: str, given: object, least: float = -math.inf, most: float = math.inf) -> tuple[float, float]:
-    low, high = (_arguments.number(f"each of {name}", end) for end in items(name, given, 2))
+    low, high = (checks.number(f"each of {name}", end) for end in items(name, given, 2))
     if not (least <= low <= high <= most and math.isfinite(low + high)):
         raise ValueError(f"{name} must be (lowest, highest), finite and from {least} to {most}, not {given}")
     return low, high
 
 
 def chance(given: object) -> float:
-    if not 0 <= (prob := _arguments.number("prob", given)) <= 1:
+    if not 0 <= (prob := checks.number("prob", given)) <= 1:
         raise ValueError(f"prob must be from 0 to 1, not {given}")
     return prob
 
 
 def margins(given: object) -> Margins:
-    if is_sequence(given) and len(_arguments.plain(given)) not in (2, 4):
+    if is_sequence(given) and len(checks.plain(given)) not in (2, 4):
         raise ValueError(f"padding must be one number, (sides, top and bottom) or (left, top, right, bottom): {given}")
     listed = items("padding", given, 2, 4) if is_sequence(given) else [given]
-    return Margins(*(_arguments.integer("padding", each, 0, LONGEST) for each in listed * (4 // len(listed))))
+    return Margins(*(checks.integer("padding", each, 0, LONGEST) for each in listed * (4 // len(listed))))
 
 
 def colour(name: str, given: object) -> int | tuple[int, ...]:
     if not is_sequence(given):
-        return _arguments.integer(name, given, 0, 255)
-    return tuple(_arguments.integer(name, level, 0, 255) for level in items(name, given, 3))
+        return checks.integer(name, given, 0, 255)
+    return tuple(checks.integer(name, level, 0, 255) for level in items(name, given, 3))
 
 
 def member(name: str, given: object, kind: Any) -> Any:
     """MindSpore's own `Inter` and `Border` serve too."""
     if not isinstance(given, enum.Enum) or type(given).__name__ != kind.__name__:
-        raise _arguments.wrong_type(name, f"a vision.{kind.__name__}", given)
+        raise checks.wrong_type(name, f"a vision.{kind.__name__}", given)
     return kind(given.value)
 
 

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments, _pictures
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _pictures
 from dl4j_dataset.pipeline._chunks import Array, Row
 from dl4j_dataset.pipeline._fixed_transforms import Colour, ImageTransform, Size, decoded
 from dl4j_dataset.pipeline._operations import array_of, only
@@ -58,7 +59,7 @@ class RandomCrop(RandomTransform):
     ) -> None:
         self.size = _pictures.sides(size)
         self.padding = None if padding is None else tuple(_pictures.margins(padding))
-        self.pad_if_needed = _arguments.flag("pad_if_needed", pad_if_needed)
+        self.pad_if_needed = checks.switch("pad_if_needed", pad_if_needed)
         self.fill_value = _pictures.colour("fill_value", fill_value)
         self.padding_mode: Border = _pictures.member("padding_mode", padding_mode, Border)
 
@@ -130,7 +131,7 @@ class RandomResizedCrop(RandomTransform):
         self.size = _pictures.sides(size)
         self.scale, self.ratio = _shares("scale", scale, True), _shares("ratio", ratio, False)
         self.interpolation: Inter = _pictures.member("interpolation", interpolation, Inter)
-        self.max_attempts = _arguments.integer("max_attempts", max_attempts, 1, 2**31 - 1)
+        self.max_attempts = checks.integer("max_attempts", max_attempts, 1, 2**31 - 1)
 
     def _on_row(self, values: Row, rng: Rng) -> Row:
         images = _alike(values)
@@ -177,7 +178,7 @@ class RandomRotation(RandomTransform):
         fill_value: Colour = 0,
     ) -> None:
         if not _pictures.is_sequence(degrees):
-            most = _arguments.number("degrees", degrees)
+            most = checks.number("degrees", degrees)
             if most < 0:
                 raise ValueError(f"one number of degrees must not be negative, and is {degrees}")
             degrees = -most, most
@@ -185,10 +186,10 @@ class RandomRotation(RandomTransform):
         self.resample: Inter = _pictures.member("resample", resample, Inter)
         if self.resample in (Inter.ANTIALIAS, Inter.PILCUBIC):
             raise ValueError(f"resample must be NEAREST, BILINEAR, BICUBIC or AREA, not {self.resample.name}")
-        self.expand = _arguments.flag("expand", expand)
+        self.expand = checks.switch("expand", expand)
         self.center = None
         if center is not None:
-            self.center = tuple(_arguments.number("center", each) for each in _pictures.items("center", center, 2))
+            self.center = tuple(checks.number("center", each) for each in _pictures.items("center", center, 2))
             if not all(abs(each) < 2**31 for each in self.center):
                 raise ValueError(f"center must be a place (x, y) in pixels, not {center}")
         self.fill_value = _pictures.colour("fill_value", fill_value)
@@ -264,7 +265,7 @@ class RandomColorAdjust(RandomTransform):
 
 def _around(name: str, given: object, middle: float, least: float, most: float) -> tuple[float, float]:
     if not _pictures.is_sequence(given):
-        reach = _arguments.number(name, given)
+        reach = checks.number(name, given)
         if reach < 0:
             raise ValueError(f"one number for {name} must not be negative, and is {given}")
         given = max(middle - reach, least), middle + reach
@@ -314,9 +315,9 @@ class RandomErasing(RandomTransform):
     ) -> None:
         self.prob = _pictures.chance(prob)
         self.scale, self.ratio = _shares("scale", scale, True), _shares("ratio", ratio, False)
-        self.value = _arguments.choice("value", value, ["random"]) if isinstance(value, str) else _filling(value)
-        self.inplace = _arguments.flag("inplace", inplace)
-        self.max_attempts = _arguments.integer("max_attempts", max_attempts, 1, _pictures.LONGEST)
+        self.value = checks.choice("value", value, "random") if isinstance(value, str) else _filling(value)
+        self.inplace = checks.switch("inplace", inplace)
+        self.max_attempts = checks.integer("max_attempts", max_attempts, 1, _pictures.LONGEST)
 
     def _on_row(self, values: Row, rng: Rng) -> Row:
         image = _pictures.checked(only(values))
@@ -343,8 +344,8 @@ class RandomErasing(RandomTransform):
 
 
 def _filling(given: object) -> float | tuple[float, ...]:
-    listed = _arguments.plain(given) if _pictures.is_sequence(given) else [given]
-    levels = tuple(_arguments.number("value", level) for level in listed)
+    listed = checks.plain(given) if _pictures.is_sequence(given) else [given]
+    levels = tuple(checks.number("value", level) for level in listed)
     if not all(0 <= level <= 255 for level in levels) or (_pictures.is_sequence(given) and len(levels) != 3):
         raise ValueError(f"value must be one or three numbers from 0 to 255, or 'random', not {given}")
     return levels if levels[1:] else levels[0]
@@ -354,9 +355,9 @@ class CutOut(RandomTransform):
     """Set `num_patches` squares of this `length` to zero. They may overhang the edge, or lie just outside it."""
 
     def __init__(self, length: int, num_patches: int = 1, is_hwc: bool = True) -> None:
-        self.length = _arguments.integer("length", length, 1, _pictures.LONGEST)
-        self.num_patches = _arguments.integer("num_patches", num_patches, 1, _pictures.LONGEST)
-        self.is_hwc = _arguments.flag("is_hwc", is_hwc)
+        self.length = checks.integer("length", length, 1, _pictures.LONGEST)
+        self.num_patches = checks.integer("num_patches", num_patches, 1, _pictures.LONGEST)
+        self.is_hwc = checks.switch("is_hwc", is_hwc)
 
     def _on_row(self, values: Row, rng: Rng) -> Row:
         image = _pictures.checked(array_of(only(values))).copy()

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Row, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator, batch_size_of, upcoming_keys
 from dl4j_dataset.pipeline._nodes.base import BULK, ENDLESS, Node, Run, Want
@@ -96,7 +97,7 @@ class Readable(Sizeable):
         do_copy: bool = False,
     ) -> EpochIterator[list[Any]]:
         """Rows as lists, of all columns or of `columns`. They are always copies, whatever `do_copy` says."""
-        node = self._node if columns is None else Project(self._node, _arguments.names("columns", columns))
+        node = self._node if columns is None else Project(self._node, _conventions.names("columns", columns))
         return self._iterator(node, _presenter(output_numpy, do_copy), _epoch_count(num_epochs))
 
     def create_dict_iterator(
@@ -114,7 +115,7 @@ class Readable(Sizeable):
         """The shapes in the first row. With `estimate`, None is an extent that varies in the first 1,000 rows."""
         shapes: list[list[int | None]] = []
         with self._look() as run:
-            want = Want(BULK, 0, _ROWS_TO_ESTIMATE) if _arguments.flag("estimate", estimate) else Want(1, 0, 1)
+            want = Want(BULK, 0, _ROWS_TO_ESTIMATE) if checks.switch("estimate", estimate) else Want(1, 0, 1)
             for row in rows_of(self._node.chunks(run, want)):
                 found: list[list[int | None]] = [list(getattr(value, "shape", [0])) for value in row]
                 shapes = list(map(_shared_extents, shapes or found, found))
@@ -157,12 +158,12 @@ def _tensors(row: Row) -> list[Any]:
 
 
 def _presenter(output_numpy: bool, do_copy: bool) -> Callable[[Row], list[Any]]:
-    _arguments.flag("do_copy", do_copy)
-    return list if _arguments.flag("output_numpy", output_numpy) else _tensors
+    checks.switch("do_copy", do_copy)
+    return list if checks.switch("output_numpy", output_numpy) else _tensors
 
 
 def _epoch_count(num_epochs: int) -> int:
-    count = _arguments.integer("num_epochs", num_epochs, -1)
+    count = checks.integer("num_epochs", num_epochs, -1)
     if not count:
         raise RuntimeError("num_epochs must be positive, or -1 for no limit, not 0")
     return count

@@ -11,10 +11,11 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._idx import read_idx
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
 from dl4j_dataset.pipeline._left_out import refusing_left_out
@@ -44,7 +45,7 @@ class NumpySlicesDataset(SourceDataset):
     ) -> None:
         is_array = hasattr(data, "__array__") and not hasattr(data, "columns")  # a frame could be one column or many
         if not (is_array or isinstance(data, (list, tuple, Mapping))):
-            raise _arguments.wrong_type("data", "an array, a list, a tuple or a dict", data)
+            raise checks.wrong_type("data", "an array, a list, a tuple or a dict", data)
         given = data.values() if isinstance(data, Mapping) else data if isinstance(data, tuple) else [data]
         columns = [_column(each) for each in given]
         lengths = [len(column) for column in columns]
@@ -52,7 +53,7 @@ class NumpySlicesDataset(SourceDataset):
             raise ValueError(f"the columns must have one length, above 0, and have {lengths}")
         if column_names is None:
             column_names = list(data) if isinstance(data, Mapping) else [f"column_{i}" for i in range(len(columns))]
-        names = _arguments.names("column_names", column_names)
+        names = _conventions.names("column_names", column_names)
         if len(names) != len(columns):
             raise ValueError(f"there are {len(names)} column_names for {len(columns)} column(s)")
         Workers.parse(num_parallel_workers)
@@ -73,7 +74,7 @@ def _column(data: Any) -> Any:
         return array if array.dtype.kind in "biuf" and not holds_mapping(data, array.ndim) else list(data)
     array = np.asarray(data)
     if not array.ndim or isinstance(data, Mapping):
-        raise _arguments.wrong_type("each column", "an array or a list", data)
+        raise checks.wrong_type("each column", "an array or a list", data)
     return list(array) if array.dtype == object else array
 
 
@@ -88,10 +89,10 @@ class PaddedDataset(SourceDataset):
     """A few rows given as dicts, in order, as for evening out a concatenation."""
 
     def __init__(self, padded_samples: Sequence[Mapping[str, Any]]) -> None:
-        samples = _arguments.a_list("padded_samples", padded_samples)
+        samples = _conventions.a_list("padded_samples", padded_samples)
         if not all(isinstance(sample, Mapping) for sample in samples):
             raise TypeError("padded_samples must be a list of dicts")
-        names = _arguments.names("the keys of padded_samples", list(samples[0]))
+        names = _conventions.names("the keys of padded_samples", list(samples[0]))
         if any(sample.keys() != samples[0].keys() for sample in samples):
             raise ValueError(f"each of padded_samples must have the keys {names}")
         columns = [[sample[name] for sample in samples] for name in names]
@@ -126,14 +127,14 @@ class MnistDataset(SourceDataset):
 
 def folder_of(dataset_dir: object) -> Path:
     if not isinstance(dataset_dir, (str, os.PathLike)):
-        raise _arguments.wrong_type("dataset_dir", "a path", dataset_dir)
+        raise checks.wrong_type("dataset_dir", "a path", dataset_dir)
     if not Path(dataset_dir).is_dir():
         raise ValueError(f"{redacted(os.fspath(dataset_dir))} is not a folder")
     return Path(dataset_dir).absolute()
 
 
 def usage_of(usage: object) -> Usage:
-    return "all" if usage is None else cast("Usage", _arguments.choice("usage", usage, _PREFIXES))
+    return "all" if usage is None else cast("Usage", checks.choice("usage", usage, *_PREFIXES))
 
 
 def sampler_of_files(

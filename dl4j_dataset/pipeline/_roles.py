@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def assign_roles(
     multi = isinstance(features, (list, tuple)) or isinstance(labels, (list, tuple))
     inputs, outputs = _listed("features", features), [] if labels is None else _listed("labels", labels)
     if isinstance(classes, str):
-        raise _arguments.wrong_type("classes", "a list", classes)
+        raise checks.wrong_type("classes", "a list", classes)
     if classes is not None and not isinstance(classes, Mapping):
         classes = [list(classes)]
 
@@ -50,11 +51,7 @@ def assign_roles(
         if count is not None and listed is not None:
             raise ValueError("give num_classes for ids from 0 or classes for a list of them, not both")
         return (
-            list(listed)
-            if listed is not None
-            else None
-            if count is None
-            else _arguments.integer("num_classes", count, 1)
+            list(listed) if listed is not None else None if count is None else checks.integer("num_classes", count, 1)
         )
 
     def masks(argument: str, given: object, columns: list[str]) -> list[str | None]:
@@ -96,7 +93,7 @@ def _mask_of(column: str, names: list[str]) -> str | None:
 
 
 def _listed(argument: str, columns: object) -> list[str]:
-    return _arguments.names(argument, list(columns) if isinstance(columns, tuple) else columns)
+    return _conventions.names(argument, list(columns) if isinstance(columns, tuple) else columns)
 
 
 def _each(argument: str, given: Any, columns: list[str]) -> list[Any]:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array, Indices
 from dl4j_dataset.pipeline._printing import Printed
 from dl4j_dataset.pipeline._settings import settings
@@ -29,7 +30,7 @@ class Sampler(Printed):
     _added_child: Sampler | None = None
 
     def __init__(self, num_samples: int | None = None) -> None:
-        self.num_samples = _arguments.sample_count(num_samples)
+        self.num_samples = _conventions.sample_count(num_samples)
 
     def __iter__(self) -> Iterator[int]:
         if hasattr(self, "__getitem__"):
@@ -39,7 +40,7 @@ class Sampler(Printed):
     def add_child(self, sampler: Sampler) -> None:
         """Have this sampler pick among the rows that `sampler` gives, and not among all."""
         if not isinstance(sampler, Sampler):
-            raise _arguments.wrong_type("sampler", "a Sampler", sampler)
+            raise checks.wrong_type("sampler", "a Sampler", sampler)
         if self._added_child is not None:
             raise RuntimeError("this sampler has a child already: add the new one to get_child()")
         if any(each is self for each in with_children(sampler)):
@@ -106,7 +107,7 @@ class SequentialSampler(BuiltInSampler):
 
     def __init__(self, start_index: int | None = None, num_samples: int | None = None) -> None:
         super().__init__(num_samples)
-        self.start_index = 0 if start_index is None else _arguments.integer("start_index", start_index)
+        self.start_index = 0 if start_index is None else checks.integer("start_index", start_index)
 
     def _count(self, size: int, classes: Callable[[str], Array]) -> int:
         if not 0 <= self.start_index < max(size, 1):
@@ -124,7 +125,7 @@ class RandomSampler(BuiltInSampler):
 
     def __init__(self, replacement: bool = False, num_samples: int | None = None) -> None:
         super().__init__(num_samples)
-        self.replacement = self._repeats = _arguments.flag("replacement", replacement)
+        self.replacement = self._repeats = checks.switch("replacement", replacement)
 
     def _order(self, population: Population) -> Indices:
         return population.generator.choice(population.size, self._at_most(population.size), self.replacement)
@@ -136,8 +137,8 @@ class SubsetSampler(BuiltInSampler):
     def __init__(self, indices: Iterable[int], num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         if not (isinstance(indices, np.ndarray) and indices.ndim == 1 and indices.dtype.kind in "iu"):
-            given = _arguments.iterable("indices", "an iterable of ints", indices)
-            indices = [_arguments.integer("each index of a sampler", index, -(2**63), 2**63 - 1) for index in given]
+            given = checks.iterable("indices", "an iterable of ints", indices)
+            indices = [checks.integer("each index of a sampler", index, -(2**63), 2**63 - 1) for index in given]
         self.indices = np.array(indices, np.int64)
 
     def _count(self, size: int, classes: Callable[[str], Array]) -> int:
@@ -162,13 +163,13 @@ class WeightedRandomSampler(BuiltInSampler):
 
     def __init__(self, weights: ArrayLike, num_samples: int | None = None, replacement: bool = True) -> None:
         super().__init__(num_samples)
-        self.weights = [_arguments.number("each weight", weight) for weight in _arguments.a_list("weights", weights)]
-        self.replacement = self._repeats = _arguments.flag("replacement", replacement)
+        self.weights = [checks.number("each weight", weight) for weight in _conventions.a_list("weights", weights)]
+        self.replacement = self._repeats = checks.switch("replacement", replacement)
 
     def _order(self, population: Population) -> Indices:
-        weights, count = np.array(self.weights), self._at_most(population.size)
-        if not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
-            raise RuntimeError("weights must be finite and not negative, and one must be positive")
+        weights, count = np.array(self.weights, float), self._at_most(population.size)
+        if weights.min() < 0 or not weights.any():
+            raise RuntimeError("weights must not be negative, and one must be positive")
         if len(weights) > population.size:
             raise RuntimeError(f"there are {len(weights)} weights for {population.size} rows")
         weights /= weights.max()
@@ -192,10 +193,10 @@ class DistributedSampler(BuiltInSampler):
         self, num_shards: int, shard_id: int, shuffle: bool = True, num_samples: int | None = None, offset: int = -1
     ) -> None:
         super().__init__(num_samples)
-        self.num_shards = _arguments.integer("num_shards", num_shards, 1)
-        self.shard_id = _arguments.integer("shard_id", shard_id)
-        self.shuffle = self._shuffles = _arguments.flag("shuffle", shuffle)
-        self.offset = _arguments.integer("offset", offset)
+        self.num_shards = checks.integer("num_shards", num_shards, 1)
+        self.shard_id = checks.integer("shard_id", shard_id)
+        self.shuffle = self._shuffles = checks.switch("shuffle", shuffle)
+        self.offset = checks.integer("offset", offset)
         self._seed = settings.seed  # as of now: processes often go on to set a seed of their own
 
     def _places(self, size: int, wrap: bool) -> range:
@@ -228,10 +229,10 @@ class PKSampler(BuiltInSampler):
         super().__init__(num_samples)
         if num_class is not None:
             raise NotImplementedError("num_class is not supported, here or in MindSpore: every class is sampled")
-        self.num_val = _arguments.integer("num_val", num_val, 1)
-        self.shuffle = self._shuffles = _arguments.flag("shuffle", shuffle)
+        self.num_val = checks.integer("num_val", num_val, 1)
+        self.shuffle = self._shuffles = checks.switch("shuffle", shuffle)
         if not isinstance(class_column, str):
-            raise _arguments.wrong_type("class_column", "a str", class_column)
+            raise checks.wrong_type("class_column", "a str", class_column)
         self.class_column = class_column
 
     def _count(self, size: int, classes: Callable[[str], Array]) -> int:
@@ -264,14 +265,14 @@ class IterableSampler(Sampler):
         self._indices = indices
 
     def __iter__(self) -> Iterator[Any]:
-        if _arguments.is_one_shot(self._indices):
+        if _conventions.is_one_shot(self._indices):
             raise TypeError("a generator or other iterator would be empty from the second epoch: pass list(sampler)")
         return iter(self._indices) if isinstance(self._indices, Iterable) else _by_place(self._indices)
 
 
 def index_limit(sampler: Sampler) -> int | None:
     """How many of the indices of a user's sampler count: `num_samples`, or else as many as its `__len__` says."""
-    if count := _arguments.sample_count(sampler.num_samples):
+    if count := _conventions.sample_count(sampler.num_samples):
         return count
     given = sampler._indices if isinstance(sampler, IterableSampler) else sampler
     try:
@@ -285,10 +286,10 @@ def choose_sampler(
 ) -> Sampler:
     """The one sampler that a dataset's arguments amount to."""
     if shuffle is not None:
-        shuffle = _arguments.flag("shuffle", shuffle)
-    count = _arguments.sample_count(num_samples)
+        shuffle = checks.switch("shuffle", shuffle)
+    count = _conventions.sample_count(num_samples)
     if sampler is not None:
-        sampler = _arguments.iterable("sampler", "a Sampler or an iterable of indices", sampler)
+        sampler = checks.iterable("sampler", "a Sampler or an iterable of indices", sampler)
         if hasattr(sampler, "__array__") and np.asarray(sampler).dtype == bool:
             raise TypeError("sampler must hold indices, not booleans: for a mask, pass np.flatnonzero(mask)")
         if shuffle is not None or num_shards is not None or shard_id is not None:
@@ -303,5 +304,5 @@ def choose_sampler(
         return SequentialSampler(0, count) if shuffle is False else RandomSampler(False, count)
     if num_shards is None or shard_id is None:
         raise ValueError("num_shards and shard_id go together: give both or neither")
-    _arguments.integer("shard_id", shard_id, 0, _arguments.integer("num_shards", num_shards, 1) - 1)
+    checks.integer("shard_id", shard_id, 0, checks.integer("num_shards", num_shards, 1) - 1)
     return DistributedSampler(num_shards, shard_id, shuffle is not False, count)

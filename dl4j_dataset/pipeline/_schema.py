@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._dtypes import parse_type
 
 
@@ -33,12 +34,12 @@ class Schema:
     def add_column(self, name: str, de_type: Any, shape: list[int] | None = None) -> None:
         """Add a column after the others. In `shape`, -1 is an extent that varies."""
         if not isinstance(name, str):
-            raise _arguments.wrong_type("name", "a str", name)
-        _arguments.names("the schema", [*(column["name"] for column in self.columns), name])
+            raise checks.wrong_type("name", "a str", name)
+        _conventions.names("the schema", [*(column["name"] for column in self.columns), name])
         column: dict[str, Any] = {"name": str(name), "type": parse_type("de_type", de_type), "rank": 1}
         if shape is not None:
-            shape = _arguments.a_list("shape", shape, may_be_empty=True)
-            column |= {"rank": len(shape), "shape": [_arguments.integer("each extent of shape", n, -1) for n in shape]}
+            shape = _conventions.a_list("shape", shape, may_be_empty=True)
+            column |= {"rank": len(shape), "shape": [checks.integer("each extent of shape", n, -1) for n in shape]}
         self.columns.append(column)
 
     def parse_columns(self, columns: list[dict[str, Any]] | dict[str, dict[str, Any]]) -> None:

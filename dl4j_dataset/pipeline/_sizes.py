@@ -6,11 +6,12 @@ import itertools
 import numbers
 from typing import Any
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 
 
 def split_sizes(sizes: object) -> list[Any]:
-    listed = _arguments.a_list("sizes", sizes)
+    listed = _conventions.a_list("sizes", sizes)
     if all(isinstance(size, numbers.Integral) and not isinstance(size, bool) for size in listed):
         if min(listed) < 1:
             raise ValueError(f"sizes must be positive, not {listed}")
@@ -36,7 +37,7 @@ def split_bounds(sizes: list[int] | list[float], total: int) -> list[tuple[int, 
 
 def bucket_limits(boundaries: object, batch_sizes: object) -> tuple[list[int], list[int]]:
     edges, sizes = (
-        [_arguments.integer(f"each of {name}", item, 1) for item in _arguments.a_list(name, value)]
+        [checks.integer(f"each of {name}", item, 1) for item in _conventions.a_list(name, value)]
         for name, value in (("bucket_boundaries", boundaries), ("bucket_batch_sizes", batch_sizes))
     )
     if edges != sorted(set(edges)):

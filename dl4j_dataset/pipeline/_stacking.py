@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array, Column, Value, values_of
 from dl4j_dataset.pipeline._dtypes import NUMERIC, TEXT_KINDS
 from dl4j_dataset.pipeline._rows import Unusable, as_value
@@ -58,11 +59,11 @@ class Padding:
     def parse(cls, shape: object, value: object) -> Padding:
         extents = None
         if shape is not None:
-            listed = _arguments.a_list("a pad shape", shape, may_be_empty=True)
-            extents = [None if n is None else _arguments.integer("a pad extent", n, 1, _LONGEST) for n in listed]
-        fill = value if np.isscalar(value) else _arguments.plain(value)
+            listed = _conventions.a_list("a pad shape", shape, may_be_empty=True)
+            extents = [None if n is None else checks.integer("a pad extent", n, 1, _LONGEST) for n in listed]
+        fill = value if np.isscalar(value) else checks.plain(value)
         if fill is not None and not isinstance(fill, (int, float, str, bytes, np.integer, np.floating, np.bool_)):
-            raise _arguments.wrong_type("a pad value", "a number or a string", value)
+            raise checks.wrong_type("a pad value", "a number or a string", value)
         return cls(extents, fill)
 
     def stack(self, column: Column) -> Array:
@@ -116,11 +117,11 @@ def _lengthened(sequences: list[Array], blank: Array) -> Array:
 
 def parse_pad_info(pad_info: object) -> dict[str, Padding]:
     if not isinstance(pad_info, Mapping):
-        raise _arguments.wrong_type("pad_info", "a dict", pad_info)
+        raise checks.wrong_type("pad_info", "a dict", pad_info)
     paddings = {}
     for name, entry in pad_info.items():
         if not isinstance(name, str):
-            raise _arguments.wrong_type("each key of pad_info", "a column name", name)
+            raise checks.wrong_type("each key of pad_info", "a column name", name)
         if entry is not None and (not isinstance(entry, (tuple, list)) or len(entry) != 2):
             raise ValueError(f"pad_info[{name!r}] must be None or (shape, value), not {entry!r}")
         paddings[name] = Padding() if entry is None else Padding.parse(*entry)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
 from dl4j_dataset.pipeline._left_out import module_getattr
 from dl4j_dataset.pipeline._settings import settings
 
@@ -35,7 +35,7 @@ def set_seed(seed: int) -> None:
 
     Datasets start again at their first epoch. As in MindSpore, the initial value 5489 stands for "no seed".
     """
-    settings.seed = _arguments.integer("seed", seed, 0, 2**32 - 1)
+    settings.seed = checks.integer("seed", seed, 0, 2**32 - 1)
     settings.times_seeded += 1
     random.seed(settings.seed)
     np.random.seed(settings.seed)
@@ -48,7 +48,7 @@ def get_seed() -> int:
 
 def set_multiprocessing_start_method(start_method: str = "fork") -> None:
     """Choose "fork" or "spawn" for worker processes. Spawn is used anyway where forking is impossible or unsafe."""
-    settings.start_method = _arguments.choice("start_method", start_method, ("fork", "spawn"))
+    settings.start_method = checks.choice("start_method", start_method, "fork", "spawn")
 
 
 def get_multiprocessing_start_method() -> str:
@@ -58,7 +58,7 @@ def get_multiprocessing_start_method() -> str:
 
 def set_num_parallel_workers(num: int) -> None:
     """The workers of each step that is made from now on and names no number, up to the machine's threads."""
-    settings.workers = _arguments.integer("num", num, 1, 2**31 - 1)
+    settings.workers = checks.integer("num", num, 1, 2**31 - 1)
 
 
 def get_num_parallel_workers() -> int:
@@ -68,7 +68,7 @@ def get_num_parallel_workers() -> int:
 
 def set_prefetch_size(size: int) -> None:
     """How many tasks each worker may run ahead. They never run more than four ahead, so only less has an effect."""
-    settings.prefetch_size = _arguments.integer("size", size, 1, 2**31 - 1)
+    settings.prefetch_size = checks.integer("size", size, 1, 2**31 - 1)
 
 
 def get_prefetch_size() -> int:
@@ -78,7 +78,7 @@ def get_prefetch_size() -> int:
 
 def set_enable_shared_mem(enable: bool) -> None:
     """Whether worker processes that start from now on return rows through shared memory, or else through pipes."""
-    settings.shares_memory = _arguments.flag("enable", enable)
+    settings.shares_memory = checks.switch("enable", enable)
 
 
 def get_enable_shared_mem() -> bool:
@@ -88,7 +88,7 @@ def get_enable_shared_mem() -> bool:
 
 def set_numa_enable(numa_enable: bool) -> None:
     """Has no effect: MindSpore binds a process to its device's NUMA node, and here there is no device."""
-    settings.numa = _arguments.flag("numa_enable", numa_enable)
+    settings.numa = checks.switch("numa_enable", numa_enable)
 
 
 def get_numa_enable() -> bool:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._dtypes import TEXT_KINDS, parse_dtype
 from dl4j_dataset.pipeline._left_out import module_getattr
@@ -40,8 +41,8 @@ class OneHot(Transform):
     """
 
     def __init__(self, num_classes: int, smoothing_rate: float = 0.0) -> None:
-        self.num_classes = _arguments.integer("num_classes", num_classes, 1)
-        self.smoothing_rate = _arguments.number("smoothing_rate", smoothing_rate)
+        self.num_classes = checks.integer("num_classes", num_classes, 1)
+        self.smoothing_rate = checks.number("smoothing_rate", smoothing_rate)
         if not 0 <= self.smoothing_rate <= 1:
             raise ValueError(f"smoothing_rate must be from 0 to 1, not {smoothing_rate}")
 
@@ -62,7 +63,7 @@ class PadEnd(Transform):
     """Pad or cut each axis at its end. An extent of None stays as it is, and a scalar passes through."""
 
     def __init__(self, pad_shape: list[int | None], pad_value: float | str | bytes | None = None) -> None:
-        self._padding = Padding.parse(_arguments.a_list("pad_shape", pad_shape, may_be_empty=True), pad_value)
+        self._padding = Padding.parse(_conventions.a_list("pad_shape", pad_shape, may_be_empty=True), pad_value)
         self.pad_shape, self.pad_value = self._padding.shape, self._padding.value
 
     def _on_rows(self, rows: Array) -> Array:
@@ -73,5 +74,5 @@ class Compose(Chain):
     """Transforms and plain functions, applied in turn."""
 
     def __init__(self, transforms: list[Callable[..., Any]]) -> None:
-        listed = _arguments.a_list("transforms", transforms)
-        super().__init__([_arguments.function("each of transforms", item) for item in listed])
+        listed = _conventions.a_list("transforms", transforms)
+        super().__init__([checks.function("each of transforms", item) for item in listed])

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
+from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._dtypes import parse_dtype
 from dl4j_dataset.pipeline._fixed_transforms import CenterCrop, Decode, Pad, Resize, ToPIL
@@ -58,8 +59,8 @@ class Rescale(Transform):
     """`x * rescale + shift`, as float32."""
 
     def __init__(self, rescale: float, shift: float) -> None:
-        self.rescale = _arguments.number("rescale", rescale)
-        self.shift = _arguments.number("shift", shift)
+        self.rescale = checks.number("rescale", rescale)
+        self.shift = checks.number("shift", shift)
 
     def _on_rows(self, rows: Array) -> Array:
         require_numbers(rows)
@@ -80,7 +81,7 @@ class Normalize(Transform):
 
     def __init__(self, mean: Sequence[float] | Array, std: Sequence[float] | Array, is_hwc: bool = True) -> None:
         self.mean, self.std = _per_channel("mean", mean), _per_channel("std", std)
-        self.is_hwc = _arguments.flag("is_hwc", is_hwc)
+        self.is_hwc = checks.switch("is_hwc", is_hwc)
         if len(self.mean) != len(self.std):
             raise ValueError(f"mean has {len(self.mean)} values and std has {len(self.std)}")
         if not (np.abs(self.mean) <= 255).all() or not ((self.std > 0) & (self.std <= 255)).all():
@@ -103,8 +104,8 @@ class Normalize(Transform):
 
 
 def _per_channel(name: str, values: object) -> Array:
-    listed = _arguments.a_list(name, list(values) if isinstance(values, tuple) else values)
-    return np.array([_arguments.number(f"each of {name}", value) for value in listed], np.float32)
+    listed = _conventions.a_list(name, list(values) if isinstance(values, tuple) else values)
+    return np.array([checks.number(f"each of {name}", value) for value in listed], np.float32)
 
 
 class HWC2CHW(Transform):

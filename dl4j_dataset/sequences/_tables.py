@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.extras import load_arrow
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
 from dl4j_dataset._sequences.labels import has_names, is_missing, is_scalar
-from dl4j_dataset._sequences.options import LabelsPer, PadOptions, require_choice
+from dl4j_dataset._sequences.options import LabelsPer, PadOptions
 from dl4j_dataset._sequences.pad import pad, to_numbers
 from dl4j_dataset._sequences.ragged import Ragged, as_items, as_ragged, column_names
 from dl4j_dataset.errors import DataError, ShapeError, warn
@@ -44,7 +45,7 @@ def from_table(
 
     If the feature columns hold lists, each row is a sequence, and `id` only names it.
     """
-    require_choice("labels_per", labels_per, "sequence", "step", "last", None)
+    checks.choice("labels_per", labels_per, "sequence", "step", "last", None)
     inputs, outputs = _columns(table, features), {} if labels is None else _columns(table, labels)
     if not inputs:
         raise ValueError("features must name at least one column")

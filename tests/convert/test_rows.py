@@ -217,7 +217,7 @@ def test_missing_values_are_masked(any_size):
         ("--features a --missing mask", 2, "needs --label"),
         ("--features a --stride 2", 2, "need --window"),
         ("--features a --label y --classes c2,c2", 2, "must differ"),
-        ("--features a --label y --classes 999999999", 2, "from 1 to 50,000"),
+        ("--features a --label y --classes 999999999", 2, "at most 50,000"),
         ("--features a --separator ab", 2, "--separator takes"),
         ("--one-hot color=red --features a", 1, "line 3, column 'color': 'blue' is not among the categories"),
     ],

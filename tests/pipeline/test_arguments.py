@@ -172,12 +172,14 @@ def test_a_wrong_value_is_refused_in_our_own_words(call, name):
 
 
 def test_messages_name_the_argument():
-    with pytest.raises(TypeError, match="dataset_dir must be a path, not int"):
+    with pytest.raises(TypeError, match="dataset_dir must be a path, not 3"):
         ds.MnistDataset(3)
-    with pytest.raises(TypeError, match="batch_size must be an int or a function, not float32"):
+    with pytest.raises(TypeError, match="batch_size must be an int or a function, not .*3.0"):
         seq(ds).batch(np.float32(3))
-    with pytest.raises(TypeError, match="indices must be an iterable of ints, not int"):
+    with pytest.raises(TypeError, match="indices must be an iterable of ints, not 3"):
         ds.SubsetSampler(3)
+    with pytest.raises(ValueError, match="each weight must be a finite number, not nan"):
+        ds.WeightedRandomSampler([1, np.nan])
 
 
 @pytest.mark.parametrize("kind", [np.array, pd.Series])

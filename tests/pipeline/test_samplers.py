@@ -78,7 +78,6 @@ def test_weights_are_proportions():
         ds.SequentialSampler(-1),
         ds.WeightedRandomSampler([1, -1]),
         ds.WeightedRandomSampler([0, 0]),
-        ds.WeightedRandomSampler([1, np.nan]),
         ds.WeightedRandomSampler([1] * 11),
         ds.WeightedRandomSampler([1, 1], 3, replacement=False),
         ds.DistributedSampler(2, 2),

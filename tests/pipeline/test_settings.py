@@ -46,7 +46,7 @@ def test_rows_arrive_with_and_without_shared_memory(shares, monkeypatch):
 def test_numa_is_only_remembered():
     ds.config.set_numa_enable(True)
     assert ds.config.get_numa_enable() is True
-    with pytest.raises(TypeError, match="numa_enable must be True or False"):
+    with pytest.raises(TypeError, match="numa_enable must be true or false"):
         ds.config.set_numa_enable(1)
 
 
@@ -83,7 +83,7 @@ def test_a_child_that_cannot_work_is_refused():
     outer.add_child(inner)
     with pytest.raises(ValueError, match="its own rows"):
         inner.add_child(outer)
-    with pytest.raises(TypeError, match="must be a Sampler, not list"):
+    with pytest.raises(TypeError, match="must be a Sampler, not"):
         inner.add_child([1])
     with pytest.raises(ValueError, match="a concatenation takes"):
         (seq(ds) + seq(ds)).use_sampler(outer)

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from dl4j_dataset._base import numbers
 from dl4j_dataset._base.numbers import MISSING, NumberStyle
-from dl4j_dataset._base.wording import is_command, option, quoted
+from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.ragged import runs
 from dl4j_dataset._sources.cells import (
@@ -358,10 +358,10 @@ class CsvTable(LineTable):
 
 def _doubt_of_one_column(rows: Sequence[Sequence[str]]) -> str:
     """Detection takes spaces only between numbers, and no rare sign at all."""
-    for name, sign in (("space", None), (":", ":"), ("'~'", "~"), ("'^'", "^")):
+    for name, sign in (("space", None), (":", ":"), ("~", "~"), ("^", "^")):
         counts = {len(row[0].split(sign)) for row in rows if row}
         if len(counts) == 1 and min(counts) > 1 and kind_of(row[0] for row in rows if row) == "text":
-            fix = option("separator", name if is_command() else name.strip("'"))
+            fix = option("separator", name)
             return f". The file was read as one column. If each line has {min(counts)} cells, pass {fix}"
     return ""
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from dl4j_dataset.pipeline import _arguments
+from dl4j_dataset._base import checks
 from dl4j_dataset.pipeline._chunks import Chunk, Indices
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._settings import settings
@@ -38,15 +38,13 @@ class Workers:
     @classmethod
     def parse(cls, count: object, python_multiprocessing: object = False, max_rowsize: object = None) -> Workers:
         threads = os.cpu_count() or 1
-        count = (
-            min(settings.workers, threads) if count is None else _arguments.integer("num_parallel_workers", count, 1)
-        )
+        count = min(settings.workers, threads) if count is None else checks.integer("num_parallel_workers", count, 1)
         if count > threads:
             raise ValueError(f"num_parallel_workers is {count}, but this machine has {threads} thread(s)")
         # A pair is for input and output, which share one slot here.
         given = max_rowsize if isinstance(max_rowsize, list) and len(max_rowsize) == 2 else [max_rowsize]
-        sizes = [-1 if size is None else _arguments.integer("max_rowsize", size, -1) for size in given]
-        processes = _arguments.flag("python_multiprocessing", python_multiprocessing)
+        sizes = [-1 if size is None else checks.integer("max_rowsize", size, -1) for size in given]
+        processes = checks.switch("python_multiprocessing", python_multiprocessing)
         return cls(count, processes, None if -1 in sizes else max(sizes))
 
     def options(self) -> dict[str, object]:
