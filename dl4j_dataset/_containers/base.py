@@ -101,23 +101,20 @@ class Container(JavaNames):
     ) -> Split[C]:
         """The pair (train, test); `train` is a fraction or a number of examples.
 
-        Without a seed the first examples train, and with one, random ones. `stratify` keeps each class's share on both
-        sides. `groups`, one id for each example (the metadata, for instance), keeps every id on one side.
+        Without a seed the first examples train, and with one, random ones in a random order. `stratify` keeps each
+        class's share on both sides. `groups`, one id for each example (the metadata, for instance), keeps every id on
+        one side.
         """
         count = splits.training_count(train, self._length)
-        if stratify and groups is not None:
-            raise ValueError("a split can be stratified or by group, not both")
-        if seed is None and not stratify and groups is None:
-            return Split(self[:count], self[count:])
         generator = None if seed is None else np.random.default_rng(seed)
+        classes = self._strata(stratify, layout)
+        read_classes = None if classes is None else lambda: [classes]
+        chunks = splits.training_side(self._length, count, generator, read_classes, groups)
+        if chunks is None:
+            return Split(self[:count], self[count:])
+        trains = np.concatenate(list(chunks))
         order = np.arange(self._length) if generator is None else generator.permutation(self._length)
-        if stratify:
-            trains = splits.stratified(_classes.classes_of_examples(*self._labels(0), layout)[order], count, generator)
-        elif groups is not None:
-            trains = splits.grouped(groups, self._length, count, generator)[order]
-        else:
-            trains = np.arange(self._length) < count
-        return Split(self[order[trains]], self[order[~trains]])
+        return Split(self[order[trains[order]]], self[order[~trains[order]]])
 
     def folds(
         self: C,
@@ -133,7 +130,7 @@ class Container(JavaNames):
         Without options they are those of DL4J's KFoldIterator. The options are as for `split`, but the examples keep
         their order.
         """
-        classes = _classes.classes_of_examples(*self._labels(0), layout) if stratify else None
+        classes = self._strata(stratify, layout)
         generator = None if seed is None else np.random.default_rng(seed)
         return splits.Folds(
             splits.fold_numbers(self._length, count, generator, classes, groups), count, self.__getitem__
@@ -214,6 +211,11 @@ class Container(JavaNames):
         # Java's metadata can have any length, and must survive a change to the other parts.
         odd_length = record.metadata is self.metadata and len(self.metadata or ()) != self._length
         return self._of(from_user(record, check_metadata=not odd_length))
+
+    def _strata(self, stratify: bool, layout: Layout) -> Array | None:
+        if not checks.switch("stratify", stratify):
+            return None
+        return _classes.classes_of_examples(*self._labels(0), layout)
 
     def _is_labelled(self) -> bool:
         return any(labels is not None for labels in self._record.labels)

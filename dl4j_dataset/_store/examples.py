@@ -15,7 +15,7 @@ from dl4j_dataset._containers import splits
 from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._store.lazy import SavedData
-from dl4j_dataset._store.subsets import Scattered, Span, Subset, choose, in_chunks, picks_between
+from dl4j_dataset._store.subsets import Subset, picks_between, sides, where
 from dl4j_dataset.errors import DataError
 
 E = TypeVar("E", bound="Examples")
@@ -67,15 +67,11 @@ class Examples(ABC):
 
     def divided(self: E, count: int, drawing: Drawing) -> tuple[E, E]:
         """`count` units, and the rest."""
-        if drawing.by_group:
-            chosen = Scattered(in_chunks([splits.grouped(self.groups(), self.count, count, drawing.generator)]))
-        elif drawing.stratify:
-            chosen = Scattered(choose(self.classes, count, drawing.generator))
-        elif drawing.generator is not None:
-            chosen = Scattered(choose(lambda: [np.broadcast_to(np.int8(0), self.count)], count, drawing.generator))
-        else:
-            return self.within(Span(0, count)), self.within(Span(count, self.count))
-        return self.within(chosen), self.within(chosen.others(self.count))
+        classes = self.classes if drawing.stratify else None
+        groups = self.groups() if drawing.by_group else None
+        trains = splits.training_side(self.count, count, drawing.generator, classes, groups)
+        first, rest = sides(self.count, count, trains)
+        return self.within(first), self.within(rest)
 
     def folds(self: E, count: int, drawing: Drawing) -> Iterator[tuple[E, E]]:
         classes = np.concatenate([chunk.astype(np.int32) for chunk in self.classes()]) if drawing.stratify else None
@@ -84,7 +80,7 @@ class Examples(ABC):
         return iter(splits.Folds(numbers, count, self.where))
 
     def where(self: E, chosen: Array) -> E:
-        return self.within(Scattered(in_chunks([chosen])))
+        return self.within(where(chosen))
 
 
 @dataclass(frozen=True)

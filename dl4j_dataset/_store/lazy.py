@@ -25,7 +25,7 @@ from dl4j_dataset._io.places import Place
 from dl4j_dataset._store.epochs import Batches
 from dl4j_dataset._store.rows import Rows
 from dl4j_dataset._store.shelf import Shelf, shelf_of
-from dl4j_dataset._store.subsets import Scattered, Span, Subset, choose, in_chunks
+from dl4j_dataset._store.subsets import Span, Subset, sides, where
 from dl4j_dataset._store.template import Template
 
 _READ_AHEAD_BYTES = 8 << 20
@@ -108,21 +108,13 @@ class SavedData(Saved):
         stratify: bool = False,
         groups: Any = None,
     ) -> Split[SavedData]:
-        """The pair (train, test), both lazy and in the stored order. The options are those of `DataSet.split`."""
+        """The pair (train, test), both lazy and in the stored order. They hold what `DataSet.split` chooses."""
         length = len(self)
         count = splits.training_count(train, length)
         generator = None if seed is None else np.random.default_rng(seed)
-        if stratify and groups is not None:
-            raise ValueError("a split can be stratified or by group, not both")
-        if groups is not None:
-            chosen = Scattered(in_chunks([splits.grouped(groups, length, count, generator)]))
-        elif stratify:
-            chosen = Scattered(choose(self._classes, count, generator))
-        elif generator is not None:
-            chosen = Scattered(choose(lambda: [np.broadcast_to(np.int8(0), length)], count, generator))
-        else:
-            return Split(self._within(Span(0, count)), self._within(Span(count, length)))
-        return Split(self._within(chosen), self._within(chosen.others(length)))
+        classes = self._classes if checks.switch("stratify", stratify) else None
+        first, rest = sides(length, count, splits.training_side(length, count, generator, classes, groups))
+        return Split(self._within(first), self._within(rest))
 
     def folds(
         self,
@@ -133,10 +125,10 @@ class SavedData(Saved):
         groups: Any = None,
     ) -> Sequence[Split[SavedData]]:
         """A lazy pair (train, test) for each fold, with the same examples as `DataSet.folds` gives."""
-        classes = np.concatenate(list(self._classes())) if stratify else None
+        classes = np.concatenate(list(self._classes())) if checks.switch("stratify", stratify) else None
         generator = None if seed is None else np.random.default_rng(seed)
         numbers = splits.fold_numbers(len(self), count, generator, classes, groups)
-        return splits.Folds(numbers, count, lambda chosen: self._within(Scattered(in_chunks([chosen]))))
+        return splits.Folds(numbers, count, lambda chosen: self._within(where(chosen)))
 
     def __getitems__(self, indices: list[int]) -> list[tuple[Array, ...]]:
         """PyTorch's DataLoader fetches through this, and stacks the rows that it gets."""

@@ -15,13 +15,13 @@ import numpy as np
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import C
+from dl4j_dataset._containers.draws import draw_counts
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.merge import merge
 from dl4j_dataset._containers.saved import LaidOut, layout_of
 from dl4j_dataset._containers.selection import checked_batch_size, select
 from dl4j_dataset._containers.streams import rebatch
 from dl4j_dataset._io.remote import Place
-from dl4j_dataset._store.draws import draw_counts
 from dl4j_dataset._store.spool import Spool, Spooled, blocks, weight_of
 from dl4j_dataset._store.template import Template
 

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.splits import quotas
-from dl4j_dataset._store.draws import draw_counts
+from dl4j_dataset._containers import splits
 from dl4j_dataset._store.rows import Rows
 
-CHUNK = 1 << 18  # examples that are decided at once
 _LINE = 256  # bits for which one running count is kept
 
 Subset: TypeAlias = "Span | Scattered | Repeated"
 
 
 class Span:
+    """Examples that lie side by side."""
+
     def __init__(self, start: int, stop: int) -> None:
         self._start, self._stop = start, stop
 
@@ -37,8 +36,10 @@ class Span:
 
 
 class Scattered:
+    """Any of the examples, in their order."""
+
     def __init__(self, chunks: Iterable[Array]) -> None:
-        """From whether each example belongs, in chunks of CHUNK and then a remainder."""
+        """From whether each example belongs, in chunks of splits.CHUNK and then a remainder."""
         lines, counts = [], [np.zeros(1, np.intp)]
         for chunk in chunks:
             flags = np.pad(chunk, (0, -len(chunk) % _LINE)).reshape(-1, _LINE)
@@ -51,7 +52,7 @@ class Scattered:
         return int(self._before[-1])
 
     def others(self, length: int) -> Scattered:
-        step = CHUNK // _LINE
+        step = splits.CHUNK // _LINE
         return Scattered(
             np.unpackbits(self._lines[first : first + step])[: length - first * _LINE] == 0
             for first in range(0, len(self._lines), step)
@@ -75,6 +76,8 @@ class Scattered:
 
 
 class Repeated:
+    """Each example any number of times, in their order."""
+
     def __init__(self, times: Array) -> None:
         """From how often each example is taken."""
         self._before = np.append(0, np.cumsum(times))
@@ -103,41 +106,13 @@ def picks_between(subsets: Sequence[Subset], start: int, stop: int) -> slice | A
     return slice(rows.start - start, rows.stop - start) if isinstance(rows, range) else rows - start
 
 
-def choose(
-    classes: Callable[[], Iterable[Array]], count: int, generator: np.random.Generator | None
-) -> Iterator[Array]:
-    """Whether each example is among `count` that keep each class's share: random ones, or else the first ones."""
-    sizes: Counter[int] = Counter()
-    for chunk in in_chunks(classes()):
-        sizes.update(dict(zip(*(found.tolist() for found in np.unique(chunk, return_counts=True)), strict=True)))
-    names = sorted(sizes)
-    shares = zip(names, quotas([sizes[name] for name in names], count, generator), strict=True)
-    left = {name: np.array([share, sizes[name] - share]) for name, share in shares}
-    for chunk in in_chunks(classes()):
-        chosen = np.zeros(len(chunk), bool)
-        order = np.argsort(chunk, kind="stable")
-        for members in np.split(order, np.flatnonzero(np.diff(chunk[order])) + 1):
-            sides = left[int(chunk[members[0]])]
-            if generator is None:
-                taken = min(len(members), int(sides[0]))
-                chosen[members[:taken]] = True
-            else:
-                taken = int(draw_counts(generator, sides, len(members))[0])
-                chosen[generator.choice(members, taken, replace=False, shuffle=False)] = True
-            sides -= (taken, len(members) - taken)
-        yield chosen
+def sides(length: int, count: int, trains: Iterable[Array] | None) -> tuple[Subset, Subset]:
+    """The two sides of what `splits.training_side` chose."""
+    if trains is None:
+        return Span(0, count), Span(count, length)
+    chosen = Scattered(trains)
+    return chosen, chosen.others(length)
 
 
-def in_chunks(arrays: Iterable[Array]) -> Iterator[Array]:
-    """So that a seed gives the same split however the data is cut into files."""
-    waiting: list[Array] = []
-    count = 0
-    for array in arrays:
-        waiting.append(array)
-        count += len(array)
-        if count >= CHUNK:
-            joined, whole = np.concatenate(waiting) if len(waiting) > 1 else array, count - count % CHUNK
-            yield from (joined[start : start + CHUNK] for start in range(0, whole, CHUNK))
-            waiting, count = [joined[whole:]], count - whole
-    if count:
-        yield np.concatenate(waiting)
+def where(chosen: Array) -> Scattered:
+    return Scattered(splits.in_chunks([chosen]))

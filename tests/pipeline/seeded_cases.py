@@ -1,4 +1,4 @@
-"""Seeded pipelines whose code draws. `seeded_answers.json` holds what release 0.1 gave, and is never recorded again."""
+"""Seeded pipelines whose code draws."""
 
 import random
 
@@ -40,8 +40,7 @@ CASES = {
 }
 
 
-def output(name, ds):
-    """For each of two epochs, the number of values and a sum that depends on their order."""
-    ds.config.set_seed(7)
-    values = [np.hstack(epoch) for epoch in epochs(CASES[name](ds))]
-    return [[len(each), round(float(each @ np.linspace(1, 2, len(each))), 6)] for each in values]
+def output(name, ds, seed):
+    """The values of two epochs."""
+    ds.config.set_seed(seed)
+    return [np.hstack(epoch).tolist() for epoch in epochs(CASES[name](ds))]

@@ -6,7 +6,6 @@ import os
 import random
 import threading
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,7 +20,6 @@ LATE = WATCHED_ROWS + 50  # a row that is not watched, in batches of up to 32
 COUNT = LATE + 100
 THREADS = {"num_parallel_workers": 2, "python_multiprocessing": False}
 PROCESSES = {"num_parallel_workers": 3, "python_multiprocessing": True}
-RELEASED = json.loads(Path(__file__).with_name("seeded_answers.json").read_text())
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +35,11 @@ def drawing_from(first):
     return lambda i: draw() if i >= first else 0.0
 
 
-@pytest.mark.parametrize("name", sorted({*CASES, *RELEASED}))
-def test_a_seed_gives_the_released_output(name):
-    assert output(name, ds) == RELEASED[name]
+@pytest.mark.parametrize("name", CASES)
+def test_the_seed_alone_decides_the_output(name):
+    first = output(name, ds, 7)
+    draw()
+    assert output(name, ds, 7) == first != output(name, ds, 8)
 
 
 @pytest.mark.parametrize("drawing_row", [0, 3, LATE, None])

@@ -11,7 +11,8 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
-from dl4j_dataset._store import draws, shelf, single, subsets, verbatim
+from dl4j_dataset._containers import draws, splits
+from dl4j_dataset._store import shelf, single, verbatim
 from dl4j_dataset._store import shuffle as shuffling
 from tests.proof.golden import FOLDER as GOLDEN
 from tests.store.data import ids, in_folder, multi, numbered, ragged, steps, then_failing
@@ -251,7 +252,7 @@ def test_drawing_from_more_than_a_billion():
 
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
-    monkeypatch.setattr(subsets, "CHUNK", 256)
+    monkeypatch.setattr(splits, "CHUNK", 256)
     dl.save_batches(numbered(900), tmp_path / "a", 70)
     return dl.open(tmp_path / "a")
 
