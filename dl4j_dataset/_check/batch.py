@@ -107,10 +107,10 @@ class Side:
         return bool(np.count_nonzero(labels == 1) == np.count_nonzero(labels) == np.count_nonzero(labels.any(axis=1)))
 
 
-class Batch:
+class CheckedBatch:
     """A whole batch, or some examples of `whole`. Scalars and empty arrays have a rule of their own, and no side."""
 
-    def __init__(self, record: Record[Array], setting: Setting, whole: Batch | None = None) -> None:
+    def __init__(self, record: Record[Array], setting: Setting, whole: CheckedBatch | None = None) -> None:
         self.record, self.setting = record, setting
         self.whole = whole or self
         self.sides: list[Side] = []

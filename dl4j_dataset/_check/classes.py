@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dl4j_dataset._base.wording import counted, listed, quoted
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._containers.classes import is_one_named_class
 
@@ -41,7 +41,7 @@ class ClassCounts:
     def __init__(self) -> None:
         self._arrays: dict[str, _Labels | None] = {}  # None for labels that are not classes
 
-    def add(self, piece: Batch) -> None:
+    def add(self, piece: CheckedBatch) -> None:
         names = piece.record.label_names or ()
         for side in piece.labels:
             if self._arrays.get(side.name, True) is None:

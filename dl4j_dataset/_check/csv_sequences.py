@@ -14,11 +14,11 @@ import numpy as np
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._check.batch import blank
-from dl4j_dataset._check.csv_text import Text, read_text
+from dl4j_dataset._check.csv_text import CsvText, read_text
 from dl4j_dataset._check.findings import Fault, Faults, Report
 from dl4j_dataset._check.folders import shown
 from dl4j_dataset._check.model import outputs_of
-from dl4j_dataset._check.split import Split
+from dl4j_dataset._check.split import SplitCheck
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.stored import StoredFile
@@ -29,7 +29,7 @@ _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})(\.csv)", re.IGNORECASE).fullmatch
 
 
 @dataclass(frozen=True)
-class Reading:
+class CsvReading:
     """How Java will read the files."""
 
     num_classes: int | None = None
@@ -45,14 +45,14 @@ class Reading:
 
 class _Sequence(NamedTuple):
     title: str
-    text: Text
+    text: CsvText
 
 
 def holds_csv_sequences(files: list[StoredFile]) -> bool:
     return bool(_csv_files(files)) and not any(file.name.endswith(".bin") for file in files)
 
 
-def check_csv_sequences(split: Split, folder: str, files: list[StoredFile], reading: Reading) -> None:
+def check_csv_sequences(split: SplitCheck, folder: str, files: list[StoredFile], reading: CsvReading) -> None:
     groups: dict[str, dict[str, StoredFile]] = {}
     for file in in_natural_order(_csv_files(files)):
         parent, name = posixpath.split(file.name)
@@ -83,7 +83,11 @@ def _gaps(names: list[str]) -> Faults:
 
 
 def _check_group(
-    split: Split, folder: str, inputs: dict[str, StoredFile], labels: dict[str, StoredFile] | None, reading: Reading
+    split: SplitCheck,
+    folder: str,
+    inputs: dict[str, StoredFile],
+    labels: dict[str, StoredFile] | None,
+    reading: CsvReading,
 ) -> None:
     report, column = split.report, reading.label
     if labels is not None and column is not None:
@@ -126,7 +130,7 @@ def _check_group(
 
 
 def _example(
-    features: Text, labels: Text | None, column: int | None, class_width: int | None
+    features: CsvText, labels: CsvText | None, column: int | None, class_width: int | None
 ) -> tuple[Record[Array], Record[Array]]:
     """The shapes that Java gives one sequence, and its values. Those leave out classes, which have their own rule."""
     inputs, outputs = features.steps(), None
@@ -142,7 +146,7 @@ def _example(
     return Record(False, blanks[0], blanks[1], (None,), (None,)), values
 
 
-def _compare(sequence: _Sequence, first: _Sequence, report: Report, two_readers: Reading | None) -> None:
+def _compare(sequence: _Sequence, first: _Sequence, report: Report, two_readers: CsvReading | None) -> None:
     text, known = sequence.text, first.text
     if text.width != known.width:
         problem = f"It has {text.width:,} columns, but {first.title} has {known.width:,}."
@@ -152,7 +156,7 @@ def _compare(sequence: _Sequence, first: _Sequence, report: Report, two_readers:
         report.add(sequence.title, [Fault("csv-lengths", None, problem, certain=two_readers.align_labels == "equal")])
 
 
-def _alignment(features: Text, labels: Text, reading: Reading) -> Faults:
+def _alignment(features: CsvText, labels: CsvText, reading: CsvReading) -> Faults:
     if labels.lines == 1 < features.lines and reading.align_labels == "start":
         yield Fault("label-at-start", None, f"It has one label for {features.lines:,} steps, aligned at the start.")
     elif 0 < labels.lines != features.lines > 0 and reading.align_labels == "equal":

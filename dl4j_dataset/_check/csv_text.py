@@ -29,7 +29,7 @@ _LONGEST_LINE = 16 << 20
 
 
 @dataclass
-class Text:
+class CsvText:
     lines: int = 0
     width: int = 0  # of its first line
     faults: dict[str, Fault] = field(default_factory=dict)  # the first of each code
@@ -44,9 +44,9 @@ class Text:
         self.faults.setdefault(code, Fault(code, None, problem))
 
 
-def read_text(path: str, skip_rows: int, class_column: int | None, num_classes: int | None, *, only: bool) -> Text:
+def read_text(path: str, skip_rows: int, class_column: int | None, num_classes: int | None, *, only: bool) -> CsvText:
     """`class_column` holds classes if `num_classes` is given. With `only`, the other columns are then not read."""
-    text = Text()
+    text = CsvText()
     for number, line in enumerate(islice(_lines(path), skip_rows, None), skip_rows + 1):
         if len(line) >= _LONGEST_LINE:
             text.note("csv-not-a-number", f"Line {number:,} is past the limit of {_LONGEST_LINE:,} characters.")

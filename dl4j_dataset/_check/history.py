@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dl4j_dataset._base.wording import listed
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.classes import FEWEST_TELLING
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._codec.types import Array
@@ -20,10 +20,10 @@ class Earlier(NamedTuple):
     """The batch that others are compared with."""
 
     title: str
-    batch: Batch
+    batch: CheckedBatch
 
 
-def _differences(batch: Batch, earlier: Earlier, *, is_test: bool) -> Faults:
+def _differences(batch: CheckedBatch, earlier: Earlier, *, is_test: bool) -> Faults:
     code = "test-shapes-differ" if is_test else "shapes-differ"
     sides = {side.name: side for side in earlier.batch.sides}
     if batch.record.multi and batch.labels and earlier.batch.labels and len(batch.sides) != len(sides):
@@ -70,7 +70,9 @@ class History:
         self._lone_classes: set[int] = set()
         self._pure = self._mixed = 0
 
-    def begin(self, file: str | None, batch: Batch, names: Sequence[str] | None, training: History | None) -> Faults:
+    def begin(
+        self, file: str | None, batch: CheckedBatch, names: Sequence[str] | None, training: History | None
+    ) -> Faults:
         """`batch` has the shapes of a whole file."""
         self._end_batch()
         if not batch.features:
@@ -89,7 +91,7 @@ class History:
                 problem = f"From {at} on the classes are {listed(names[at:])}, but in {title} they are "
                 yield Fault("class-order", "labels", f"{problem}{listed(known[at:])}.")
 
-    def add(self, piece: Batch) -> None:
+    def add(self, piece: CheckedBatch) -> None:
         for side in piece.features:
             if 2 <= side.array.ndim <= 3 and side.use.vocabulary is None:
                 self._watch_columns(side)

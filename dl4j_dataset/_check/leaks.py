@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.findings import Fault, Faults, where
 from dl4j_dataset._codec.types import Array
 
@@ -14,10 +14,10 @@ class Leaks:
         self._prints = bytearray()
         self._sorted: Array | None = None
 
-    def remember(self, piece: Batch) -> None:
+    def remember(self, piece: CheckedBatch) -> None:
         self._prints += _fingerprints(piece).tobytes()
 
-    def faults(self, piece: Batch) -> Faults:
+    def faults(self, piece: CheckedBatch) -> Faults:
         if self._sorted is None:
             self._sorted = np.frombuffer(self._prints, np.uint64)
             self._sorted.sort()
@@ -29,7 +29,7 @@ class Leaks:
                 )
 
 
-def _fingerprints(piece: Batch) -> Array:
+def _fingerprints(piece: CheckedBatch) -> Array:
     """One number for each example, whatever its type, its layout and the amount of padding after it."""
     if len({len(side.array) for side in piece.features}) != 1:
         return np.empty(0, np.uint64)

@@ -12,11 +12,11 @@ import numpy as np
 
 from dl4j_dataset._check import recipes
 from dl4j_dataset._check.batch import Setting
-from dl4j_dataset._check.csv_sequences import Reading, check_csv_sequences, holds_csv_sequences
+from dl4j_dataset._check.csv_sequences import CsvReading, check_csv_sequences, holds_csv_sequences
 from dl4j_dataset._check.findings import Finding
 from dl4j_dataset._check.leaks import Leaks
 from dl4j_dataset._check.model import read_network
-from dl4j_dataset._check.split import Split
+from dl4j_dataset._check.split import SplitCheck
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_named
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
@@ -58,7 +58,7 @@ def check(
         skip_rows: For CSV sequences, the lines that Java will skip at the top of each file.
     """
     setting = Setting(release_named(release), None if layout is None else is_channels_last(layout))
-    reading = Reading(num_classes, label, align_labels, skip_rows)
+    reading = CsvReading(num_classes, label, align_labels, skip_rows)
     network = None if model is None else read_network(model)
     comparisons = _comparisons(data, test)
     sources = [source for comparison in comparisons for source in comparison]
@@ -66,10 +66,10 @@ def check(
     findings: list[Finding] = []
     for training_data, *held_out in comparisons:
         leaks = Leaks() if held_out else None
-        training = Split(setting, network, leaks, None)
+        training = SplitCheck(setting, network, leaks, None)
         findings += _findings(training, training_data, reading)
         for source in held_out:
-            findings += _findings(Split(setting, network, leaks, training), source, reading)
+            findings += _findings(SplitCheck(setting, network, leaks, training), source, reading)
     return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
@@ -118,7 +118,7 @@ def _listed(source: Data) -> tuple[list[list[_Source]], list[list[_Source]]]:
     return splits, [[rest]] if rest.holds_data else []
 
 
-def _findings(split: Split, source: _Source, reading: Reading) -> list[Finding]:
+def _findings(split: SplitCheck, source: _Source, reading: CsvReading) -> list[Finding]:
     with np.errstate(all="ignore"):  # NaN and overflow are findings
         if not isinstance(source, _Stored):
             split.check_datasets(source)
@@ -131,10 +131,10 @@ def _findings(split: Split, source: _Source, reading: Reading) -> list[Finding]:
     return split.report.findings()
 
 
-def _require_suitable(reading: Reading, layout: Layout | None, has_csv: bool) -> None:
+def _require_suitable(reading: CsvReading, layout: Layout | None, has_csv: bool) -> None:
     if has_csv and layout == "NWC":
         raise DataError("these are CSV sequences, which Java always reads as NCW. Leave out the layout")
-    if not has_csv and reading != Reading():
+    if not has_csv and reading != CsvReading():
         raise DataError(
             "the number of classes, the label's column, the alignment and the lines to skip describe CSV sequences, "
             "and this is not a folder of those. Leave them out"

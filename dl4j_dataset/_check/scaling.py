@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._codec.record import part_name
 from dl4j_dataset._codec.types import Array
@@ -31,7 +31,7 @@ class Scales:
         self._arrays: dict[str, tuple[Rule, Pair | None, Moments]] = {}
         self._unmeasurable: set[str] = set()
 
-    def add(self, piece: Batch) -> None:
+    def add(self, piece: CheckedBatch) -> None:
         sides = {side.name: side for side in piece.sides}
         for group, scaled in enumerate(self._sides):
             for index in range(len(piece.record.groups[group])):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._containers.agreement import mask_fits
 
 
-def no_data(batch: Batch) -> Faults:
+def no_data(batch: CheckedBatch) -> Faults:
     if all(array is None for array in batch.record.features):
         yield Fault("no-data", "features", "There are no features.")
     for name, array, _, _ in batch.record.masked():
@@ -16,7 +16,7 @@ def no_data(batch: Batch) -> Faults:
             return
 
 
-def no_labels(batch: Batch) -> Faults:
+def no_labels(batch: CheckedBatch) -> Faults:
     if batch.features and all(array is None for array in batch.record.labels):
         # Without a model, masked sequences pass for what sequences.pad makes for prediction.
         trains = any(use.loss for use in batch.setting.uses.values())
@@ -24,7 +24,7 @@ def no_labels(batch: Batch) -> Faults:
             yield Fault("no-labels", "labels", "There are no labels.", certain=trains)
 
 
-def example_counts(batch: Batch) -> Faults:
+def example_counts(batch: CheckedBatch) -> Faults:
     for side in batch.sides[1:]:
         leader = batch.sides[0]
         found, expected = len(side.array), len(leader.array)
@@ -33,7 +33,7 @@ def example_counts(batch: Batch) -> Faults:
             yield Fault("example-counts", side.name, f"It has {found:,} examples, but {leader.name} has {expected:,}.")
 
 
-def unmergeable_rank(batch: Batch) -> Faults:
+def unmergeable_rank(batch: CheckedBatch) -> Faults:
     for side in batch.sides:
         if side.array.ndim > 4 or (
             side.array.ndim == 1 and (side.name.startswith("features") or side.use.loss == "sparse")
@@ -41,14 +41,14 @@ def unmergeable_rank(batch: Batch) -> Faults:
             yield Fault("unmergeable-rank", side.name, f"The shape is {list(side.array.shape)}.")
 
 
-def sequence_lengths(batch: Batch) -> Faults:
+def sequence_lengths(batch: CheckedBatch) -> Faults:
     for features, labels in batch.sequence_pairs():
         if features.steps != labels.steps and not batch.setting.followed:
             problem = f"It has {labels.steps:,} steps, but {features.name} has {features.steps:,}."
             yield Fault("sequence-lengths", labels.name, problem)
 
 
-def features_mask_shape(batch: Batch) -> Faults:
+def features_mask_shape(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.mask is None or side.real is not None or _is_swapped(side):
             continue
@@ -64,7 +64,7 @@ def features_mask_shape(batch: Batch) -> Faults:
             yield Fault("features-mask-shape", side.mask_name, _misfit(side), certain=certain)
 
 
-def labels_mask_shape(batch: Batch) -> Faults:
+def labels_mask_shape(batch: CheckedBatch) -> Faults:
     for side in batch.labels:
         if side.mask is None or side.real is not None or _is_swapped(side):
             continue
@@ -89,20 +89,20 @@ def labels_mask_shape(batch: Batch) -> Faults:
             yield Fault("labels-mask-shape", side.mask_name, _misfit(side))
 
 
-def mask_count(batch: Batch) -> Faults:
+def mask_count(batch: CheckedBatch) -> Faults:
     groups = batch.record.groups
     for side, arrays, masks in zip(("features", "labels"), groups[:2], groups[2:], strict=True):
         if masks and len(masks) != len(arrays):
             yield Fault("mask-count", f"{side}_masks", f"It has {len(masks)} entries, but {side} has {len(arrays)}.")
 
 
-def mask_type(batch: Batch) -> Faults:
+def mask_type(batch: CheckedBatch) -> Faults:
     for side in batch.sides:
         if side.mask is not None and side.mask.dtype != side.array.dtype and side.array.ndim == 3:
             yield Fault("mask-type", side.mask_name, f"It is {side.mask.dtype}, but {side.name} is {side.array.dtype}.")
 
 
-def integer_type(batch: Batch) -> Faults:
+def integer_type(batch: CheckedBatch) -> Faults:
     for side in batch.sides:
         if side.array.dtype.kind in "iub" and side.use.vocabulary is None:
             is_input, refused = side.name.startswith("features"), bool(batch.setting.release.untrainable_types)
@@ -111,7 +111,7 @@ def integer_type(batch: Batch) -> Faults:
                 yield Fault("integer-type", side.name, f"It is {side.array.dtype}.", certain=certain)
 
 
-def swapped_axes(batch: Batch) -> Faults:
+def swapped_axes(batch: CheckedBatch) -> Faults:
     stated = batch.setting.channels_last
     for side in batch.sides:
         wanted = side.use.channels_last

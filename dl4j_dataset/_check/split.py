@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from dl4j_dataset._check import folders, foreign, shapes, steps, storage, values
-from dl4j_dataset._check.batch import Batch, Setting, blank
+from dl4j_dataset._check.batch import CheckedBatch, Setting, blank
 from dl4j_dataset._check.classes import ClassCounts
 from dl4j_dataset._check.findings import Fault, Faults, Report
 from dl4j_dataset._check.history import History
@@ -27,10 +27,12 @@ from dl4j_dataset.errors import FormatError
 _MOST_REMEMBERED = 1024
 
 
-class Split:
+class SplitCheck:
     """`training` is given if this is a test split. `leaks` is shared with it."""
 
-    def __init__(self, setting: Setting, network: Network | None, leaks: Leaks | None, training: Split | None) -> None:
+    def __init__(
+        self, setting: Setting, network: Network | None, leaks: Leaks | None, training: SplitCheck | None
+    ) -> None:
         self.report = Report()
         self.network = network
         self._setting, self._leaks = setting, leaks
@@ -39,7 +41,7 @@ class Split:
         self._scales = Scales(network.normalizer) if network and network.normalizer else None
         self._training_classes = training._classes if training else None
         self._training = training._history if training else None
-        self._verdicts: dict[Any, tuple[Batch, list[Fault]]] = {}  # most files of a folder have the same shapes
+        self._verdicts: dict[Any, tuple[CheckedBatch, list[Fault]]] = {}  # most files of a folder have the same shapes
 
     def check_datasets(self, datasets: Container | Iterable[Container]) -> None:
         index = -1
@@ -72,19 +74,19 @@ class Split:
 
     def check_sequence(self, title: str, blanks: Record[Array], record: Record[Array]) -> None:
         """One example that Java has yet to pad and mask, so the rules about padding do not apply."""
-        whole = self._check_shapes(title, blanks) if self.network else Batch(blanks, self._setting)
+        whole = self._check_shapes(title, blanks) if self.network else CheckedBatch(blanks, self._setting)
         self.report.add(title, self._history.begin(title, whole, None, self._training))
-        self._check_piece(title, Batch(record, whole.setting, whole), 0, values.RULES)
+        self._check_piece(title, CheckedBatch(record, whole.setting, whole), 0, values.RULES)
 
     def count_classes(self, width: int, counts: Mapping[int, int]) -> None:
         """Those of one sequence, whose values leave them out."""
         self._classes.add_counts("labels", width, (), counts, 1)
 
-    def _check_shapes(self, title: str | None, blanks: Record[Array]) -> Batch:
+    def _check_shapes(self, title: str | None, blanks: Record[Array]) -> CheckedBatch:
         key = blanks.multi, *map(len, blanks.groups), *((name, part.shape, part.dtype) for name, part in blanks.named())
         if key not in self._verdicts:
             setting, faults = follow(self.network, blanks, self._setting) if self.network else (self._setting, [])
-            batch = Batch(replace(blanks, label_names=None, metadata=None), setting)
+            batch = CheckedBatch(replace(blanks, label_names=None, metadata=None), setting)
             if len(self._verdicts) >= _MOST_REMEMBERED:
                 self._verdicts.clear()
             self._verdicts[key] = batch, faults + [fault for rule in shapes.RULES for fault in rule(batch)]
@@ -118,10 +120,10 @@ class Split:
         whole = self._check_shapes(title, blanks)
         self.report.add(title, self._history.begin(title, whole, blanks.label_names, self._training))
         for start, record in pieces:
-            self._check_piece(title, Batch(record, whole.setting, whole), start, (*values.RULES, *steps.RULES))
+            self._check_piece(title, CheckedBatch(record, whole.setting, whole), start, (*values.RULES, *steps.RULES))
 
     def _check_piece(
-        self, title: str | None, piece: Batch, start: int, rules: Iterable[Callable[[Batch], Faults]]
+        self, title: str | None, piece: CheckedBatch, start: int, rules: Iterable[Callable[[CheckedBatch], Faults]]
     ) -> None:
         for rule in rules:
             self.report.add(title, rule(piece), start)

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import numpy as np
 
-from dl4j_dataset._check.batch import Batch
+from dl4j_dataset._check.batch import CheckedBatch
 from dl4j_dataset._check.findings import Fault, Faults, where
 from dl4j_dataset._codec.types import Array
 
 
-def empty_sequence(batch: Batch) -> Faults:
+def empty_sequence(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.real is not None and (bad := _is_blank(side.real)).any():
             yield Fault("empty-sequence", side.mask_name, "Every step is masked.", where(bad), side.use.needs_a_step)
 
 
-def unlabelled_sequence(batch: Batch) -> Faults:
+def unlabelled_sequence(batch: CheckedBatch) -> Faults:
     for side in batch.labels:
         if side.real is not None and (bad := _is_blank(side.real)).any():
             yield Fault("unlabelled-sequence", side.mask_name, "Every label is masked.", where(bad))
 
 
-def left_padding(batch: Batch) -> Faults:
+def left_padding(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.real is None or not (bad := ~side.real[:, 0] & side.real.any(axis=1)).any():
             continue
@@ -32,7 +32,7 @@ def left_padding(batch: Batch) -> Faults:
             yield Fault("left-padding", side.mask_name, "The padding comes before the real steps.", where(bad))
 
 
-def mask_gap(batch: Batch) -> Faults:
+def mask_gap(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.real is not None:
             runs = side.real[:, 0] + (side.real[:, 1:] > side.real[:, :-1]).sum(axis=1)
@@ -40,7 +40,7 @@ def mask_gap(batch: Batch) -> Faults:
                 yield Fault("mask-gap", side.mask_name, "Masked steps lie between real ones.", where(bad))
 
 
-def label_on_padding(batch: Batch) -> Faults:
+def label_on_padding(batch: CheckedBatch) -> Faults:
     for features, labels in batch.sequence_pairs():
         if features.real is not None and labels.real is not None and features.steps == labels.steps:
             after = ~_begun(features.real[:, ::-1])[:, ::-1] & features.real.any(axis=1, keepdims=True)
@@ -49,7 +49,7 @@ def label_on_padding(batch: Batch) -> Faults:
                 yield Fault("label-on-padding", labels.mask_name, problem, where(bad))
 
 
-def label_at_start(batch: Batch) -> Faults:
+def label_at_start(batch: CheckedBatch) -> Faults:
     for features, labels in batch.sequence_pairs():
         if labels.real is not None and labels.real[:, 0].all() and not labels.real[:, 1:].any():
             longer = np.full(len(labels.array), features.steps) if features.real is None else features.real.sum(axis=1)
@@ -57,7 +57,7 @@ def label_at_start(batch: Batch) -> Faults:
                 yield Fault("label-at-start", labels.mask_name, "Each sequence's one label is at step 0.", where(bad))
 
 
-def labels_mask_missing(batch: Batch) -> Faults:
+def labels_mask_missing(batch: CheckedBatch) -> Faults:
     padded = {
         labels.name: ~features.real
         for features, labels in batch.sequence_pairs()
@@ -74,7 +74,7 @@ def labels_mask_missing(batch: Batch) -> Faults:
                 yield Fault("labels-mask-missing", side.name, problem, where(filler))
 
 
-def features_mask_missing(batch: Batch) -> Faults:
+def features_mask_missing(batch: CheckedBatch) -> Faults:
     if batch.labels and all(side.real is not None for side in batch.labels):
         return  # no label comes from the steps after its own
     for side in batch.features:
@@ -86,13 +86,13 @@ def features_mask_missing(batch: Batch) -> Faults:
                 yield Fault("features-mask-missing", side.name, problem, where(bad))
 
 
-def padding_not_zero(batch: Batch) -> Faults:
+def padding_not_zero(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.use.reads_padding and side.real is not None and (bad := side.filled & ~side.real).any():
             yield Fault("padding-not-zero", side.name, "Masked steps hold values other than 0.", where(bad))
 
 
-def square_sequences(batch: Batch) -> Faults:
+def square_sequences(batch: CheckedBatch) -> Faults:
     for side in batch.features if batch.setting.channels_last is None else ():
         if side.array.ndim != 3 or not 1 < side.array.shape[1] == side.array.shape[2]:
             continue

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from dl4j_dataset._check.batch import Batch, Side
+from dl4j_dataset._check.batch import CheckedBatch, Side
 from dl4j_dataset._check.findings import Fault, Faults, first, where
 from dl4j_dataset._codec.types import Array
 
@@ -15,7 +15,7 @@ _MOSTLY = 2 / 3
 _SUM_TOLERANCE = 0.01  # allows for probabilities that were rounded when written
 
 
-def not_finite(batch: Batch) -> Faults:
+def not_finite(batch: CheckedBatch) -> Faults:
     for side in batch.sides:
         suspects = [] if all(map(math.isfinite, side.extremes)) else [(side.name, side.array)]
         suspects += [] if side.mask is None else [(side.mask_name, np.atleast_1d(side.mask))]
@@ -24,7 +24,7 @@ def not_finite(batch: Batch) -> Faults:
                 yield Fault("not-finite", name, f"It holds {first(array, bad)}.", where(bad))
 
 
-def float32_overflow(batch: Batch) -> Faults:
+def float32_overflow(batch: CheckedBatch) -> Faults:
     network_type = batch.setting.network_type
     for side in batch.sides:
         if side.array.dtype != np.float64 or network_type == "DOUBLE" or _within(side, _LARGEST_FLOAT32):
@@ -34,7 +34,7 @@ def float32_overflow(batch: Batch) -> Faults:
             yield Fault("float32-overflow", side.name, problem, where(bad), certain=network_type is not None)
 
 
-def rounded_ids(batch: Batch) -> Faults:
+def rounded_ids(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.array.dtype.kind != "f":
             continue
@@ -48,7 +48,7 @@ def rounded_ids(batch: Batch) -> Faults:
             yield Fault("rounded-ids", side.name, problem, where(side.array >= exact))
 
 
-def embedding_range(batch: Batch) -> Faults:
+def embedding_range(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         size = side.use.vocabulary
         if size and (bad := (side.array <= -1) | (side.array >= np.float64(size))).any():
@@ -56,20 +56,20 @@ def embedding_range(batch: Batch) -> Faults:
             yield Fault("embedding-range", side.name, problem, where(bad))
 
 
-def fractional_ids(batch: Batch) -> Faults:
+def fractional_ids(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.use.vocabulary and (bad := _fractions(side.array)).any():
             yield Fault("fractional-ids", side.name, f"It holds {first(side.array, bad)} as an id.", where(bad))
 
 
-def rows_masked_as_steps(batch: Batch) -> Faults:
+def rows_masked_as_steps(batch: CheckedBatch) -> Faults:
     for side in batch.features:
         if side.array.ndim == 2 and side.real is not None and not side.use.vocabulary and _fractions(side.array).any():
             problem = f"It has the shape of {side.name}, which suits only token ids, but those have fractions."
             yield Fault("features-mask-shape", side.mask_name, problem)
 
 
-def flat_labels(batch: Batch) -> Faults:
+def flat_labels(batch: CheckedBatch) -> Faults:
     for side in batch.labels:
         if side.array.ndim == 1 and side.use.loss is None:  # a model's output layer has its own rules
             are_ids = side.extremes[0] >= 0 and not _fractions(side.array).any()
@@ -77,7 +77,7 @@ def flat_labels(batch: Batch) -> Faults:
             yield Fault("flat-labels", side.name, "It has only one axis.", certain=not sparse_takes_them)
 
 
-def mask_values(batch: Batch) -> Faults:
+def mask_values(batch: CheckedBatch) -> Faults:
     for side in batch.sides:
         if side.mask is not None:
             mask = np.atleast_1d(side.mask)
@@ -85,7 +85,7 @@ def mask_values(batch: Batch) -> Faults:
                 yield Fault("mask-values", side.mask_name, f"It holds {first(mask, bad)}.", where(bad))
 
 
-def per_output_mask(batch: Batch) -> Faults:
+def per_output_mask(batch: CheckedBatch) -> Faults:
     for side in batch.labels:
         if side.mask is None or side.use.loss is not None:  # a model's output layer has its own rules
             continue
@@ -95,14 +95,14 @@ def per_output_mask(batch: Batch) -> Faults:
             yield Fault("per-output-mask", side.mask_name, problem)
 
 
-def example_mask(batch: Batch) -> Faults:
+def example_mask(batch: CheckedBatch) -> Faults:
     for side in [] if batch.record.multi else batch.labels:  # a MultiDataSet needs such masks to fill its gaps
         is_column = side.array.ndim == 2 and side.mask is not None and side.mask.shape == (len(side.array), 1)
         if is_column and side.use.loss in (None, "softmax") and side.is_one_hot:
             yield Fault("example-mask", side.mask_name, f"It is one column, and {side.name} look one-hot.")
 
 
-def label_values(batch: Batch) -> Faults:
+def label_values(batch: CheckedBatch) -> Faults:
     for side in batch.labels:
         labels, loss, outputs = side.channels_first, side.use.loss, side.use.outputs
         if loss == "sparse" and labels.ndim == 1:
@@ -126,7 +126,7 @@ def label_values(batch: Batch) -> Faults:
             yield Fault("label-values", side.name, problem, where(bad), certain=loss is not None)
 
 
-def _are_classes(batch: Batch, side: Side) -> bool:
+def _are_classes(batch: CheckedBatch, side: Side) -> bool:
     """Whether most labels are one-hot. Sequences of numbers can be that by chance, so those need label names."""
     labels = side.channels_first
     if labels.shape[1] < 2 or side.extremes[1] < 1 or (labels.ndim == 3 and not batch.record.label_names):

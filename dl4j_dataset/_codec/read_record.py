@@ -24,7 +24,7 @@ from dl4j_dataset._io.reader import Reader
 _MOST_ARRAYS = 65_535  # in each list of a MultiDataSet
 
 
-class _Part(NamedTuple):
+class _StoredArray(NamedTuple):
     header: ArrayHeader
     array: Array | None
 
@@ -58,7 +58,7 @@ def scan_record(reader: Reader, *, multi: bool, metadata: bool = True) -> Record
     return record.map(lambda part: part.header)
 
 
-def _read_single(reader: Reader, *, load: bool, metadata: bool) -> Record[_Part]:
+def _read_single(reader: Reader, *, load: bool, metadata: bool) -> Record[_StoredArray]:
     flags = reader.read(1, "flags")[0]
     features, labels, features_mask, labels_mask = (
         _read_part(reader, part_name(False, group, 0), load) if flags & flag else None
@@ -77,7 +77,7 @@ def _read_single(reader: Reader, *, load: bool, metadata: bool) -> Record[_Part]
     return Record(False, (features,), (labels,), (features_mask,), (labels_mask,), names, entries)
 
 
-def _read_multi(reader: Reader, *, load: bool, metadata: bool) -> Record[_Part]:
+def _read_multi(reader: Reader, *, load: bool, metadata: bool) -> Record[_StoredArray]:
     start = reader.offset
     counts = struct.unpack(">4i", reader.read(16, "array counts"))
     if not all(0 <= count <= _MOST_ARRAYS for count in counts):
@@ -86,7 +86,7 @@ def _read_multi(reader: Reader, *, load: bool, metadata: bool) -> Record[_Part]:
             "The file is damaged or foreign",
             start,
         )
-    groups: list[list[_Part | None]] = [[], [], [], []]
+    groups: list[list[_StoredArray | None]] = [[], [], [], []]
     markers = []
     for group, count in enumerate(counts):
         for index in range(count):
@@ -114,7 +114,7 @@ def _finds_metadata(reader: Reader) -> bool:
     return True
 
 
-def _skip_metadata(reader: Reader, features: _Part | None, *, is_last: bool) -> Sequence[Any] | None:
+def _skip_metadata(reader: Reader, features: _StoredArray | None, *, is_last: bool) -> Sequence[Any] | None:
     from dl4j_dataset._codec.java import skip_list
 
     if features is None or not features.header.shape:
@@ -124,13 +124,13 @@ def _skip_metadata(reader: Reader, features: _Part | None, *, is_last: bool) -> 
     return Unread(length, start, reader.offset) if is_skipped else None
 
 
-def _read_part(reader: Reader, name: str, load: bool) -> _Part:
+def _read_part(reader: Reader, name: str, load: bool) -> _StoredArray:
     reader.part = name
     header = read_header(reader)
     if load or _is_one_value(header):  # it may be the marker for a null mask
-        return _Part(header, read_payload(reader, header))
+        return _StoredArray(header, read_payload(reader, header))
     skip_payload(reader, header)
-    return _Part(header, None)
+    return _StoredArray(header, None)
 
 
 def _is_one_value(header: ArrayHeader) -> bool:

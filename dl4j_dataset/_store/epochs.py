@@ -13,7 +13,7 @@ from dl4j_dataset._containers.saved import LaidOut
 from dl4j_dataset._containers.selection import checked_batch_size
 
 
-class _Examples(Protocol):
+class _Batchable(Protocol):
     _layout: Layout
 
     def __len__(self) -> int: ...
@@ -24,7 +24,9 @@ class _Examples(Protocol):
 class Batches(LaidOut):
     """What `SavedData.batches` returns. Each iteration is an epoch."""
 
-    def __init__(self, data: _Examples, size: int, generator: np.random.Generator | None, drop_remainder: bool) -> None:
+    def __init__(
+        self, data: _Batchable, size: int, generator: np.random.Generator | None, drop_remainder: bool
+    ) -> None:
         self._data = data
         self._layout = data._layout
         self._size = checked_batch_size(size)

@@ -45,7 +45,7 @@ def copy_batches(
     def copy(numbers: Sequence[int]) -> None:
         some, number = rows[numbers[0] * size : (numbers[-1] + 1) * size], numbers[0]
         left = len(some)
-        batch = _Batch(shelf.outlines[0], min(size, left), release)
+        batch = _BatchBytes(shelf.outlines[0], min(size, left), release)
         for index, inside in shelf.by_file(some):
             offsets = {name: header.offset for name, header in shelf.outlines[index].headers.named()}
             start, stop = inside[0], inside[-1] + 1
@@ -60,7 +60,7 @@ def copy_batches(
                             writer.write(batch.content)
                         number, batch.filled = number + 1, 0
                         if 0 < left < size:
-                            batch = _Batch(shelf.outlines[0], left, release)
+                            batch = _BatchBytes(shelf.outlines[0], left, release)
 
     files, step = -(-len(rows) // size), max(1, _ROUND_BYTES // max(size * shelf.widest_example, 64 << 10))
     for first in range(0, files, step):
@@ -69,7 +69,7 @@ def copy_batches(
     return files
 
 
-class _Batch:
+class _BatchBytes:
     """The bytes of a file, with room for the elements."""
 
     def __init__(self, outline: Outline, length: int, release: Release) -> None:

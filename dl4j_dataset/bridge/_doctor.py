@@ -18,13 +18,13 @@ from dl4j_dataset.bridge._jvm import ND4J, java, start
 from dl4j_dataset.bridge._runtime import find_runtime, import_jpype
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     subject: str
     state: str  # "ok", "missing", "failed" or "skipped"
     detail: str
 
 
-def examine(release: ReleaseName | None) -> Iterator[Finding]:
+def examine(release: ReleaseName | None) -> Iterator[Diagnosis]:
     needs = [
         _look("JPype", lambda: str(import_jpype().__version__)),
         _look("Java", _java),
@@ -35,16 +35,16 @@ def examine(release: ReleaseName | None) -> Iterator[Finding]:
         yield _look("Maven", find_maven)
     can_go_on = all(finding.state == "ok" for finding in needs)
     for subject, probe in (("Native backend", lambda: _backend(release)), ("Round trip", _round_trip)):
-        finding = _look(subject, probe, "failed") if can_go_on else Finding(subject, "skipped", "")
+        finding = _look(subject, probe, "failed") if can_go_on else Diagnosis(subject, "skipped", "")
         can_go_on = finding.state == "ok"
         yield finding
 
 
-def _look(subject: str, probe: Callable[[], str], otherwise: str = "missing") -> Finding:
+def _look(subject: str, probe: Callable[[], str], otherwise: str = "missing") -> Diagnosis:
     try:
-        return Finding(subject, "ok", probe())
+        return Diagnosis(subject, "ok", probe())
     except Exception as error:  # whatever Java throws is a finding too
-        return Finding(subject, otherwise, str(error))
+        return Diagnosis(subject, otherwise, str(error))
 
 
 def _java() -> str:

@@ -63,16 +63,16 @@ def as_iterator(
     return interface @ import_jpype().JProxy(interface, inst=feed)
 
 
-class _Batch(NamedTuple):
+class _JavaBatch(NamedTuple):
     python: Container  # only for its shapes and names: the source may since have refilled its arrays
     java: Any
 
 
-def _crossed(batch: Container) -> _Batch:
-    return _Batch(batch, dataset_to_java(batch))
+def _crossed(batch: Container) -> _JavaBatch:
+    return _JavaBatch(batch, dataset_to_java(batch))
 
 
-def _one_pass(source: Any, size: int | None, layout: Layout) -> Generator[_Batch, None, None]:
+def _one_pass(source: Any, size: int | None, layout: Layout) -> Generator[_JavaBatch, None, None]:
     if size is None and isinstance(source, Saved):
         source = source._whole_files()  # in pieces, a large one would train differently
     is_empty = True
@@ -95,8 +95,8 @@ class _Feed:
     def __init__(self, source: Any, size: int | None, prefetch: int, layout: Layout) -> None:
         self._source, self._size, self._prefetch, self._layout = source, size, prefetch, layout
         self._pre_processor = None
-        self._pass: Prefetched[_Batch] | Generator[_Batch, None, None] | None = None
-        self._upcoming: _Batch | None = None
+        self._pass: Prefetched[_JavaBatch] | Generator[_JavaBatch, None, None] | None = None
+        self._upcoming: _JavaBatch | None = None
         self._is_untouched = True  # then a reset has nothing to undo, and costs no epoch of the source
         self._can_begin = True
         self.hasNext()
@@ -162,7 +162,7 @@ class _Feed:
     def toString(self) -> str:
         return f"as_iterator({type(self._source).__name__})"
 
-    def _take(self) -> _Batch:
+    def _take(self) -> _JavaBatch:
         collector.collect_if_due()
         self.hasNext()
         batch, self._upcoming, self._is_untouched = self._upcoming, None, False
@@ -170,7 +170,7 @@ class _Feed:
             raise java("java.util.NoSuchElementException")("the epoch is over: call reset() for the next one")
         return batch
 
-    def _take_examples(self, count: int) -> _Batch:
+    def _take_examples(self, count: int) -> _JavaBatch:
         taken = [self._take()]
         missing = count - len(taken[0].python)
         if not missing:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.1  # on Windows, Ctrl-C does not end a wait
 _EXIT_SECONDS = 2.0
-_readers: weakref.WeakSet[_Reader] = weakref.WeakSet()
+_readers: weakref.WeakSet[_PrefetchThread] = weakref.WeakSet()
 
 
 class Prefetched(Generic[T]):
@@ -27,7 +27,7 @@ class Prefetched(Generic[T]):
 
     def __init__(self, items: Generator[T, None, None], depth: int) -> None:
         _stop_readers_at_exit()
-        self._reader = _Reader(items, depth)
+        self._reader = _PrefetchThread(items, depth)
         self._is_over = False
         _readers.add(self._reader)
         weakref.finalize(self, self._reader.stop).atexit = False
@@ -55,7 +55,7 @@ class Prefetched(Generic[T]):
             self._reader.join(_POLL_SECONDS)
 
 
-class _Reader(threading.Thread):
+class _PrefetchThread(threading.Thread):
     def __init__(self, items: Generator[Any, None, None], depth: int) -> None:
         super().__init__(name="dl4j-dataset prefetch", daemon=True)
         self.ready: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
@@ -91,5 +91,5 @@ def _stop_readers_at_exit() -> None:
         readers = list(_readers)
         for reader in readers:
             reader.stop()
-        for reader in filter(_Reader.is_alive, readers):
+        for reader in filter(_PrefetchThread.is_alive, readers):
             reader.join(_EXIT_SECONDS)

@@ -12,9 +12,9 @@ from dl4j_dataset.pipeline import _conventions
 from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._left_out import missing, refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Node
-from dl4j_dataset.pipeline._nodes.batches import Batch, Buckets, MappedBatch
+from dl4j_dataset.pipeline._nodes.batches import Batching, Buckets, MappedBatch
 from dl4j_dataset.pipeline._nodes.combined import Concat, Zip
-from dl4j_dataset.pipeline._nodes.order import Division, Part, Repeat, Shuffle, Slice
+from dl4j_dataset.pipeline._nodes.order import Division, Repeat, Shuffle, Slice, SplitSide
 from dl4j_dataset.pipeline._nodes.rowwise import Filter, Map, Project, Rename
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
 from dl4j_dataset.pipeline._reading import Readable
@@ -108,7 +108,7 @@ class Dataset(Readable):
         `per_batch_map` is given a list of values for each input column (by default all) and then a BatchInfo. It
         returns a tuple with, for each output, a list to stack or a finished array. The workers are for it alone.
         """
-        batch = Batch(self._node, _batch_size(batch_size), checks.switch("drop_remainder", drop_remainder), None)
+        batch = Batching(self._node, _batch_size(batch_size), checks.switch("drop_remainder", drop_remainder), None)
         inputs = _conventions.optional_names("input_columns", input_columns)
         outputs = _conventions.optional_names("output_columns", output_columns)
         workers = Workers.parse(num_parallel_workers, python_multiprocessing, max_rowsize)
@@ -135,7 +135,7 @@ class Dataset(Readable):
         Workers.parse(num_parallel_workers)
         paddings = None if pad_info is None else parse_pad_info(pad_info)
         drop = checks.switch("drop_remainder", drop_remainder)
-        return self._then(Batch(self._node, _batch_size(batch_size), drop, paddings))
+        return self._then(Batching(self._node, _batch_size(batch_size), drop, paddings))
 
     def bucket_batch_by_length(
         self,
@@ -187,7 +187,9 @@ class Dataset(Readable):
             raise RuntimeError("a sharded dataset cannot be split: split first, then add_sampler(DistributedSampler)")
         self._node.names()
         division = Division(self._node, settings.seed, randomize)
-        return tuple(SampledDataset(Sampled(Part(division, *bounds))) for bounds in split_bounds(listed, division.size))
+        return tuple(
+            SampledDataset(Sampled(SplitSide(division, *bounds))) for bounds in split_bounds(listed, division.size)
+        )
 
     def zip(self, datasets: Dataset | tuple[Dataset, ...]) -> Self:
         """The columns of this dataset and of others, side by side, ending with the shortest."""

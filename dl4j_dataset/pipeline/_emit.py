@@ -17,7 +17,7 @@ from dl4j_dataset.pipeline._assembly import Assembly, ByRecipe
 from dl4j_dataset.pipeline._chunks import Chunk, Column, joined, recut, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator
 from dl4j_dataset.pipeline._nodes.base import Node, Run, Want
-from dl4j_dataset.pipeline._nodes.batches import Batch, Grouping
+from dl4j_dataset.pipeline._nodes.batches import Batching, Grouping
 from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._reading import Sizeable, caller
 from dl4j_dataset.pipeline._roles import Roles
@@ -70,7 +70,7 @@ class Emit(Node):
         if roles.multi and pad_options.keys() & _LABEL_OPTIONS:
             raise ValueError(f"{sorted(_LABEL_OPTIONS)} are for one input and one output; here each column pads alone")
         is_batched = any(step.batch_size is not None for step in rows.lineage())
-        super().__init__(rows if size is None or is_batched else Batch(rows, size, drop_remainder, None))
+        super().__init__(rows if size is None or is_batched else Batching(rows, size, drop_remainder, None))
         self.batch_size = size
         self._groups_rows = self.child is not rows
         if self._groups_rows:

@@ -18,12 +18,12 @@ from dl4j_dataset.pipeline._dataset import Dataset, SampledDataset
 from dl4j_dataset.pipeline._draws import Loan
 from dl4j_dataset.pipeline._dtypes import parse_type
 from dl4j_dataset.pipeline._iterator import keys_under_way, upcoming_keys
-from dl4j_dataset.pipeline._nodes.base import Node, Source
+from dl4j_dataset.pipeline._nodes.base import Node, SourceNode
 from dl4j_dataset.pipeline._nodes.containers import container_table, holds_examples, part_names
 from dl4j_dataset.pipeline._nodes.order import Slice
 from dl4j_dataset.pipeline._nodes.sampled import BatchSampled, Sampled
 from dl4j_dataset.pipeline._nodes.streams import Replayed, Stream
-from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, Table
+from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, TableNode
 from dl4j_dataset.pipeline._printing import Name, call
 from dl4j_dataset.pipeline._samplers import Sampler, choose_sampler
 from dl4j_dataset.pipeline._schema import Schema
@@ -44,13 +44,13 @@ class SourceDataset(SampledDataset):
         """The other arguments are only printed."""
         super().__init__(node)
         *_, source = node.lineage()
-        assert isinstance(source, Source)
+        assert isinstance(source, SourceNode)
         source.made_by = call(type(self).__name__, *arguments, column_names=source._names, **options)
 
     def __getitem__(self, index: int) -> Any:
         """The source's own item at this place of the sampler's order: that of the loop under way, if there is one."""
         node, place = self._node, checks.integer("index", index)
-        if not isinstance(node, Sampled) or not isinstance(node.child, Table):
+        if not isinstance(node, Sampled) or not isinstance(node.child, TableNode):
             raise RuntimeError("only a random-access source without a batch_sampler can be indexed")
         order = self._order(node)
         if not 0 <= place < len(order):
@@ -151,7 +151,7 @@ def _columns(column_names: object, column_types: object, schema: Any) -> tuple[l
     return names, types
 
 
-def _table(source: Any, names: list[str], types: Types, workers: Workers) -> Table:
+def _table(source: Any, names: list[str], types: Types, workers: Workers) -> TableNode:
     if holds_examples(source):
         return container_table(source, names, types, workers)
     if type(source) is np.ndarray and source.ndim and source.dtype != object:

@@ -20,7 +20,7 @@ from dl4j_dataset.pipeline._generator_dataset import SourceDataset
 from dl4j_dataset.pipeline._left_out import refusing_left_out
 from dl4j_dataset.pipeline._nodes.base import Blocks, Run
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
-from dl4j_dataset.pipeline._nodes.tables import LabelledArrays, Table
+from dl4j_dataset.pipeline._nodes.tables import LabelledArrays, TableNode
 from dl4j_dataset.pipeline._ready_made import Usage, folder_of, sampler_of_files, usage_of
 from dl4j_dataset.pipeline._rows import Unusable, failure
 from dl4j_dataset.pipeline._samplers import Sampler, check_indices
@@ -126,7 +126,7 @@ class _ReadFiles:
             raise failure(f"{path} cannot be read", error) from error
 
 
-class _ImageFiles(Table):
+class _ImageFiles(TableNode):
     has_classes = True
 
     def __init__(self, list_files: Callable[[], _Listing], job: _ReadFiles, workers: Workers) -> None:

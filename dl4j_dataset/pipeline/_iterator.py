@@ -11,7 +11,7 @@ from dl4j_dataset._base import checks
 from dl4j_dataset.pipeline._chunks import Row, rows_of
 from dl4j_dataset.pipeline._draws import Loan, Watches
 from dl4j_dataset.pipeline._keys import Keys
-from dl4j_dataset.pipeline._nodes.base import Node, Run, Source, Want
+from dl4j_dataset.pipeline._nodes.base import Node, Run, SourceNode, Want
 from dl4j_dataset.pipeline._settings import NO_SEED, settings
 from dl4j_dataset.pipeline._workers.pool import Pools
 
@@ -23,7 +23,7 @@ _started: weakref.WeakValueDictionary[int, EpochIterator[Any]] = weakref.WeakVal
 def upcoming_keys(node: Node) -> Keys:
     """The keys of the epoch that a new iterator would read."""
     steps = node.walk()
-    sources = [step for step in steps if isinstance(step, Source)]
+    sources = [step for step in steps if isinstance(step, SourceNode)]
     # Shards keep the seed they were made with, so a new seed must not send them back to their first order.
     sharded = any(step.shards for step in steps)
     epoch = max(source.next_epoch * (sharded or source.times_seeded == settings.times_seeded) for source in sources)
@@ -154,7 +154,7 @@ class EpochIterator(Generic[T]):
     def _claim_epoch(self, rewind: bool = False) -> None:
         """Have the next new iterator start at the epoch after this one."""
         for step in self._keys.steps:
-            if isinstance(step, Source):
+            if isinstance(step, SourceNode):
                 is_current = not rewind and step.times_seeded == settings.times_seeded
                 step.next_epoch = max(step.next_epoch * is_current, self._keys.epoch + 1)
                 step.times_seeded = settings.times_seeded

@@ -20,7 +20,7 @@ from dl4j_dataset.pipeline._chunks import Array
 from dl4j_dataset.pipeline._generator_dataset import SourceDataset
 from dl4j_dataset.pipeline._left_out import refusing_left_out
 from dl4j_dataset.pipeline._nodes.sampled import Sampled
-from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, LabelledArrays, Table
+from dl4j_dataset.pipeline._nodes.tables import Arrays, GetItems, Items, LabelledArrays, TableNode
 from dl4j_dataset.pipeline._rows import Unusable, holds_mapping
 from dl4j_dataset.pipeline._samplers import Sampler, SequentialSampler, choose_sampler
 from dl4j_dataset.pipeline._workers.job import Workers
@@ -78,7 +78,7 @@ def _column(data: Any) -> Any:
     return list(array) if array.dtype == object else array
 
 
-def _in_memory(columns: list[Any], names: list[str]) -> Table:
+def _in_memory(columns: list[Any], names: list[str]) -> TableNode:
     if all(isinstance(column, np.ndarray) for column in columns):
         return Arrays(lambda: columns, names)
     rows = list(zip(*columns, strict=True))

@@ -38,11 +38,11 @@ class Dl4jSource(datasource.DataSource):  # type: ignore[misc]
         saved = _opened(options)
         return schema_of(saved._template.example, saved._shelf.metadata_types(), options)
 
-    def reader(self, schema: Any) -> _Reader:
-        return _Reader(schema, parse(ReadOptions, self.options))
+    def reader(self, schema: Any) -> _SparkReader:
+        return _SparkReader(schema, parse(ReadOptions, self.options))
 
-    def writer(self, schema: Any, overwrite: bool) -> _Writer:
-        return _Writer(schema, parse(WriteOptions, self.options), overwrite)
+    def writer(self, schema: Any, overwrite: bool) -> _SparkWriter:
+        return _SparkWriter(schema, parse(WriteOptions, self.options), overwrite)
 
 
 def _opened(options: ReadOptions) -> lazy.SavedData:
@@ -59,7 +59,7 @@ class _Partition(datasource.InputPartition):  # type: ignore[misc]
     template: Template
 
 
-class _Reader(datasource.DataSourceReader):  # type: ignore[misc]
+class _SparkReader(datasource.DataSourceReader):  # type: ignore[misc]
     def __init__(self, schema: Any, options: ReadOptions) -> None:
         self._schema = to_arrow_schema(schema)
         self._options = options
@@ -89,7 +89,7 @@ class _Message(datasource.WriterCommitMessage):  # type: ignore[misc]
     warnings: list[str]
 
 
-class _Writer(datasource.DataSourceArrowWriter):  # type: ignore[misc]
+class _SparkWriter(datasource.DataSourceArrowWriter):  # type: ignore[misc]
     def __init__(self, schema: Any, options: WriteOptions, overwrite: bool) -> None:
         if not options.path:
             raise DataError("name the folder to write: save(path)")

@@ -26,7 +26,7 @@ _MOST_BYTES = 64 << 20
 _AFFIXES = re.compile(r"^(loss|activation)(?!layer$)(?=.)|(?<=.)(layer|preprocessor)$")
 
 
-class Part:
+class Component:
     """A layer, vertex, preprocessor, loss or activation. A setting that is absent or of the wrong type is None."""
 
     def __init__(self, value: Any) -> None:
@@ -39,8 +39,8 @@ class Part:
             self.title, self.settings = "", value
         self.kind = _AFFIXES.sub("", self.title.lower())  # "dense" for both DenseLayer and dense
 
-    def part(self, key: str) -> Part:
-        return Part(self.settings.get(key))
+    def part(self, key: str) -> Component:
+        return Component(self.settings.get(key))
 
     def text(self, key: str) -> str | None:
         value = self.settings.get(key)
@@ -57,7 +57,7 @@ class Part:
 class Node(NamedTuple):
     name: str
     sources: tuple[str, ...]
-    parts: tuple[Part, ...]  # a preprocessor, if any, and then the layer; or a vertex
+    parts: tuple[Component, ...]  # a preprocessor, if any, and then the layer; or a vertex
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def _chain(root: Any) -> tuple[tuple[str, ...], tuple[str, ...], tuple[Node, ...
     nodes, source = [], "input"
     for index, entry in enumerate(root["confs"]):
         preprocessor = (root.get("inputPreProcessors") or {}).get(str(index))
-        nodes.append(Node(str(index), (source,), (*_optional(preprocessor), Part(dict(entry["layer"])))))
+        nodes.append(Node(str(index), (source,), (*_optional(preprocessor), Component(dict(entry["layer"])))))
         source = str(index)
     return ("input",), (source,), tuple(nodes)
 
@@ -153,15 +153,15 @@ def _graph(root: Any) -> tuple[tuple[str, ...], tuple[str, ...], tuple[Node, ...
     inputs, nodes = tuple(map(str, root["networkInputs"])), []
     for name in graphlib.TopologicalSorter(root["vertexInputs"]).static_order():
         if name not in inputs:
-            vertex, sources = Part(root["vertices"][name]), tuple(root["vertexInputs"][name])
+            vertex, sources = Component(root["vertices"][name]), tuple(root["vertexInputs"][name])
             if not sources:
                 raise KeyError(f"input of {name}")
             parts = _optional(vertex.settings.get("preProcessor"))
             if vertex.kind == "layervertex":
-                parts += (Part(vertex.settings["layerConf"]["layer"]),)
+                parts += (Component(vertex.settings["layerConf"]["layer"]),)
             nodes.append(Node(name, sources, parts or (vertex,)))
     return inputs, tuple(map(str, root["networkOutputs"])), tuple(nodes)
 
 
-def _optional(value: Any) -> tuple[Part, ...]:
-    return () if value is None else (Part(value),)
+def _optional(value: Any) -> tuple[Component, ...]:
+    return () if value is None else (Component(value),)

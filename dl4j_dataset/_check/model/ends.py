@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, TypeAlias
 
 from dl4j_dataset._check.model import layers
-from dl4j_dataset._check.model.config import Network, Node, Part
+from dl4j_dataset._check.model.config import Component, Network, Node
 from dl4j_dataset._check.model.flow import times
 from dl4j_dataset._check.model.outputs import RANKS
 
@@ -52,7 +52,7 @@ def _input(name: str, readers: dict[str, Node]) -> Input:
     return Input(name, None, None)
 
 
-def _taken(wrapped: Part, layer: Part, width: int | None) -> Form | None:
+def _taken(wrapped: Component, layer: Component, width: int | None) -> Form | None:
     part, channels_last = layers.innermost(wrapped), layers.is_channels_last(wrapped)
     if layer.kind == "embeddingsequence":
         is_fixed = layer.settings.get("inferInputLength") is False
@@ -90,11 +90,11 @@ def _output(node: Node, nodes: dict[str, Node]) -> Output:
     return Output(name, shape, activation, loss)
 
 
-def _activation(part: Part) -> str | None:
+def _activation(part: Component) -> str | None:
     return part.part("activationFn").kind or part.text("activationFunction")
 
 
-def _form(part: Part, width: int | None, channels_last: bool) -> Form | None:
+def _form(part: Component, width: int | None, channels_last: bool) -> Form | None:
     """For layers that give the rank that they take."""
     rank = RANKS.get(part.kind) or layers.RANKS.get(part.kind)
     if rank == 2:

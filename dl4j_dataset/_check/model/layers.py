@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from dl4j_dataset._check.model.config import Part
+from dl4j_dataset._check.model.config import Component
 from dl4j_dataset._check.model.flow import Flow, Shape, differ, shown, times
 
 WRAPPED = {"lasttimestep": "underlying", "maskzero": "underlying", "bidirectional": "fwd"}
@@ -26,20 +26,20 @@ class Unknown(Exception):
     """A part whose effect on shapes is not known here."""
 
 
-def through(part: Part, flow: Flow) -> Flow:
+def through(part: Component, flow: Flow) -> Flow:
     if part.kind not in _KINDS:
         raise Unknown(part.title or "a nameless layer")
     return _KINDS[part.kind](part, flow)
 
 
-def innermost(part: Part) -> Part:
+def innermost(part: Component) -> Component:
     """The layer inside any wrappers."""
     while part.kind in WRAPPED or part.kind in _FROZEN:
         part = part.part(WRAPPED.get(part.kind, "layer"))
     return part
 
 
-def is_channels_last(part: Part) -> bool:
+def is_channels_last(part: Component) -> bool:
     part = innermost(part)
     if "rnnDataFormat" in part.settings:  # a Convolution1DLayer has the setting for images too
         return part.text("rnnDataFormat") == "NWC"
@@ -47,14 +47,14 @@ def is_channels_last(part: Part) -> bool:
     return any(part.text(key) in ("NWC", "NHWC") for key in keys)
 
 
-def dense(part: Part, flow: Flow) -> Flow:
+def dense(part: Component, flow: Flow) -> Flow:
     rows, columns = flow.of_rank(2, "[examples, columns]")
     flow.require_width(columns, part.size("nin"), "columns")
     flow.require_mask(rows, 1)
     return flow.into(rows, part.size("nout"))
 
 
-def recurrent(part: Part, flow: Flow) -> Flow:
+def recurrent(part: Component, flow: Flow) -> Flow:
     examples, channels, steps = flow.as_sequence(is_channels_last(part))
     flow.require_width(channels, part.size("nin"), "channels")
     if part.kind in ("simplernn", "gravesbidirectionallstm"):  # a plain LSTM ignores the mask
@@ -62,7 +62,7 @@ def recurrent(part: Part, flow: Flow) -> Flow:
     return _sequence(flow, examples, part.size("nout"), steps, is_channels_last(part))
 
 
-def _bidirectional(part: Part, flow: Flow) -> Flow:
+def _bidirectional(part: Component, flow: Flow) -> Flow:
     inner = through(part.part("fwd"), flow)
     if flow.mask is not None and len(flow.mask) not in (2, 3):
         flow.refuse_mask()
@@ -74,12 +74,12 @@ def _bidirectional(part: Part, flow: Flow) -> Flow:
     return _sequence(inner, examples, times(channels, copies), steps, inner.channels_last)
 
 
-def wraps_last_step(part: Part) -> bool:
+def wraps_last_step(part: Component) -> bool:
     """What DL4J makes of Keras's Bidirectional without return_sequences."""
     return part.kind == "bidirectional" and part.part("fwd").kind == "lasttimestep"
 
 
-def _last_step(part: Part, flow: Flow) -> Flow:
+def _last_step(part: Component, flow: Flow) -> Flow:
     inner = through(part.part("underlying"), flow)
     examples, channels, steps = inner.as_sequence(inner.channels_last)
     inner.require_mask(examples, steps)
@@ -87,14 +87,14 @@ def _last_step(part: Part, flow: Flow) -> Flow:
     return inner.into(examples, channels).masked(None)
 
 
-def _time_distributed(part: Part, flow: Flow) -> Flow:
+def _time_distributed(part: Component, flow: Flow) -> Flow:
     examples, channels, steps = flow.as_sequence(is_channels_last(part))
     flow.require_mask(examples, steps)
     rows = through(part.part("underlying"), replace(flow, shape=(times(examples, steps), channels), mask=None))
     return _sequence(flow, examples, rows.of_rank(2, "rows")[1], steps, is_channels_last(part))
 
 
-def _embedding(part: Part, flow: Flow) -> Flow:
+def _embedding(part: Component, flow: Flow) -> Flow:
     shape = flow.shape or (None,)
     if len(shape) > 1:
         flow.require_width(flow.of_rank(2, "[examples, 1]")[1], 1, "column of ids")
@@ -103,7 +103,7 @@ def _embedding(part: Part, flow: Flow) -> Flow:
     return flow.into(shape[0], part.size("nout"))
 
 
-def _embedding_sequence(part: Part, flow: Flow) -> Flow:
+def _embedding_sequence(part: Component, flow: Flow) -> Flow:
     shape = flow.shape or (None, None)
     if len(shape) > 3 or (len(shape) == 3 and differ(shape[1], 1)):
         flow.refuse("input-rank", "ids as [examples, steps] or [examples, 1, steps]")
@@ -116,7 +116,7 @@ def _embedding_sequence(part: Part, flow: Flow) -> Flow:
     return _sequence(flow, shape[0], part.size("nout"), steps, is_channels_last(part))
 
 
-def _window_1d(part: Part, flow: Flow) -> Flow:
+def _window_1d(part: Component, flow: Flow) -> Flow:
     channels_last = is_channels_last(part) if "rnnDataFormat" in part.settings else flow.channels_last
     examples, channels, steps = flow.as_sequence(channels_last)
     flow.require_width(channels, part.size("nin"), "channels")
@@ -126,7 +126,7 @@ def _window_1d(part: Part, flow: Flow) -> Flow:
     return slid.masked(flow.mask and (flow.mask[0], _slide(part, flow, flow.mask[1], 0, of_mask=True)))
 
 
-def _window_2d(part: Part, flow: Flow) -> Flow:
+def _window_2d(part: Component, flow: Flow) -> Flow:
     channels_last = is_channels_last(part)
     examples, channels, height, width = _as_images(flow, channels_last)
     flow.require_width(channels, part.size("nin"), "channels")
@@ -138,7 +138,7 @@ def _window_2d(part: Part, flow: Flow) -> Flow:
     return flow.into(*shape, channels_last=channels_last)
 
 
-def _global_pooling(part: Part, flow: Flow) -> Flow:
+def _global_pooling(part: Component, flow: Flow) -> Flow:
     pooled = part.settings.get("poolingDimensions")
     if part.settings.get("collapseDimensions") is False or pooled not in (None, [2], [2, 3], [1], [1, 2]):
         raise Unknown(f"{part.title} with dimensions of its own")
@@ -153,7 +153,7 @@ def _global_pooling(part: Part, flow: Flow) -> Flow:
     return flow.into(shape[0], shape[-1 if channels_last else 1]).masked(None)
 
 
-def _steps_to_rows(part: Part, flow: Flow) -> Flow:
+def _steps_to_rows(part: Component, flow: Flow) -> Flow:
     if flow.shape is not None and len(flow.shape) == 2:
         return flow
     examples, channels, steps = flow.as_sequence(is_channels_last(part))
@@ -162,7 +162,7 @@ def _steps_to_rows(part: Part, flow: Flow) -> Flow:
     return rows.masked(flow.mask and (times(*flow.mask), 1))
 
 
-def _rows_to_steps(part: Part, flow: Flow) -> Flow:
+def _rows_to_steps(part: Component, flow: Flow) -> Flow:
     rows, columns = flow.of_rank(2, "[examples, columns]")
     examples = flow.origin.shape[0] if flow.origin else None
     steps = rows // examples if rows and examples else None
@@ -170,7 +170,7 @@ def _rows_to_steps(part: Part, flow: Flow) -> Flow:
     return folded.masked(flow.mask and (examples, steps))
 
 
-def _images_to_rows(part: Part, flow: Flow) -> Flow:
+def _images_to_rows(part: Component, flow: Flow) -> Flow:
     if flow.shape is not None and len(flow.shape) == 2:
         return flow
     examples, *found = _as_images(flow, is_channels_last(part))
@@ -180,7 +180,7 @@ def _images_to_rows(part: Part, flow: Flow) -> Flow:
     return flow.into(examples, times(*found)).masked(None if flow.mask and len(flow.mask) == 4 else flow.mask)
 
 
-def _rows_to_images(part: Part, flow: Flow) -> Flow:
+def _rows_to_images(part: Component, flow: Flow) -> Flow:
     if flow.shape is not None and len(flow.shape) == 4:
         return flow
     rows, columns = flow.of_rank(2, "[examples, pixels]")
@@ -188,16 +188,16 @@ def _rows_to_images(part: Part, flow: Flow) -> Flow:
     return flow.into(rows, *image_size(part))
 
 
-def _steps_to_images(part: Part, flow: Flow) -> Flow:
+def _steps_to_images(part: Component, flow: Flow) -> Flow:
     return _rows_to_images(part, _steps_to_rows(part, flow)).masked(None)
 
 
-def _images_to_steps(part: Part, flow: Flow) -> Flow:
-    images = Part({**part.settings, "rnnDataFormat": None})
+def _images_to_steps(part: Component, flow: Flow) -> Flow:
+    images = Component({**part.settings, "rnnDataFormat": None})
     return _rows_to_steps(part, _images_to_rows(images, flow))
 
 
-def _slide(part: Part, flow: Flow, extent: int | None, axis: int, *, of_mask: bool = False) -> int | None:
+def _slide(part: Component, flow: Flow, extent: int | None, axis: int, *, of_mask: bool = False) -> int | None:
     kernel, stride = part.size("kernelSize", axis), part.size("stride", axis)
     if extent is None or kernel is None or stride is None:
         return None
@@ -225,15 +225,15 @@ def _as_images(flow: Flow, channels_last: bool) -> Shape:
     return (shape[0], shape[3], *shape[1:3]) if channels_last else shape
 
 
-def image_size(part: Part) -> Shape:
+def image_size(part: Component) -> Shape:
     return part.size("numChannels"), part.size("inputHeight"), part.size("inputWidth")
 
 
-def _each(kinds: str, rule: Callable[[Part, Flow], Flow]) -> dict[str, Callable[[Part, Flow], Flow]]:
+def _each(kinds: str, rule: Callable[[Component, Flow], Flow]) -> dict[str, Callable[[Component, Flow], Flow]]:
     return dict.fromkeys(kinds.split(), rule)
 
 
-_KINDS: dict[str, Callable[[Part, Flow], Flow]] = {
+_KINDS: dict[str, Callable[[Component, Flow], Flow]] = {
     **_each(_DENSE, dense),
     **_each(_RECURRENT, recurrent),
     **_each(_WINDOWS_1D, _window_1d),

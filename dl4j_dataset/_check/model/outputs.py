@@ -5,14 +5,14 @@ from __future__ import annotations
 from dl4j_dataset._check.batch import Side, Use
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._check.model import layers
-from dl4j_dataset._check.model.config import Part
+from dl4j_dataset._check.model.config import Component
 from dl4j_dataset._check.model.flow import Flow, differ, shown
 from dl4j_dataset._codec.releases import Release
 
 RANKS = {"output": 2, "centerlossoutput": 2, "loss": 2, "rnnoutput": 3, "rnnloss": 3, "cnnloss": 4}  # of their labels
 
 
-def use_of(part: Part) -> Use:
+def use_of(part: Component) -> Use:
     loss, activation = part.part("lossFn").kind, part.part("activationFn").kind
     if loss == "sparsemcxent":
         name = "sparse"
@@ -24,7 +24,7 @@ def use_of(part: Part) -> Use:
     return Use(channels_last, loss=name, outputs=None if part.kind.endswith("loss") else part.size("nout"))
 
 
-def through_output(part: Part, flow: Flow) -> Flow:
+def through_output(part: Component, flow: Flow) -> Flow:
     """The shape of the predictions."""
     if part.kind == "rnnloss":
         examples, _, steps = flow.as_sequence(flow.channels_last)
@@ -34,11 +34,11 @@ def through_output(part: Part, flow: Flow) -> Flow:
     if part.kind != "rnnoutput":
         return layers.dense(part, flow)
     if _is_unset(part):
-        part = Part({**part.settings, "rnnDataFormat": "NWC" if flow.channels_last else "NCW"})
+        part = Component({**part.settings, "rnnDataFormat": "NWC" if flow.channels_last else "NCW"})
     return layers.recurrent(part, flow)
 
 
-def format_faults(part: Part, flow: Flow) -> Faults:
+def format_faults(part: Component, flow: Flow) -> Faults:
     # DL4J then takes axis 1 for time in its one check of the lengths, so it compares nIn with nOut.
     mismatch = differ(part.size("nin"), part.size("nout"))
     if part.kind == "rnnoutput" and _is_unset(part) and mismatch and not flow.channels_last:
@@ -46,7 +46,7 @@ def format_faults(part: Part, flow: Flow) -> Faults:
         yield Fault("rnn-format-unset", None, problem)
 
 
-def label_faults(part: Part, predicted: Flow, side: Side, release: Release) -> Faults:
+def label_faults(part: Component, predicted: Flow, side: Side, release: Release) -> Faults:
     rank, shape, use = RANKS[part.kind], side.array.shape, side.use
     wanted = predicted.shape if predicted.shape and len(predicted.shape) == rank else (None,) * rank
     channels_last = predicted.channels_last if use.channels_last is None else use.channels_last
@@ -83,5 +83,5 @@ def label_faults(part: Part, predicted: Flow, side: Side, release: Release) -> F
             yield Fault("per-output-mask", side.mask_name, problem, certain=True)
 
 
-def _is_unset(part: Part) -> bool:
+def _is_unset(part: Component) -> bool:
     return part.settings.get("rnnDataFormat", "NCW") is None  # 0.9.1 has no such setting

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dl4j_dataset._check.model.config import Part
+from dl4j_dataset._check.model.config import Component
 from dl4j_dataset._check.model.flow import Flow, differ, shown
 from dl4j_dataset._check.model.layers import Unknown
 
 _KEEP_THE_SHAPE = ("elementwisevertex", "scalevertex", "shiftvertex", "l2normalizevertex", "reversetimeseriesvertex")
 
 
-def through_vertex(part: Part, flows: list[Flow], inputs: dict[str, Flow]) -> Flow:
+def through_vertex(part: Component, flows: list[Flow], inputs: dict[str, Flow]) -> Flow:
     flow = flows[0]
     if part.kind in _KEEP_THE_SHAPE:
         return flow
@@ -29,7 +29,7 @@ def through_vertex(part: Part, flows: list[Flow], inputs: dict[str, Flow]) -> Fl
     raise Unknown(part.title)
 
 
-def _merged(part: Part, flows: list[Flow]) -> Flow:
+def _merged(part: Component, flows: list[Flow]) -> Flow:
     known = [flow for flow in flows if flow.shape is not None]
     if len(known) < len(flows):
         return Flow()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dl4j_dataset._base.wording import counted, shortened
-from dl4j_dataset._check.batch import Batch, Setting, Side, Use
+from dl4j_dataset._check.batch import CheckedBatch, Setting, Side, Use
 from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._check.model import outputs
-from dl4j_dataset._check.model.config import Network, Node, Part
+from dl4j_dataset._check.model.config import Component, Network, Node
 from dl4j_dataset._check.model.flow import Flow, Misfit, Origin
 from dl4j_dataset._check.model.layers import Unknown, through, wraps_last_step
 from dl4j_dataset._check.model.vertices import through_vertex
@@ -19,7 +19,7 @@ from dl4j_dataset.errors import warn
 
 def follow(network: Network, blanks: Record[Array], setting: Setting) -> tuple[Setting, list[Fault]]:
     """The setting with what the network does with each array, and the faults."""
-    batch = Batch(blanks, setting)
+    batch = CheckedBatch(blanks, setting)
     setting = replace(setting, network_type=network.data_type)
     if len(batch.features) < len(blanks.features) or not batch.features:
         return setting, []  # empty arrays have a rule of their own
@@ -40,7 +40,7 @@ def outputs_of(network: Network) -> tuple[str | None, int | None]:
 
 
 class _Walk:
-    def __init__(self, network: Network, batch: Batch) -> None:
+    def __init__(self, network: Network, batch: CheckedBatch) -> None:
         self.uses = {side.name: side.use for side in batch.sides}
         self.followed = True
         self._network, self._batch = network, batch
@@ -79,7 +79,7 @@ class _Walk:
             flow = outputs.through_output(part, flow) if part.kind in outputs.RANKS else through(part, flow)
         return flow
 
-    def _label_faults(self, index: int, part: Part, predicted: Flow) -> Faults:
+    def _label_faults(self, index: int, part: Component, predicted: Flow) -> Faults:
         name = part_name(self._batch.record.multi, 1, index)
         self.uses[name] = outputs.use_of(part)
         for side in self._batch.labels:
@@ -89,7 +89,7 @@ class _Walk:
                 )
 
 
-def _last_layer(node: Node) -> Part:
+def _last_layer(node: Node) -> Component:
     part = node.parts[-1]
     while part.kind in ("frozen", "frozenlayerwithbackprop"):
         part = part.part("layer")
@@ -116,7 +116,7 @@ def _untrainable(network: Network) -> Faults:
                 yield Fault("bidirectional-last-step", None, problem)
 
 
-def _truncation(network: Network, batch: Batch) -> Faults:
+def _truncation(network: Network, batch: CheckedBatch) -> Faults:
     if not network.truncates or not batch.labels:
         return
     sequences = [side for side in batch.sides if side.array.ndim == 3]

@@ -35,7 +35,7 @@ SHARED_LENGTH = 256  # an entry this long is written once, however often it is r
 
 
 def write_list(values: Sequence[object]) -> bytes:
-    writer = _Writer()
+    writer = _ObjectWriter()
     writer.array_list(values)
     if len(writer.data) > grammar.MAX_BYTES:
         raise FormatError(
@@ -44,7 +44,7 @@ def write_list(values: Sequence[object]) -> bytes:
     return bytes(writer.data)
 
 
-class _Writer:
+class _ObjectWriter:
     def __init__(self) -> None:
         self.data = bytearray(grammar.MAGIC)
         self._next_handle = grammar.FIRST_HANDLE

@@ -33,7 +33,7 @@ class Hdf5Process:
 
     def __init__(self, path: str, name: str) -> None:
         self._path, self._name = path, name
-        self._process = LibraryProcess(_Reader, PATIENCE + os.path.getsize(path) / 1e6)
+        self._process = LibraryProcess(_Hdf5Reader, PATIENCE + os.path.getsize(path) / 1e6)
 
     def items(self, *attributes: str) -> dict[str, Item]:
         """By their paths. The file itself has the path ""."""
@@ -48,7 +48,7 @@ class Hdf5Process:
         self._process.close()
 
 
-class _Reader:
+class _Hdf5Reader:
     damaged = "the file is damaged, cut short or not HDF5"
 
     def __init__(self) -> None:

@@ -174,7 +174,7 @@ class Node:
             yield from self.child.lineage()
 
 
-class Source(Node):
+class SourceNode(Node):
     """A node with no children. It remembers the next epoch, so all that is built on it moves on together."""
 
     def __init__(self, names: list[str]) -> None:

@@ -69,7 +69,7 @@ class Grouping(Node):
         return {} if self.paddings is None else self.paddings or dict.fromkeys(names, Padding())
 
 
-class Batch(Grouping):
+class Batching(Grouping):
     def __init__(
         self, child: Node, size: int | Callable[..., Any], drop_remainder: bool, paddings: dict[str, Padding] | None
     ) -> None:
@@ -166,7 +166,7 @@ class MappedBatch(Node):
 
     def __init__(
         self,
-        batch: Batch,
+        batch: Batching,
         function: Callable[..., Any],
         inputs: list[str] | None,
         outputs: list[str] | None,

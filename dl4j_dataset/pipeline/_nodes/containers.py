@@ -10,7 +10,7 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, as_array
 from dl4j_dataset.pipeline._draws import Draws
-from dl4j_dataset.pipeline._nodes.tables import Arrays, Items, Table
+from dl4j_dataset.pipeline._nodes.tables import Arrays, Items, TableNode
 from dl4j_dataset.pipeline._rows import failure
 from dl4j_dataset.pipeline._workers.job import Workers
 
@@ -53,8 +53,8 @@ class _Saved(Items):
         return self._names
 
 
-def container_table(source: Any, names: list[str], types: list[str | None] | None, workers: Workers) -> Table:
-    table: Table
+def container_table(source: Any, names: list[str], types: list[str | None] | None, workers: Workers) -> TableNode:
+    table: TableNode
     if isinstance(source, Container):
         table = Arrays(lambda: [array for _, array in source._record.named()], names, types)
     else:

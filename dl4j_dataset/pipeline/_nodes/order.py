@@ -144,7 +144,7 @@ class Division(Node):
             raise RuntimeError(f"split divided {self.size} rows, but its input now has {size}: the parts could overlap")
 
 
-class Part(Reordered):
+class SplitSide(Reordered):
     """The same rows in every epoch; in a new order each time, if the input was shuffled."""
 
     def __init__(self, division: Division, start: int, stop: int) -> None:

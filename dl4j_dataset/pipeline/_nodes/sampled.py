@@ -15,7 +15,7 @@ from dl4j_dataset.pipeline._draws import Draws, Loan, with_own_globals
 from dl4j_dataset.pipeline._keys import Keys
 from dl4j_dataset.pipeline._nodes.base import BULK, Blocks, Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import stack_columns
-from dl4j_dataset.pipeline._nodes.tables import Table
+from dl4j_dataset.pipeline._nodes.tables import TableNode
 from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._rows import Collector, Unusable, failure
 from dl4j_dataset.pipeline._samplers import (
@@ -67,7 +67,7 @@ class Sampled(Node):
     def _unfolded(self, given: list[Sampler]) -> list[Sampler]:
         samplers = [each for sampler in given for each in with_children(sampler)]
         for level, sampler in enumerate(samplers):
-            if isinstance(sampler, PKSampler) and not (isinstance(self.child, Table) and self.child.has_classes):
+            if isinstance(sampler, PKSampler) and not (isinstance(self.child, TableNode) and self.child.has_classes):
                 raise ValueError("PKSampler needs every label beforehand, as MnistDataset has: give a list of indices")
             if isinstance(sampler, PKSampler) and level:
                 raise ValueError("PKSampler must see the whole source: give it to use_sampler, not add_sampler")
@@ -131,7 +131,7 @@ class Sampled(Node):
         return order
 
     def _classes(self, column: str) -> Array:
-        return cast(Table, self.child).classes(column)
+        return cast(TableNode, self.child).classes(column)
 
     def _blocks(self, run: Run, want: Want) -> Blocks:
         """A user's sampler may be endless, so when it is the only one, it is asked no further than needed."""
@@ -196,7 +196,7 @@ class BatchSampled(Node):
 
     batch_size = -1
 
-    def __init__(self, child: Table, batch_sampler: Iterable[Any], collate: Callable[..., Any] | None) -> None:
+    def __init__(self, child: TableNode, batch_sampler: Iterable[Any], collate: Callable[..., Any] | None) -> None:
         super().__init__(child)
         self._sampler = batch_sampler
         self._collate = None if collate is None else _Collate(collate, len(child.names()))

@@ -14,21 +14,21 @@ from dl4j_dataset.errors import warn
 from dl4j_dataset.pipeline._buffers import Buffers
 from dl4j_dataset.pipeline._chunks import Chunk, copy_of, numbered, window
 from dl4j_dataset.pipeline._draws import Loan, with_own_globals
-from dl4j_dataset.pipeline._nodes.base import Run, Source, Want
+from dl4j_dataset.pipeline._nodes.base import Run, SourceNode, Want
 from dl4j_dataset.pipeline._rows import Collector, check_types, failure
 
 REPLAY_LIMIT = 128 << 20  # bytes of a generator's rows that are kept for later passes
 
 
 @dataclass
-class _Reader:
+class _Consumer:
     """Who reads a pass. A pass over a generator goes from one reader to the next."""
 
     size: int  # of a chunk
     loan: Loan
 
 
-class Stream(Source):
+class Stream(SourceNode):
     """An iterable, or a function that returns one, started anew for each pass."""
 
     def __init__(self, source: Any, names: list[str], types: list[str | None] | None) -> None:
@@ -41,18 +41,18 @@ class Stream(Source):
         return len(self._source) if isinstance(self._source, Sized) else None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        chunks = self._pass(self._key(run), _Reader(want.size, run.loan), want.stop)
+        chunks = self._pass(self._key(run), _Consumer(want.size, run.loan), want.stop)
         return window(chunks, want.start, want.stop)
 
     def padded_chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
-        chunks = self._pass(self._key(run), _Reader(want.size, run.loan), want.stop, pads=True)
+        chunks = self._pass(self._key(run), _Consumer(want.size, run.loan), want.stop, pads=True)
         return window(chunks, want.start, want.stop)
 
     def _key(self, run: Run) -> int | None:
         """What the source's own draws are seeded with, if they are."""
         return run.order.key(self) if run.order.seeded else None
 
-    def _pass(self, key: int | None, reader: _Reader, stop: int | None, pads: bool = False) -> Iterator[Chunk]:
+    def _pass(self, key: int | None, reader: _Consumer, stop: int | None, pads: bool = False) -> Iterator[Chunk]:
         chunks = self._read(reader, stop, pads)
         if key is not None:
             chunks = with_own_globals(chunks, key, lambda: reader.loan)
@@ -61,7 +61,7 @@ class Stream(Source):
                 check_types(chunk, self._names, self._types, rows)
             yield chunk
 
-    def _read(self, reader: _Reader, stop: int | None, pads: bool) -> Iterator[Chunk]:
+    def _read(self, reader: _Consumer, stop: int | None, pads: bool) -> Iterator[Chunk]:
         try:
             items = iter(self._source if isinstance(self._source, Iterable) else self._source())
         except Exception as error:
@@ -103,7 +103,7 @@ class Replayed(Stream):
         self._live: Iterator[Chunk] | None = None
         self._kept: list[Chunk] | None = []
         self._taken = self._bytes = 0  # of chunks from the iterator
-        self._front = _Reader(1, Loan())
+        self._front = _Consumer(1, Loan())
         self._problem: BaseException | None = None
 
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:

@@ -10,13 +10,13 @@ import numpy as np
 
 from dl4j_dataset.pipeline._chunks import Array, Chunk, Column, Indices, as_array
 from dl4j_dataset.pipeline._draws import Draws
-from dl4j_dataset.pipeline._nodes.base import Blocks, Run, Source, places_of
+from dl4j_dataset.pipeline._nodes.base import Blocks, Run, SourceNode, places_of
 from dl4j_dataset.pipeline._rows import Collector, Unusable, check_dtype, check_types, failure
 from dl4j_dataset.pipeline._workers.job import Job, Workers
 from dl4j_dataset.pipeline._workers.pool import Numbered
 
 
-class Table(Source):
+class TableNode(SourceNode):
     """Rows by index."""
 
     has_classes = False
@@ -66,7 +66,7 @@ class GetItems:
         return collector.chunk()
 
 
-class Items(Table):
+class Items(TableNode):
     """A source that users' code reads, in workers if they are asked for."""
 
     def __init__(
@@ -102,7 +102,7 @@ class Items(Table):
         return self._checked(run.work(self, self._job, tasks, self._workers, size, self._gathers))
 
 
-class Arrays(Table):
+class Arrays(TableNode):
     """Columns in memory: one gather for each chunk, which no worker could speed up."""
 
     def __init__(
