@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from dl4j_dataset._sources.table import Batch, Origins, Storage, Table, View, al
 from dl4j_dataset.errors import DataError, ShapeError
 
 _MARK = b"dl4j_dataset"
+_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Part(NamedTuple):
@@ -28,7 +31,10 @@ class Part(NamedTuple):
 
 
 class Parts(View):
-    """Columns are matched by name, and have the order of the first part. `folder` holds all the parts."""
+    """Columns are matched by name, and have the order of the first part. `folder` holds all the parts.
+
+    The partitions in the name of that folder itself are the same for all rows, so they are found only by name.
+    """
 
     def __init__(self, name: str, parts: Sequence[Part], notes: Sequence[str] = (), folder: str = "") -> None:
         super().__init__(first := parts[0].open(None))
@@ -36,19 +42,25 @@ class Parts(View):
         self._parts, self._first_notes, self._folder = parts, list(notes), folder
         self._notes: dict[int, Sequence[str]] = {}  # of each part that has been read to its end
         self._starts = [0]  # the first row of each part, as far as they have been read
-        self._keeps_blank_rows = self._starts_small = False
+        self._keeps_blank_rows = self._accepts_uneven_rows = self._starts_small = False
         self._declared: dict[Column, tuple[str, ...] | None] = {}
         if any(column.span for column in self.columns):  # whose width each part tells only for itself
             for table in map(self._open, range(1, len(parts))):
                 others = {column.position: column for column in table.columns}
                 self.columns = tuple(first.widened(one, others.get(one.position, one)) for one in self.columns)
         self._width = len(self.columns)
-        keys = [key for key in dict.fromkeys(key for part in parts for key in part.values) if not first.named(key)]
+        keys = dict.fromkeys(key for part in parts for key in part.values)
         cells = {key: [part.values.get(key) for part in parts] for key in keys}
-        self._paths = MemoryTable(pa.table(cells, pa.schema(dict.fromkeys(keys, pa.string()))), name, self._options)
-        self.columns += tuple(
-            Column(key, position, kind_of(filter(None, cells[key]))) for position, key in enumerate(keys, self._width)
-        )
+        for key, value in partitions_in(f"{folder}/").items():
+            cells.setdefault(key, [value] * len(parts))
+        cells = {key: values for key, values in cells.items() if not first.named(key)}
+        self._paths = MemoryTable(pa.table(cells, pa.schema(dict.fromkeys(cells, pa.string()))), name, self._options)
+        self._in_paths = [
+            Column(key, position, kind_of(filter(None, values)), apart="" if key in keys else key)
+            for position, (key, values) in enumerate(cells.items(), self._width)
+        ]
+        self.columns += tuple(column for column in self._in_paths if not column.apart)
+        self.columns_apart += tuple(column for column in self._in_paths if column.apart)
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
@@ -74,13 +86,17 @@ class Parts(View):
         self._keeps_blank_rows, self._starts = True, [0]
         self._table.keep_blank_rows()
 
+    def accept_uneven_rows(self) -> None:
+        self._accepts_uneven_rows, self._starts = True, [0]
+        self._table.accept_uneven_rows()
+
     def for_first_rows(self) -> Table:
         twin = super().for_first_rows()
         vars(twin)["_starts_small"] = True
         return twin
 
     def _is_in_paths(self, column: Column) -> bool:
-        return column.position >= self._width and not column.apart and column in self.columns[self._width :]
+        return column.position >= self._width and column in self._in_paths
 
     def _source_of(self, column: Column) -> tuple[Table, Column]:
         if self._is_in_paths(column):
@@ -107,6 +123,8 @@ class Parts(View):
         table = self._parts[index].open(first)
         if self._keeps_blank_rows:
             table.keep_blank_rows()
+        if self._accepts_uneven_rows:
+            table.accept_uneven_rows()
         ours, theirs = _names(first), _names(table)
         if not first.has_header and len(first.columns) != len(table.columns):
             raise ShapeError(
@@ -193,6 +211,12 @@ class Parts(View):
             return found
 
         return origins
+
+
+def partitions_in(path: str) -> dict[str, str | None]:
+    """The values that the folders above a file hold, as Hive names them."""
+    pairs = (folder.split("=", 1) for folder in path.replace(os.sep, "/").split("/")[:-1] if "=" in folder[1:])
+    return {unquote(key): None if value == _NULL else unquote(value) for key, value in pairs}
 
 
 def _names(table: Table) -> dict[str, str]:

@@ -141,6 +141,7 @@ class Profile:
 
 def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> list[Profile]:
     """Without `whole`, only the first rows count, and more while a column may be empty, constant or a counter."""
+    table.accept_uneven_rows()
     as_text: set[Column] = set()
     while True:
         try:

@@ -128,6 +128,9 @@ class Table(ABC):
     def keep_blank_rows(self) -> None:  # noqa: B027
         """From now on, a line of bare separators between other rows is a row of missing values, and not a spacer."""
 
+    def accept_uneven_rows(self) -> None:  # noqa: B027
+        """From now on, the cells that a short row lacks are missing, and a rare row with too many is set aside."""
+
     def for_first_rows(self) -> Table:
         """The same table for a reader that will stop early, and so has no use for large blocks."""
         return self
@@ -372,6 +375,9 @@ class View(Table):
 
     def keep_blank_rows(self) -> None:
         self._table.keep_blank_rows()
+
+    def accept_uneven_rows(self) -> None:
+        self._table.accept_uneven_rows()
 
     def for_first_rows(self) -> Table:
         twin = copy(self)

@@ -10,8 +10,10 @@ import numpy as np
 
 from dl4j_dataset._base.options import Option, refusal
 from dl4j_dataset._base.wording import option
+from dl4j_dataset._sources.column import folded
 
 TEXT = "Text files, where detection cannot tell"
+_ROLES = ("label", "features", "drop", "one_hot", "text", "metadata", "id", "time", "group", "split_by")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -90,6 +92,15 @@ class TextOptions:
             raise refusal("quote", f"must differ from {option('separator')}")
         if self.header is False and self.header_rows:
             raise refusal("header_rows", f"does not go with {option('header', False)}; use {option('skip_rows')}")
+
+    @property
+    def named_columns(self) -> frozenset[str]:
+        """The folded keys that the options of a subclass give a role. They can show what a file leaves open."""
+        keys: list[Any] = []
+        for role in _ROLES:
+            given = getattr(self, role, None)
+            keys += [given] if isinstance(given, (str, int)) else given or []
+        return frozenset(folded(str(key)) for key in keys)
 
     @property
     def missing_words(self) -> frozenset[str]:

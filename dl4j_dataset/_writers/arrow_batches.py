@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._sources.text.file import MAX_COLUMNS
 from dl4j_dataset.errors import FormatError
 
 _TEXT_BYTES = 1 << 20  # of Arrow data turned into text at once
@@ -22,6 +23,14 @@ def with_schema(batches: Iterable[pa.RecordBatch]) -> tuple[pa.Schema, Iterator[
     if first is None:
         raise FormatError("there are no rows to write")
     return first.schema, chain([first], remaining)
+
+
+def refuse_too_wide(schema: pa.Schema) -> None:
+    if len(schema) > MAX_COLUMNS:
+        raise FormatError(
+            f"a table of text with {len(schema):,} columns could not be read back, since the limit is {MAX_COLUMNS:,}; "
+            "write Parquet or npz"
+        )
 
 
 def gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:

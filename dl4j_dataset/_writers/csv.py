@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Iterable
 from typing import BinaryIO
 
@@ -13,13 +14,14 @@ from dl4j_dataset._sources.cells import (
     guarded,
     plain,
 )
-from dl4j_dataset._writers.arrow_batches import each_text, exact_in_digits, for_text, with_schema
+from dl4j_dataset._writers.arrow_batches import each_text, exact_in_digits, for_text, refuse_too_wide, with_schema
 from dl4j_dataset.errors import FormatError
 
 
 def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str, *, header: bool = True) -> None:
     schema, batches = with_schema(batches)
     separator = "\t" if format == "tsv" else ","
+    refuse_too_wide(schema)
     for field in schema:
         if pa.types.is_nested(field.type):
             raise FormatError(f"a CSV cell cannot hold the lists of column {field.name!r}; write Parquet or JSON Lines")
@@ -47,6 +49,9 @@ def _heading(name: str) -> str:
 def _safe(text: str) -> str:
     if "\0" in text:
         raise FormatError(f"a CSV cell cannot hold the NUL character in {text!r}; write Parquet or JSON Lines")
+    if len(text) >= csv.field_size_limit():
+        problem = f"a text of {len(text):,} characters is too long for a CSV cell that can be read back"
+        raise FormatError(f"{problem}; write Parquet or JSON Lines")
     return guarded(text)
 
 

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._base.threads import in_order
 from dl4j_dataset._sources.cells import plain
-from dl4j_dataset._writers.arrow_batches import each_text, exact_in_digits, for_text, with_schema
+from dl4j_dataset._sources.text.file import MAX_ROW_BYTES
+from dl4j_dataset._writers.arrow_batches import each_text, exact_in_digits, for_text, refuse_too_wide, with_schema
 from dl4j_dataset.errors import FormatError
 
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
@@ -22,6 +23,7 @@ def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str
     schema, batches = with_schema(batches)
     if len(set(schema.names)) < len(schema):
         raise FormatError("JSON Lines cannot hold two columns of the same name")
+    refuse_too_wide(schema)
     keys = [f"{',' if index else '{'}{_json_string(name)}:" for index, name in enumerate(schema.names)]
 
     def lines(batch: pa.RecordBatch) -> bytes:
@@ -30,7 +32,10 @@ def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str
             for name, array in zip(schema.names, batch.columns, strict=True)
         ]
         parts = chain.from_iterable(zip(keys, columns, strict=True))
-        return b"".join(pc.binary_join_element_wise(*parts, "}\n", "").view(pa.binary()).to_pylist())
+        rows = pc.binary_join_element_wise(*parts, "}\n", "").view(pa.binary()).to_pylist()
+        if max(map(len, rows), default=0) > MAX_ROW_BYTES:
+            raise FormatError(f"a line of more than {MAX_ROW_BYTES >> 20} MB could not be read back; write Parquet")
+        return b"".join(rows)
 
     for text in in_order(lines, for_text(batches)):
         stream.write(text)

@@ -217,9 +217,9 @@ def test_single_quotes_stay_or_go_together():
     assert read_text("0.5,'a, b'\n1.5,'it''s'\n", label=1, quote="'", header=False).label_names == ["a, b", "it's"]
 
 
-def test_quotes_that_swallow_rows_get_a_warning_whose_flag_works(any_size):
+def test_quotes_that_swallow_rows_get_a_question_whose_flag_works(any_size):
     saved('7\t<b>\t"\t1.5\t0\n7\t<i>\tkw\t2.5\t1\n7\t<b>\t-\t3.5\t0\n7\t<i>\t"\t4.5\t1\n7\t<u>\tzz\t5.5\t1\n', "in.tsv")
-    assert "--quote none" in command("in.tsv out.bin --label -1 --drop 1,2")
+    assert "--quote none" in command("in.tsv out.bin --label -1 --drop 1,2", status=1)
     assert "Wrote 5 examples" in command(
         "in.tsv out.bin --label -1 --drop 1,2 --quote none --force --save-recipe r.json"
     )

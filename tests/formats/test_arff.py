@@ -6,6 +6,7 @@ from scipy.io import arff
 
 import dl4j_dataset as dl
 from tests.formats.converting import command, read, read_text, saved
+from tests.tables import reading
 from tests.tables.reading import open_table, values
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -111,3 +112,19 @@ def test_a_relational_attribute_is_a_sequence_of_scipys_rows(any_size):
 def test_a_fault_is_refused_with_its_line(text, problem, any_size):
     with pytest.raises(dl.DataError, match=f"in.arff.*{problem}"):
         read_text(text, "in.arff", missing="fill")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "moment"),
+    [
+        ("yyyy-MM-dd kk:mm", "2024-01-31 24:30", "2024-01-31T00:30:00"),
+        ("yyyy-MM-dd kk:mm", "2024-01-31 13:30", "2024-01-31T13:30:00"),
+        ("yyyy-MM-dd KK:mm a", "2024-01-31 00:30 PM", "2024-01-31T12:30:00"),
+        ("EEE MMM dd HH:mm:ss z yyyy", "Wed Jan 31 09:00:00 PST 2024", "2024-01-31T09:00:00-08:00"),
+        ("yyyy-MM-dd HH:mm z", "2024-01-31 09:00 GMT+01:00", "2024-01-31T09:00:00+01:00"),
+        ("yyyy-MM-dd HH:mm z", "2024-01-31 09:00 UTC", "2024-01-31T09:00:00+00:00"),
+    ],
+)
+def test_dates_with_javas_own_codes(tmp_path, pattern, text, moment):
+    content = f'@relation r\n@attribute t date "{pattern}"\n@attribute x real\n@data\n"{text}",1\n'
+    assert reading.read(tmp_path, content, "in.arff", {"t": "text"}) == {"t": [moment]}

@@ -177,3 +177,28 @@ def test_inspect_gives_a_command_that_works(path, options):
     facts = dl.inspect(path, **options)
     assert (facts["rows"], facts["files"], facts["label"]) == (12, 3, "y")
     assert "Wrote 12 examples" in command(facts["command"].removeprefix("dl4j-dataset convert"))
+
+
+def test_partitions_that_are_splits_are_kept_apart():
+    for split, row in (("train", "1,a\n3,b"), ("test", "2,b")):
+        saved(f"x,y\n{row}\n", f"d/year=2024/split={split}/part-00000.csv")
+    assert "Name one part, such as d/year=2024/split=train," in command("d out.bin --label y --features x", 1)
+    assert read("d/year=2024/split=train", label="y").features.tolist() == [[1], [3]]
+    assert len(read("d", label="y", features="x", metadata="split")) == 3
+    assert len(read("d", label="y", features="x", rows=True)) == 3
+
+
+@pytest.mark.parametrize("source", ["d/*/*.csv", "d/kind=a*/*", "d/kind=ash/*.csv", "d/kind=ash"])
+def test_a_single_partition_still_has_its_column(source):
+    saved("x\n1\n2\n", "d/kind=ash/part-00000.csv")
+    found = read(source, label="kind", classes=["oak", "ash"])
+    assert (found.features.tolist(), found.labels.tolist()) == ([[1], [2]], [[0, 1], [0, 1]])
+
+
+@pytest.mark.parametrize("header", ["", "colour,size,ok\n"])
+@pytest.mark.parametrize("parts", [["red,small,yes\nblue,large,no\n"], ["red,small,yes\n", "blue,large,no\n"]])
+def test_parts_of_text_alone_keep_their_first_rows(header, parts):
+    for number, rows in enumerate(parts):
+        saved(header + rows, f"d/part-0000{number}-c000.csv")
+    found = read("d", label="ok" if header else -1, one_hot=[0, 1])
+    assert (len(found), list(found.label_names)) == (2, ["no", "yes"])

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from dl4j_dataset._sources.json import lines
-from dl4j_dataset.errors import DataWarning, FormatError
+from dl4j_dataset.errors import FormatError
 from tests.tables.reading import opened, read, values
 
 CLEAN = (
@@ -87,14 +87,21 @@ def test_one_array_is_told_from_lines(tmp_path, indent):
     assert read(tmp_path, json.dumps([{"x": 1}, {"x": 2}], indent=indent), "data.jsonl") == {"x": [1, 2]}
 
 
-def test_a_late_key_is_not_dropped_in_silence(tmp_path):
-    with pytest.warns(DataWarning, match="'late' is left out"):
-        read(tmp_path, CLEAN * 400 + '{"late": 1}\n', "data.jsonl")
-
-
 def test_objects_can_be_left_out_but_not_read(tmp_path):
     table = opened(tmp_path, '\n{"x": 1, "meta": {"a": 1}}\n', "data.jsonl")
     assert values(table, {"x": "number"}) == {"x": [1]}
     assert table.place(0).endswith("line 2")
     with pytest.raises(FormatError, match="column 'meta' holds neither numbers"):
         values(table)
+
+
+@pytest.mark.parametrize("in_array", [False, True])
+@pytest.mark.parametrize("key", ["late", "été", 'a "b":'])
+def test_keys_that_first_appear_far_down_are_read(tmp_path, in_array, key):
+    rows = [{"x": row, "t": '"late": no'} for row in range(6000)]
+    rows[3000][key], rows[5000][key], rows[5999]["tags"] = None, "word", [1, 2]
+    content = json.dumps(rows) if in_array else "\n".join(map(json.dumps, rows))
+    found = read(tmp_path, content, "data.json")
+    assert list(found) == ["x", "t", key, "tags"]
+    assert found[key] == [row.get(key) for row in rows]
+    assert found["tags"] == [row.get("tags") for row in rows]

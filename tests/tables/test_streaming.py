@@ -168,11 +168,10 @@ def test_a_url():
 
 
 @given(st.lists(st.lists(st.text('a,"\n\r é', max_size=6).map("<{}>".format), min_size=2, max_size=2), max_size=20))
-@pytest.mark.filterwarnings("ignore:.*a quote joins")
 def test_any_cells_that_the_csv_module_writes_come_back(tmp_path, small_blocks, rows):
     text = io.StringIO()
     csv.writer(text).writerows([["x", "y"], *rows])
-    found = read(tmp_path, text.getvalue(), kinds={"x": "text", "y": "text"}, header=True, separator=",")
+    found = read(tmp_path, text.getvalue(), kinds={"x": "text", "y": "text"}, header=True, separator=",", quote='"')
     assert [list(row) for row in zip(*found.values(), strict=True)] == rows
 
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dl4j_dataset._sources.catalog import format_named_by
+from dl4j_dataset._writers import arrow_batches
 from dl4j_dataset._writers.tabulating import write_table
 from dl4j_dataset.errors import FormatError
 from tests.tables.reading import read
@@ -91,3 +92,17 @@ def test_json_lines_that_python_reads():
     rows = [json.loads(line) for line in written(columns, "jsonl").splitlines()]
     assert rows == pa.table(columns).to_pylist()
     assert written({"x": [np.nan]}, "jsonl") == b'{"x":NaN}\n'
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_table_too_wide_to_read_back_is_refused(monkeypatch, format):
+    monkeypatch.setattr(arrow_batches, "MAX_COLUMNS", 2)
+    with pytest.raises(FormatError, match="3 columns could not be read back"):
+        format_named_by(f"out.{format}").writer.write_table(
+            [pa.record_batch({"a": [1], "b": [2], "c": [3]})], io.BytesIO(), format
+        )
+
+
+def test_a_cell_too_long_to_read_back_is_refused():
+    with pytest.raises(FormatError, match="too long for a CSV cell"):
+        format_named_by("out.csv").writer.write_table([pa.record_batch({"a": ["x" * 140_000]})], io.BytesIO(), "csv")

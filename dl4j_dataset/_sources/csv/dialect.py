@@ -124,7 +124,8 @@ def find_dialect(file: TableFile) -> Dialect:
         sample, skipped = sample[hint.end() :], skipped + 1
     quote = options.quote or (file.earlier and file.earlier.quote) or '"'
     quote = "" if quote == "none" else quote
-    separator = separator or _find_separator(sample, options.decimal, quote)
+    was_one_column = bool(file.earlier and len(file.earlier.columns) == 1)
+    separator = separator or _find_separator(sample, options.decimal, quote, was_one_column)
     marks = Marks(separator, "" if quote == separator else quote)
     try:
         rows = _first_rows(sample, marks)
@@ -132,6 +133,8 @@ def find_dialect(file: TableFile) -> Dialect:
             raise FormatError(f"{text.name}: the file {'has no rows' if text.sample.strip() else 'is empty'}")
         cells = _usual_length([row for row in rows if not row.raw.startswith("# ")] or rows)
         titles, options = _as_earlier(rows, file)
+        is_assumed = options.header is None and is_sparks(file.own_name) and _lacks_signs_of_names(rows, options)
+        options = replace(options, header=False) if is_assumed else options
         header = find_header(rows[len(titles) :], cells, separator, options)
         header = replace(header, titles=[*titles, *header.titles])
     except BadLine as bad:
@@ -143,6 +146,10 @@ def find_dialect(file: TableFile) -> Dialect:
     notes = [
         f"skipped line {skipped + row.line + 1}, above the table: {row.raw.strip()[:40]!r}" for row in header.titles
     ]
+    if is_assumed:
+        notes.append(
+            f"took the first row as data, as Spark writes it. If it holds names, pass {option('header', True)}"
+        )
     return Dialect(
         marks,
         None if names is None else (names + [""] * width)[:width],
@@ -152,6 +159,17 @@ def find_dialect(file: TableFile) -> Dialect:
         data,
         notes[:3],
     )
+
+
+def is_sparks(path: str) -> bool:
+    return bool(re.search(r"(^|[/\\])part-[0-9]{5}[^/\\]*$", path))
+
+
+def _lacks_signs_of_names(rows: Sequence[Row], options: TextOptions) -> bool:
+    """Whether the table holds text alone, and the user names no column by a cell of its first row."""
+    if options.header_rows or options.named_columns.intersection(map(folded, rows[0].cells)):
+        return False
+    return not _Body.of(rows, len(rows[0].cells), MISSING | options.missing_words).kinds
 
 
 def _as_earlier(rows: list[Row], file: TableFile) -> tuple[list[Row], TextOptions]:
@@ -192,7 +210,7 @@ def _usual_length(rows: Sequence[Row]) -> int:
     return max(counts, key=lambda length: (counts[length], length > 1))
 
 
-def _find_separator(sample: str, decimal: str | None, quote: str) -> str:
+def _find_separator(sample: str, decimal: str | None, quote: str, was_one_column: bool) -> str:
     """The one that gives rows of equal length, and of those the one that leaves the most numbers whole."""
     if decimal == "," and _is_one_column(sample.strip().splitlines()[:_ROWS]):
         return ";"
@@ -204,7 +222,22 @@ def _find_separator(sample: str, decimal: str | None, quote: str) -> str:
         return max(fits, key=lambda mark: sum(fits[mark]))
     if " " in sample and (fit := _fit(sample, Marks(" ", quote))) and fit[1] > 0.5:
         return " "
+    if " " in sample and not was_one_column and _has_numbers_among_codes(sample, quote):
+        return " "
     return ";" if decimal == "," else ","
+
+
+def _has_numbers_among_codes(sample: str, quote: str) -> bool:
+    """Whether spaces give each line as many cells, and one column nothing but numbers, as prose would not."""
+    rows: list[Row] = []
+    with suppress(BadLine):
+        rows = [row for row in _first_rows(sample, Marks(" ", quote)) if not row.raw.startswith("#")]
+    if len(rows) < 2 or len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) < 2:
+        return False
+    if is_time(rows[-1].raw) or is_number(rows[-1].raw):  # 31 Jan 2024, or 1 234
+        return False
+    columns = zip(*(row.cells for row in rows[1:]), strict=True)
+    return any(all(is_number(cell) or cell in MISSING for cell in column) for column in columns)
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:
@@ -291,7 +324,7 @@ def find_header(rows: Sequence[Row], length: int, separator: str, options: TextO
     is_prose = wanted is False and length > 1 and not any(is_number(cell) for row in rows for cell in row.cells)
     rows = [row for row in (rows if is_prose else dropwhile(_is_remark, rows)) if not row.is_comment(length)]
     if not rows:
-        raise BadLine(0, "the file holds nothing but comments")
+        raise BadLine(0, f"the file starts with nothing but comments. If rows follow, pass {option('skip_rows')}")
     missing = MISSING | options.missing_words
     if len(rows[0].cells) == length and all(map(is_number, rows[0].cells)):  # a shortcut for plain files of numbers
         body, start = _Body(length, dict.fromkeys(range(length), "number"), missing), 0

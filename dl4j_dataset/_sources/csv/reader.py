@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from dl4j_dataset._base import numbers
 from dl4j_dataset._base.numbers import MISSING, NumberStyle
-from dl4j_dataset._base.wording import option, quoted
-from dl4j_dataset._codec.types import Array
+from dl4j_dataset._base.wording import counted, option, quoted
 from dl4j_dataset._sequences.ragged import runs
 from dl4j_dataset._sources.cells import (
     NUMBER_TYPES,
@@ -28,11 +27,13 @@ from dl4j_dataset._sources.cells import (
     kind_of,
 )
 from dl4j_dataset._sources.column import Column, Request, is_index_name
-from dl4j_dataset._sources.csv.dialect import Row, find_dialect, rows_of, unless_quotes_are_text
+from dl4j_dataset._sources.csv.dialect import Row, find_dialect, is_sparks, rows_of, unless_quotes_are_text
+from dl4j_dataset._sources.csv.quotes import refuse_backslashes, refuse_swallowed_rows
+from dl4j_dataset._sources.table import Converted
 from dl4j_dataset._sources.text.file import BadLine, TableFile, count_lines, line_ends
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines
 from dl4j_dataset._sources.text_options import Conventions
-from dl4j_dataset.errors import FormatError, warn
+from dl4j_dataset.errors import FormatError
 
 _TOTALS = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|合計|итого", re.IGNORECASE)
 _NOT_PLAIN = {
@@ -42,23 +43,48 @@ _NOT_PLAIN = {
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _JUDGED_ROWS = 50
 _TAIL_BYTES = 1 << 16
+_ROWS_PER_LONG_ROW = 100  # where more rows have too many cells, the separator or the quotes are wrong
 
 
 def open_table(file: TableFile) -> CsvTable:
     return CsvTable(file)
 
 
+@dataclass
+class _Uneven:
+    """The rows with too few and with too many cells that one reading has met."""
+
+    short: list[Row] = field(default_factory=list)  # the first of each block
+    short_counts: list[int] = field(default_factory=list)
+    long: list[Row] = field(default_factory=list)
+
+    def notes(self, *, keeps_long: bool) -> list[str]:
+        notes = []
+        if self.short:
+            rows, example = counted(sum(self.short_counts), "short row"), min(row.raw for row in self.short)
+            notes.append(f"took the absent cells of {rows} as missing, as in {quoted(example.strip())}")
+        if self.long:
+            rows, example = counted(len(self.long), "row"), min(row.raw for row in self.long)
+            done = "took as missing all of" if keeps_long else "left out"
+            notes.append(f"{done} {rows} with too many cells, such as {quoted(example.strip())}")
+        return notes
+
+
 class CsvTable(LineTable):
+    """A table whose cells lie between separators."""
+
     def __init__(self, file: TableFile) -> None:
         self._dialect = dialect = find_dialect(file)
         super().__init__(file, dialect.skip_lines, dialect.marks)
         self._style = NumberStyle()
         self.has_header = dialect.names is not None
-        self._keeps_blank_rows = self._is_ragged = False
+        self._keeps_blank_rows = self._is_ragged = self._accepts_uneven_rows = False
+        self._uneven_notes: list[str] = []
+        self._is_sparks = is_sparks(file.own_name)
+        self._trusts_quotes = bool(file.options.quote or self._earlier.quote)
         self.hints.doubt = (
             _doubt_of_one_column(dialect.rows) if dialect.width == 1 and not file.options.separator else ""
         )
-        self._has_warned_of_quotes: list[bool] = []  # shared with its twins
         # We put double quotes around all text, so a file with bare apostrophes has none that are ours.
         is_foreign = '"' not in file.text.sample or re.search(
             rf"(?m)(^|{re.escape(dialect.separator)})'", file.text.sample
@@ -78,10 +104,13 @@ class CsvTable(LineTable):
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*super().notes, *self._dialect.notes]
+        return [*super().notes, *self._dialect.notes, *self._uneven_notes]
 
     def keep_blank_rows(self) -> None:
-        self._keeps_blank_rows, self._rows_in_block = self._dialect.width > 1, {}
+        self._keeps_blank_rows, self._rows_in_block = True, {}
+
+    def accept_uneven_rows(self) -> None:
+        self._accepts_uneven_rows, self._rows_in_block = True, {}
 
     def allow_ragged_rows(self) -> None:
         """From now on, a column may be a span of cells, or count from the end of each row."""
@@ -92,7 +121,10 @@ class CsvTable(LineTable):
         return replace(super().settled(), separator=self._dialect.separator, decimal=decimal)
 
     def _holds_booleans(self, column: Column) -> bool:
-        return not any(map(numbers.is_number, self._samples[column.position]))
+        return not self._holds_numbers(column)
+
+    def _holds_numbers(self, column: Column) -> bool:
+        return any(map(numbers.is_number, self._samples[column.position]))
 
     def _number_style(self, columns: Sequence[Column]) -> NumberStyle:
         if self._options.decimal or not columns:
@@ -146,7 +178,14 @@ class CsvTable(LineTable):
         count = (self._options.header_rows or 1) + 1
         return f". If this row belongs to the header, as units do, pass {option('header_rows', count)}"
 
-    def _parser(self, readers: Sequence[CellReader]) -> Parser:
+    def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
+        uneven = _Uneven()
+        yield from self._parsed(self._parser(readers, uneven))
+        self._uneven_notes = uneven.notes(keeps_long=self._keeps_blank_rows)
+        if not self._keeps_blank_rows:
+            self._skipped -= sum(row.lines for row in uneven.long)
+
+    def _parser(self, readers: Sequence[CellReader], uneven: _Uneven | None = None) -> Parser:
         if self._is_ragged:
             return lambda block: self._parse_ragged(block, readers)
         positions = [reader.column.position for reader in readers]
@@ -165,6 +204,8 @@ class CsvTable(LineTable):
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
             if block.last and self._options.skip_footer is None:
                 self._refuse_totals(block.data)
+            if not self._trusts_quotes:
+                refuse_backslashes(block.data, self._dialect.marks, is_sparks=self._is_sparks)
             if self._suits_arrow(block):
                 # Arrow would read 0x10 as a whole number, where a block for Python's parser would refuse it.
                 has_hex = has_integers and (b"0x" in block.data or b"0X" in block.data)
@@ -173,7 +214,7 @@ class CsvTable(LineTable):
                     if table is not None and not self._has_blank_rows(block, table):
                         arrays = [_one_array(table.column(str(position))) for position in positions]
                         return table.num_rows, converted(readers, arrays, are_coded=True)
-            rows = [row.cells for row in self._rows(block)]
+            rows = [row.cells for row in self._rows(block, uneven)]
             arrays = [pa.array([row[position] for row in rows], pa.string()) for position in positions]
             return len(rows), converted(readers, arrays)
 
@@ -247,6 +288,8 @@ class CsvTable(LineTable):
 
     def _has_blank_rows(self, block: Block, table: pa.Table) -> bool:
         """Whether some row holds nothing but separators. The text is searched only if every column has a gap."""
+        if self._keeps_blank_rows and self._dialect.width == 1 and count_lines(block.data) != table.num_rows:
+            return True
         for column in sorted(table.columns, key=lambda column: column.type == pa.string()):  # the quick ones first
             if not column.null_count and (column.type not in (pa.string(), _CODED) or not _has_blank_text(column)):
                 return False
@@ -267,26 +310,54 @@ class CsvTable(LineTable):
                 block, held = replace(block, data=b"".join([*held, block.data[:end]])), [block.data[end:]]
             yield block
 
-    def _rows(self, block: Block) -> list[Row]:
-        dialect, text = self._dialect, block.data.decode()
+    def _rows(self, block: Block, uneven: _Uneven | None = None) -> list[Row]:
+        """Those that hold data, each with a cell for every column unless the table is ragged."""
+        dialect = self._dialect
         rows: list[Row] = []
-        for row in rows_of(text, dialect.marks):
+        previous = ""
+        for row in rows_of(block.data.decode(), dialect.marks):
             count = len(row.cells)
+            ends_the_line_before = previous.endswith("\r") and row.raw == "\r\n"  # as Python writes on Windows
+            previous = row.raw
             if row.is_blank:
-                if self._keeps_blank_rows and count >= dialect.width and (rows or not block.first):
-                    rows.append(row)
+                is_a_row = count >= dialect.width or (dialect.width == 1 and not ends_the_line_before)
+                if self._keeps_blank_rows and is_a_row and (rows or not block.first):
+                    rows.append(row._replace(cells=row.cells or [""]))
                 continue
             if row.is_comment(dialect.cells) and not (self._rows_start_with_hash and count == dialect.cells):
                 continue
-            if dialect.width > 1 and row.cells == [""]:
-                continue
-            if not self._is_ragged and (count < dialect.width or "".join(row.cells[dialect.width :]).strip()):
-                is_last = block.last and row.line + row.lines > count_lines(block.data.rstrip())
-                raise BadLine(row.line, self._ragged(row, is_last))
-            rows.append(row)
+            if dialect.width == 1 or row.cells != [""]:
+                rows.append(row)
         while block.last and rows and rows[-1].is_blank:
             rows.pop()
-        return rows
+        return rows if self._is_ragged else self._evened(block, rows, uneven or _Uneven())
+
+    def _evened(self, block: Block, rows: list[Row], uneven: _Uneven) -> list[Row]:
+        width = self._dialect.width
+        short = [row for row in rows if len(row.cells) < width]
+        long = [row for row in rows if len(row.cells) > width and "".join(row.cells[width:]).strip()]
+        if not short and not long:
+            return rows
+        refused = [*short[:1], *long[:1]]
+        if self._accepts_uneven_rows:
+            is_whole_file = block.first and block.last
+            refused = long[:1] if len(long) > len(rows) // _ROWS_PER_LONG_ROW + (not is_whole_file) else []
+            if block.last and rows[-1] in short[-1:] and (block.is_open or len(rows[-1].cells) == 1):
+                refused.append(rows[-1])  # a file that is cut short, or a remark below the table
+        if refused:
+            row = min(refused)
+            raise BadLine(row.line, self._ragged(row, block.last and row is rows[-1]))
+
+        uneven.short += short[:1]
+        uneven.short_counts.append(len(short))
+        uneven.long += long
+        long_lines, evened = {row.line for row in long}, []
+        for row in rows:
+            if row.line not in long_lines:
+                evened.append(row._replace(cells=row.cells + [""] * (width - len(row.cells))))
+            elif self._keeps_blank_rows:
+                evened.append(row._replace(cells=[""] * width))
+        return evened
 
     def _lines_of_rows(self, block: Block, rows: int) -> int:
         quote = self._dialect.marks.quote.encode()
@@ -297,22 +368,10 @@ class CsvTable(LineTable):
             joined = np.flatnonzero(np.flatnonzero(codes == ord(quote)).searchsorted(ends) % 2)
         else:
             joined = np.array([row.line + line for row in self._rows(block) for line in range(row.lines - 1)], int)
-        if len(joined) and not self._has_warned_of_quotes:
-            before = np.flatnonzero(codes == ord(self._dialect.separator)).searchsorted([0, *ends, len(codes)])
-            self._mind_swallowed_rows(block, joined, np.diff(before))
+        if len(joined) and not self._trusts_quotes:
+            numeric = [one.position for one in self.columns if one.kind == "number" and self._holds_numbers(one)]
+            refuse_swallowed_rows(block.data, self._dialect, joined, numeric)
         return rows + len(joined)
-
-    def _mind_swallowed_rows(self, block: Block, joined: Array, separators: Array) -> None:
-        """`joined` has the lines that end inside quotes. Prose may have a row's one comma in each line by chance."""
-        needed = self._dialect.cells - 1
-        is_telling = needed > 1 or (needed == 1 and (self._dialect.separator != "," or len(joined) > 1))
-        if is_telling and (separators[joined] == needed).all() and (separators[joined + 1] == needed).all():
-            self._has_warned_of_quotes.append(True)
-            line = block.data.splitlines()[joined[0]].decode()
-            warn(
-                f"{self.name}: a quote joins the line {quoted(line)} with those after it, though each looks like a "
-                f"row. If the file's quotes are plain text, pass {option('quote', 'none')}"
-            )
 
     def _ragged(self, row: Row, is_last: bool) -> str:
         count, width = len(row.cells), self._dialect.width
@@ -322,7 +381,7 @@ class CsvTable(LineTable):
         elif is_last:
             fix = f"the file may be cut short; if this line is no data, pass {option('skip_footer', 1)}"
         else:
-            fix = f"add the separators of its empty cells, {others}"
+            fix = f"add the separators of its empty cells, take them as missing with {option('missing')}, {others}"
         if (
             not self._is_ragged
             and sum(map(numbers.is_number, row.cells[:_JUDGED_ROWS])) >= min(count, _JUDGED_ROWS) - 1

@@ -6,19 +6,19 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from urllib.parse import unquote
 
 from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.stored import files_at
 from dl4j_dataset._sources.catalog import format_named_by, format_of_file, open_table
-from dl4j_dataset._sources.chained import Part, Parts
+from dl4j_dataset._sources.chained import Part, Parts, partitions_in
+from dl4j_dataset._sources.column import folded
 from dl4j_dataset._sources.csv.reader import CsvTable
 from dl4j_dataset._sources.folders.file_names import splits_among
 from dl4j_dataset._sources.folders.listing import is_note, visible_files
@@ -28,10 +28,9 @@ from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset._store.listing import is_clutter
 from dl4j_dataset.errors import DataError, FormatError
 
-_NULL = "__HIVE_DEFAULT_PARTITION__"
 _OF_HUGGING_FACE = {"state.json", "dataset_info.json", "dataset_dict.json"}
-_ESCAPED_QUOTE = re.compile(r'(?m)(^|[,;\t|])"[^"\n]*\\"(\w| |"[,;\t|\r\n])')
 _SMALLEST_PACKED = 64  # bytes, below which a compressed part may be empty
+_PARTS_COMPARED = 5
 
 
 def read(source: Source) -> Table:
@@ -50,9 +49,12 @@ def read(source: Source) -> Table:
         raise FormatError(f"it holds no tables, but {listed(files) or 'nothing'}", place=folder)
     tables = {name: files[name] for name in names if kinds[name] == usual[0][0]}
     datasets = list(dict.fromkeys(name.partition("/")[0] for name in saved if "/" in name))
-    if (splits := splits_among(tables) or (datasets[1:] and datasets)) and not source.options.rows:
+    splits = splits_among(tables) or _partitioned_splits(tables, source) or (datasets if datasets[1:] else [])
+    if splits and not source.options.rows:
         own = next(name for name in tables if splits[0].lower() in name.lower())
-        one = own.partition("/")[0] if "/" in own else re.sub(r"[0-9]+-of-.*(\.\w+)$", r"*\1", own)
+        one = re.sub(r"[0-9]+-of-.*(\.\w+)$", r"*\1", own)
+        if "/" in own:
+            one = own[: own.find("/", own.lower().index(splits[0].lower()))] if "=" in own else own.partition("/")[0]
         raise DataError(
             f"it holds {listed(splits)} data, which would be mixed. Name one part, such as "
             f"{folder.rstrip('/')}/{one}, or pass {option('rows', True)} to take all",
@@ -61,6 +63,19 @@ def read(source: Source) -> Table:
     sizes = {file.name: file.size for file in files_at(folder, is_clutter)}
     unused = [name for name in files if name not in tables and name.rpartition("/")[2] not in _OF_HUGGING_FACE]
     return _table(source, folder, tables, sizes, [f"left out {listed(unused)}"] if unused else [])
+
+
+def _partitioned_splits(names: Iterable[str], source: Source) -> list[str]:
+    """As in split=train/ and split=test/, unless the user has a use for that column."""
+    values: dict[str, set[str]] = {}
+    for name in names:
+        for key, value in partitions_in(name).items():
+            values.setdefault(key, set()).add(value or "")
+    named = source.options.named_columns
+    for key, found in values.items():
+        if folded(key) not in named and (splits := splits_among(sorted(found))):
+            return splits
+    return []
 
 
 def read_files(source: Source, paths: Sequence[str]) -> Table:
@@ -72,6 +87,8 @@ def read_files(source: Source, paths: Sequence[str]) -> Table:
     shared = len(
         list(takewhile(lambda folders: len(set(folders)) == 1, zip(*(one[:-1] for one in steps), strict=False)))
     )
+    if pattern := re.search(r"[*?\[]", source.path):  # the folders that it leaves open count, even if one fits
+        shared = min(shared, source.path[: pattern.start()].replace(os.sep, "/").count("/"))
     tables = {"/".join(one[shared:]): path for one, path in zip(steps, paths, strict=True)}
     sizes = {name: files_at(path)[0].size if is_url(path) else os.path.getsize(path) for name, path in tables.items()}
     return _table(source, "/".join(steps[0][:shared]), tables, sizes, [])
@@ -110,9 +127,10 @@ def _listed_in(files: Mapping[str, str], folder: str) -> list[str]:
 def _table(source: Source, folder: str, tables: Mapping[str, str], sizes: Mapping[str, int], notes: list[str]) -> Table:
     empty = {name for name, path in tables.items() if sizes[name] < _SMALLEST_PACKED and _is_empty(path, source)}
     names = [name for name in tables if name not in empty]
-    parts = [Part(partial(_opened, tables[name], source), sizes[name], _partitions(name)) for name in names]
-    if not parts:
+    if not names:
         raise FormatError(f"all its files are empty: {listed(tables)}", place=source.path)
+    source = _settled_header(source, [tables[name] for name in names])
+    parts = [Part(partial(_opened, tables[name], source), sizes[name], partitions_in(name)) for name in names]
     notes = [f"read {counted(len(parts), 'file')} as one table: {listed(names, 3)}", *notes]
     if empty:
         notes.append(f"left out {counted(len(empty), 'empty file')}")
@@ -135,17 +153,20 @@ def _opened(path: str, source: Source, first: Table | None) -> Table:
     file = TableFile(path, options, earlier)
     if (found := format_of_file(file.head, path)) and not found.is_table:
         raise FormatError(f"{path} is no table but {found.name}, so it cannot be a part of one. Convert it by itself")
-    table = open_table(file)
-    is_sparks = isinstance(table, CsvTable) and os.path.basename(path).startswith("part-") and not options.quote
-    if is_sparks and _ESCAPED_QUOTE.search(file.text.start):
-        raise FormatError(
-            "its quotes are escaped by backslashes, as Spark does by default. Write Parquet, or pass Spark "
-            f"escape='\"'. If the backslashes are text, pass {option('quote', chr(34))}",
-            place=path,
-        )
-    return table
+    return open_table(file)
 
 
-def _partitions(name: str) -> dict[str, str | None]:
-    pairs = (folder.split("=", 1) for folder in name.split("/")[:-1] if "=" in folder[1:])
-    return {unquote(key): None if value == _NULL else unquote(value) for key, value in pairs}
+def _settled_header(source: Source, paths: Sequence[str]) -> Source:
+    """Where a part holds text alone, the next one shows whether it starts with names: then both start alike."""
+    named = format_named_by(paths[0])
+    if not paths[1:] or source.options.header is not None or source.earlier or (named and not named.is_text):
+        return source
+    first = open_table(TableFile(paths[0], source.options))
+    if not isinstance(first, CsvTable) or any(column.kind != "text" for column in first.columns):
+        return source
+    with_names = replace(source.options, header=True)
+    tables = [open_table(TableFile(path, with_names)) for path in paths[:_PARTS_COMPARED]]
+    first_rows = {frozenset(folded(column.name) for column in table.columns) for table in tables}
+    if frozenset.intersection(*first_rows) and len(first_rows) > 1:  # names that differ, or data that agrees by chance
+        return source
+    return source._replace(options=replace(source.options, header=len(first_rows) == 1))

@@ -5,24 +5,29 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
+from dl4j_dataset._base.threads import in_order
 from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._sources.cells import BadCell, CellReader, converted, kind_of, tidied
 from dl4j_dataset._sources.column import Column, Kind, is_index_name
 from dl4j_dataset._sources.table import Storage
 from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader
-from dl4j_dataset.errors import FormatError, warn
+from dl4j_dataset.errors import FormatError
 
 _SAMPLE_ROWS = 1000
 _JUDGED_VALUES = 50
 _MAX_DEPTH = 8
+_DESCRIBED_VALUES = 100_000  # of the lists in a column
+_MOST_KEYS_IN_A_PATTERN = 500
 _ONE_DOCUMENT = "JSON Lines has one whole object on each line, and the first line was one. Write all rows in one way"
 _ONE_OBJECT = (
     "this is one JSON object with the table inside it, where an object for each row is needed. Save those as one "
@@ -33,6 +38,11 @@ _ONE_OBJECT = (
 class _Number(str):
     """A number as the file spells it, so that no digit is lost before its kind is known."""
 
+    __slots__ = ()
+
+
+_number = lru_cache(1 << 12)(_Number)  # short numbers repeat, and an object for each would take fifty times their text
+
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
@@ -42,7 +52,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_without_repeats
+    parse_float=_number, parse_int=_number, parse_constant=_Number, object_pairs_hook=_without_repeats
 )
 
 
@@ -51,9 +61,12 @@ def open_table(file: TableFile) -> JsonTable:
 
 
 class JsonTable(LineTable):
+    """A table with an object on each line. Its columns are the keys of all of them."""
+
     def __init__(self, file: TableFile) -> None:
         text, options = file.text, file.options
         super().__init__(file, options.skip_rows or 0, None)
+        self.columns = ()
         try:
             records = list(islice(self._first_records(), _SAMPLE_ROWS))
         except BadLine as bad:
@@ -65,16 +78,16 @@ class JsonTable(LineTable):
                 values.setdefault(key, []).append(value)
         if not values:
             raise FormatError(f"{self.name}: the file {'has no rows' if text.start.strip() else 'is empty'}")
-        if len(values) > MAX_COLUMNS:
-            raise FormatError(f"{self.name}: {TOO_WIDE}")
         if not records[1:] and _holds_a_table(records[0]):
             raise FormatError(f"{self.name}: {_ONE_OBJECT}")
-        self._keys = list(values)
         positions = {key: position for position, key in enumerate(values)}
         self.hints.has_order = len(values) in map(len, records) and all(
             list(record) == sorted(record, key=positions.__getitem__) for record in records
         )
-        self._late_keys: set[str] = set()
+        values |= self._late_values(list(values))
+        if len(values) > MAX_COLUMNS:
+            raise FormatError(f"{self.name}: {TOO_WIDE}")
+        self._keys = list(values)
         described = [_describe(column) for column in values.values()]
         self._types = [found for _, _, found in described]
         self.columns = tuple(
@@ -87,6 +100,37 @@ class JsonTable(LineTable):
         if self._text.complete and self._options.skip_footer:
             sample = self._without_footer(sample, self._options.skip_footer)
         return (record for _, record in records_of(sample))
+
+    def _late_values(self, keys: list[str]) -> dict[str, list[Any]]:
+        """The keys that the first lines lack, each with its first values."""
+        known, pattern = set(keys), _pattern_of_known(keys)
+
+        def look(block: Block) -> dict[str, list[Any]]:
+            found: dict[str, list[Any]] = {}
+            if pattern and pc.match_substring_regex(pa.array([block.data], pa.large_binary()), pattern)[0].as_py():
+                return found
+            for _, line in _lines(self._as_lines(self._prepared(block))):
+                if _has_other_keys(line, known):
+                    for key, value in next(records_of(line))[1].items():
+                        if key not in known:
+                            found.setdefault(key, []).append(value)
+            return found
+
+        late: dict[str, list[Any]] = {}
+        # A fault ends the search. Reading meets it again, and names its line.
+        with suppress(BadLine), closing(self._blocks()) as blocks, closing(in_order(look, blocks)) as results:
+            for found in results:
+                for key, values in found.items():
+                    if not late.get(key):
+                        late[key] = [value for value in values if value is not None][:_JUDGED_VALUES]
+                if len(late) > MAX_COLUMNS:
+                    break
+                if found:
+                    pattern = _pattern_of_known([*keys, *filter(late.get, late)])
+        return late
+
+    def _as_lines(self, block: Block) -> bytes:
+        return block.data
 
     @staticmethod
     def _tidy(text: str) -> str | None:
@@ -102,17 +146,11 @@ class JsonTable(LineTable):
     def _parser(self, readers: Sequence[CellReader]) -> Parser:
         parsing = self._parse_options(readers)
         keys = [self._keys[reader.column.position] for reader in readers]
-        known = set(self._keys)
 
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
             if parsing is not None and (table := _read_with_arrow(block.data, parsing)) is not None:
                 return table.num_rows, converted(readers, [table.column(key).combine_chunks() for key in keys])
             rows = [record for _, record in records_of(block.data)]
-            for key in sorted(set().union(*rows) - known - self._late_keys):
-                self._late_keys.add(key)
-                warn(
-                    f"{self.name}: the key {quoted(key)} is left out, as the first lines lack it; put it there as null"
-                )
             arrays = [_as_text([row.get(key) for row in rows], r) for key, r in zip(keys, readers, strict=True)]
             return len(rows), converted(readers, arrays)
 
@@ -140,6 +178,23 @@ def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
         line = line.removeprefix(b"\xef\xbb\xbf").strip()
         if line and not line.startswith((b"//", b"#", b"```")):
             yield number, line
+
+
+def _pattern_of_known(keys: Sequence[str]) -> str:
+    """It fits JSON that has no other keys, several times as fast as a parser would tell."""
+    plain = [key for key in keys if key.isprintable() and not re.search(r'["\\]', key)]
+    if not plain or len(plain) > _MOST_KEYS_IN_A_PATTERN:
+        return ""
+    spellings = {json.dumps(key, ensure_ascii=escapes) for key in plain for escapes in (False, True)}
+    known = "|".join("".join(f"\\x{byte:02x}" for byte in spelling.encode()) for spelling in sorted(spellings))
+    return rf'^(?:[^":]|(?:{known})\s*:|"(?:[^"\\]|\\.)*")*$'
+
+
+def _has_other_keys(line: bytes, known: set[str]) -> bool:
+    try:
+        return not known.issuperset(json.loads(line, parse_int=bool, parse_float=bool))
+    except (ValueError, TypeError, RecursionError):
+        return True
 
 
 def _holds_a_table(record: dict[str, Any]) -> bool:
@@ -181,7 +236,8 @@ def _describe(values: list[Any]) -> tuple[Kind, int, pa.DataType | None]:
     depth = 0
     values = [value for value in values if value is not None]
     while values and 2 * sum(isinstance(value, list) for value in values) > len(values) and depth < _MAX_DEPTH:
-        values = [item for value in values if isinstance(value, list) for item in value if item is not None]
+        items = (item for value in values if isinstance(value, list) for item in value if item is not None)
+        values = list(islice(items, _DESCRIBED_VALUES))
         depth += 1
     types = set(map(type, values))
     scalars = [_spelled(value) for value in values if not isinstance(value, list | dict)]

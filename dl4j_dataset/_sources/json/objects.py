@@ -52,7 +52,6 @@ class ObjectsTable(JsonTable):
         if file.options.skip_footer:
             raise refusal("skip_footer", f"counts lines, and {file.name} does not have one for each row")
         self._is_array = file.text.start.lstrip().startswith("[")
-        self.columns = ()
         super().__init__(file)
 
     def _first_records(self) -> Iterator[dict[str, Any]]:

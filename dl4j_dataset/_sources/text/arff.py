@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any
@@ -20,7 +19,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.cells import BadCell, CellReader, converted
 from dl4j_dataset._sources.column import Column, Kind
 from dl4j_dataset._sources.table import Converted, Storage, rows_per_batch
-from dl4j_dataset._sources.text.arff_header import Attribute, read_header, unquoted, words_of
+from dl4j_dataset._sources.text.arff_header import Attribute, moment_of, read_header, unquoted, words_of
 from dl4j_dataset._sources.text.file import BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines, first_lines
 from dl4j_dataset._sources.vectors import vectors_of
@@ -41,9 +40,9 @@ class ArffTable(LineTable):
     follows_declared = True
 
     def __init__(self, file: TableFile) -> None:
-        with first_lines(file) as lines:
+        with first_lines(file, "%") as lines:
             header = read_header(lines)
-            self._is_sparse = next(filter(None, map(words_of, lines)), [""])[0] == "{"
+            self._is_sparse = next(lines, (0, ""))[1].startswith("{")
         super().__init__(file, (file.options.skip_rows or 0) + header.lines, None)
         self._attributes = header.attributes
         self._weights: set[bool] = set()  # whether blocks had any; shared with its twins
@@ -304,7 +303,7 @@ def _checked(texts: pa.Array, attribute: Attribute) -> pa.Array:
     encoded, moments = texts.dictionary_encode(), []
     for code, text in enumerate(encoded.dictionary.to_pylist()):
         try:
-            moments.append(datetime.strptime(re.sub("(UTC|GMT)$", "Z", text), attribute.date_format).isoformat())
+            moments.append(moment_of(text, attribute.date_format).isoformat())
         except (ValueError, re.error):
             problem = f"{quoted(text)} does not fit the date format that its attribute declares. Correct it"
             raise BadLine(pc.index(encoded.indices, code).as_py(), problem) from None

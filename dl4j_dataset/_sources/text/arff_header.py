@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 from dl4j_dataset._base.wording import quoted
@@ -20,6 +21,11 @@ _OF_TSF = ("@frequency", "@horizon", "@missing", "@equallength")
 _JAVA_CODES = "yyyy yy MMMM MMM MM M  dd d  DDD HH H  hh h  mm m  ss s  SSS a  EEEE EEE E  Z  X  XX XXX"
 _OUR_CODES = " %Y   %y %B   %b  %m %m %d %d %j  %H %H %I %I %M %M %S %S %f  %p %A   %a  %a %z %z %z %z"
 _DATE_CODES = dict(zip(_JAVA_CODES.split(), _OUR_CODES.split(), strict=True))
+_DATE_CODES |= {"k": "%k", "kk": "%k", "K": "%K", "KK": "%K", "z": "%z", "zz": "%z", "zzz": "%z", "ZZZ": "%z"}
+# The hours from UTC of the names that Java's z reads, and that stand for one zone wherever it runs.
+_ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9}
+_ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
+_ZONE = re.compile(rf"GMT(?=[-+])|(?<![A-Za-z])({'|'.join(_ZONES)})(?![A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Attribute:
     name: str
     type: Literal["numeric", "nominal", "string", "date", "relational"]
     names: tuple[str, ...] = ()  # of a nominal one
-    date_format: str | None = None  # in strptime's codes; None where they cannot say it
+    date_format: str | None = None  # in strptime's codes, and %k and %K; None where they cannot say it
     inner: tuple[Attribute, ...] = ()
 
     @property
@@ -65,11 +71,11 @@ def unquoted(word: str) -> str:
     )
 
 
-def read_header(lines: Iterator[str]) -> Header:
+def read_header(lines: Iterator[tuple[int, str]]) -> Header:
     levels: list[list[Attribute]] = [[]]  # the second is that of a relational attribute
     outputs: tuple[str, ...] = ()
     number = 0
-    for number, line in enumerate(lines):
+    for number, line in lines:
         keyword, *rest = words_of(line) or [""]
         keyword = keyword.lower()
         try:
@@ -118,6 +124,21 @@ def _attribute(line: str, words: list[str]) -> Attribute:
     if kind in ("string", "relational"):
         return Attribute(name, "string" if kind == "string" else "relational")
     raise ValueError(f"{quoted(words[1])} is no type. ARFF has numeric, string, date, relational and {{a,b,c}}")
+
+
+def moment_of(text: str, date_format: str) -> datetime:
+    """Java also has hours from 1 to 24, our %k, and from 0 to 11, our %K."""
+    if "%z" in date_format:
+        text = _ZONE.sub(lambda zone: f"{_ZONES[zone[1]]:+03}00" if zone[1] else "", text)
+    try:
+        return datetime.strptime(text, date_format.replace("%k", "%H").replace("%K", "%I"))
+    except ValueError:
+        if "%k" in date_format:
+            return datetime.strptime(text, date_format.replace("%k", "24"))  # the first hour of the same day
+        if "%K" not in date_format:
+            raise
+    moment = datetime.strptime(text, date_format.replace("%K", "%H"))
+    return moment.replace(hour=moment.hour + 12) if "PM" in text.upper() else moment
 
 
 def _strptime_format(pattern: str) -> str | None:

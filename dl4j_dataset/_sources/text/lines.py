@@ -44,6 +44,7 @@ class Block:
     regular: bool = True  # whether every quote opens or closes a cell, or is doubled inside one
     last: bool = False
     first: bool = False
+    is_open: bool = False  # the file has no line end after its last line
 
 
 def cut(pieces: Iterable[tuple[bytes, int]], marks: Marks | None) -> Generator[Block]:
@@ -66,10 +67,11 @@ def cut(pieces: Iterable[tuple[bytes, int]], marks: Marks | None) -> Generator[B
                 yield held
             raise BadLine(0, ROW_TOO_LONG)
     rest = rest.rstrip(b"\x1a")
-    if rest and not rest.endswith((b"\n", b"\r")):
+    is_open = bool(rest) and not rest.endswith((b"\n", b"\r"))
+    if is_open:
         rest += b"\n"  # or Arrow would end the last row at a line end inside its quotes
     end, regular = _whole_rows(rest, marks)
-    block = Block(rest, done, regular and end == len(rest), last=True)
+    block = Block(rest, done, regular and end == len(rest), last=True, is_open=is_open)
     yield replace(block, data=held.data + rest, regular=held.regular and block.regular) if held else block
 
 
@@ -118,12 +120,20 @@ def data_lines(data: bytes, comments: str = "") -> tuple[Array, pa.Array]:
 
 
 @contextmanager
-def first_lines(file: TableFile) -> Iterator[Iterator[str]]:
-    """For a header of any length. A BadLine in the block counts from the first of them."""
+def first_lines(file: TableFile, comments: str) -> Iterator[Iterator[tuple[int, str]]]:
+    """For a header of any length: the lines that say something, with the numbers that a BadLine in the block takes."""
+
+    def numbered(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+        before = 0
+        for block in blocks:
+            numbers, lines = data_lines(block.data, comments)
+            yield from zip((before + numbers).tolist(), lines.to_pylist(), strict=True)
+            before += count_lines(block.data)
+
     skipped = file.options.skip_rows or 0
     try:
         with closing(without_lines(file.text.pieces(_SMALL_BLOCK_BYTES), skipped)) as pieces:
-            yield (line.decode() for block in cut(pieces, None) for line in block.data.splitlines())
+            yield numbered(cut(pieces, None))
     except BadLine as bad:
         raise FormatError(f"{file.name}, line {skipped + bad.line + 1}: {bad.problem}") from None
 

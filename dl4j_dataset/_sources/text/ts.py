@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
 
 import numpy as np
 import pyarrow as pa
@@ -31,12 +30,12 @@ class TsTable(LineTable):
     follows_declared = True
 
     def __init__(self, file: TableFile) -> None:
-        with first_lines(file) as lines:
+        with first_lines(file, _COMMENTS) as lines:
             tags, count = _header(lines)
             switches = {tag for tag, words in tags.items() if words and words[0].lower() == "true"}
             self._has_times = "@timestamps" in switches
             label = "class" if "@classlabel" in switches else "target" if "@targetlabel" in switches else None
-            first = next(dropwhile(_is_remark, lines), "")
+            first = next(lines, (0, ""))[1]
             channels = _STAMPED.sub("", first).count(":") + 1 - bool(label)
             stated = (tags.get("@dimensions") or tags.get("@dimension") or [""])[0]
             channels = (
@@ -119,17 +118,11 @@ class TsTable(LineTable):
         return pa.array(names, pa.string()).take(encoded.indices)
 
 
-def _is_remark(line: str) -> bool:
-    return line.strip()[:1] in ("", *_COMMENTS)
-
-
-def _header(lines: Iterator[str]) -> tuple[dict[str, list[str]], int]:
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, list[str]], int]:
     """The words after each tag, and the number of lines."""
     tags, number = dict[str, list[str]](), 0
-    for number, line in enumerate(lines):
-        if _is_remark(line):
-            continue
-        tag, *words = line.split()
+    for number, line in lines:
+        tag, *words = line.split() or ["@"]
         if tag.lower() == "@data":
             return tags, number + 1
         if not tag.startswith("@"):
