@@ -1,4 +1,4 @@
-"""Check style, types and the direction of imports, and compile all the Java with warnings as errors."""
+"""Check style, types and the direction of imports, compile all the Java with warnings as errors, and run Checkstyle."""
 
 import real_dl4j
 from environment import prepare, run
@@ -10,4 +10,5 @@ if __name__ == "__main__":
     run("mypy")
     run("lint-imports", "--no-cache")
     real_dl4j.maven(real_dl4j.LATEST, "compile")
-    print("The Java compiles cleanly.")
+    real_dl4j.maven(real_dl4j.LATEST, "test-compile", "checkstyle:check", project=real_dl4j.LIBRARY)
+    print("The Java compiles cleanly, and passes Checkstyle.")

@@ -1,11 +1,13 @@
-"""Asks Recipe.java, in one JVM for each release, and compares its answers with Python's."""
+"""Asks the Java library, in one JVM for each release, and compares its answers with Python's."""
 
 import csv
 import datetime
 import json
 import os
 import subprocess
+import tempfile
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,7 +15,6 @@ import pytest
 
 import dl4j_dataset as dl
 import real_dl4j
-from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset.encoders import Prediction
 
 RELEASES = ("0.9.1", "1.0.0-beta7", real_dl4j.LATEST)
@@ -35,11 +36,50 @@ _OWN_LIBRARIES = f"-Dorg.bytedeco.javacpp.cachedir={real_dl4j.PROJECT / 'target'
 
 
 class Refused(Exception):
-    """Java threw one of the exceptions that Recipe promises."""
+    """Java threw one of the exceptions that Recipe promises. A RowException has a row, and may have a column."""
+
+    def __init__(self, message, row, column):
+        super().__init__(message)
+        self.row, self.column = row, column
 
 
 def java_value(kind, text=""):
     return {"class": kind, "text": str(text)}
+
+
+def bytes_of(recipe):
+    with tempfile.TemporaryDirectory() as folder:
+        recipe.save(path := Path(folder, "recipe.json"))
+        return path.read_bytes()
+
+
+def content_of(recipe):
+    return json.loads(bytes_of(recipe))
+
+
+def recipe_of(content):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "recipe.json").write_text(json.dumps(content), "utf-8")
+        return dl.Recipe.load(folder)
+
+
+def is_multi(recipe):
+    return isinstance(recipe.features, tuple) or isinstance(recipe.labels, tuple)
+
+
+def slots_of(side):
+    """The encoders of each input or output, from a recipe's features or labels."""
+    if side is None or side == "features":
+        return ()
+    return side if isinstance(side, tuple) else (side,)
+
+
+def arrays_of(data):
+    """The lists of a MultiDataSet, for a DataSet too."""
+    if isinstance(data, dl.MultiDataSet):
+        return data
+    masks = {"features_masks": [data.features_mask], "labels_masks": [data.labels_mask]}
+    return SimpleNamespace(features=[data.features], labels=[data.labels], **masks)
 
 
 class Java:
@@ -63,8 +103,9 @@ class Java:
     def ask(self, recipe=None, **request):
         """The recipe is a Recipe, the content of its file, or a path."""
         if isinstance(recipe, dl.Recipe):
-            is_multi = recipe._is_multi or ("rows" in request and any(text.form for text in recipe._texts))
-            request = {"json": recipe_file.to_bytes(recipe).decode(), "multi": is_multi} | request
+            is_bert = any(getattr(encoder, "form", None) == "bert" for encoder in slots_of(recipe.features)[0].values())
+            multi = is_multi(recipe) or ("rows" in request and is_bert)
+            request = {"json": bytes_of(recipe).decode(), "multi": multi} | request
         elif isinstance(recipe, os.PathLike):
             request["file"] = recipe
         elif recipe is not None:
@@ -74,7 +115,7 @@ class Java:
         assert line, self._log.read_text(errors="replace")[-3000:]
         answer = json.loads(line, object_hook=_from_java)
         if "error" in answer:
-            raise Refused(answer["error"])
+            raise Refused(answer["error"], answer.get("row"), answer.get("column"))
         return SimpleNamespace(**answer)
 
     def prepare(self, recipe, rows, **request):
@@ -85,7 +126,7 @@ class Java:
 
     def assert_same(self, found, data):
         """To the last bit or so of the element type. 0.9.1 has float32 for every array."""
-        record = data._record
+        record = arrays_of(data)
         for side, masks in (("features", "features_masks"), ("labels", "labels_masks")):
             arrays = [array for array in getattr(record, side) if array is not None]
             assert len(getattr(found, side) or ()) == len(arrays), side
@@ -150,6 +191,9 @@ def _assert_close(found, expected):
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
             _assert_close(*pair)
+    elif isinstance(expected, np.ndarray):
+        assert found.shape == expected.shape
+        np.testing.assert_allclose(found, expected, 1e-6, 1e-5)
     else:
         assert found == (pytest.approx(expected, 1e-9, 1e-9) if isinstance(expected, float) else expected)
 

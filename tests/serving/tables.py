@@ -2,11 +2,11 @@
 
 import datetime
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import dl4j_dataset as dl
-from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset.encoders import Category, Classes, Number, Tags, Text, Time
+from tests.serving.jvm import content_of, recipe_of
 
 WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
 TIME_PARTS = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
@@ -225,9 +225,10 @@ def case_of(seed):
         options["metadata"] = "who"
     if draw.form in ("long", "windows") and draw.chance(0.7):
         options["time"] = "when"
+    normalizer = None
     if draw.chance(0.4) and not (options["missing"] == "keep" or options["missing_labels"] == "keep"):
         are_numbers = bool(outputs) and all(isinstance(one, Number) for names in outputs for one in names.values())
-        options["normalizer"] = Normalizing(draw.pick("standardize", "minmax"), are_numbers and draw.chance(0.7))
+        normalizer = {"kind": draw.pick("standardize", "minmax"), "labels_too": are_numbers and draw.chance(0.7)}
     label_names = [name for names in outputs for name in names]
     free = set(label_names) if options.get("align_labels") else set()
     when = draw.pick(draw.spelled, lambda day: f"2024-02-{day + 1:02}")
@@ -256,7 +257,10 @@ def case_of(seed):
         rows = [{name: cell for name, cell in row.items() if name not in label_names} for row in rows]
     elif draw.chance(0.1):
         rows = [row | dict.fromkeys(label_names, "" if draw.separator else None) for row in rows]
-    return Case(dl.Recipe(inputs if is_multi else inputs[0], labels, **options), training, rows, draw.separator)
+    recipe = dl.Recipe(inputs if is_multi else inputs[0], labels, **options)
+    if normalizer:
+        recipe = recipe_of(content_of(recipe) | {"normalizer": normalizer})
+    return Case(recipe, training, rows, draw.separator)
 
 
 def text_case_of(seed):
@@ -293,7 +297,7 @@ def text_case_of(seed):
         flat = [draw.chance(0.5) for _ in outputs]
         if task == "translate":
             ((name, target),) = array("Text", True, start=False, end=True, reserved=True).items()
-            inputs += [{name: target._with(start=True, end=False, one_hot=False)}] if draw.chance(0.85) else []
+            inputs += [{name: replace(target, start=True, end=False, one_hot=False)}] if draw.chance(0.85) else []
             outputs, flat = [*outputs, {name: target}], [*flat, False]
         options |= {"labels_2d": flat or False, "align_labels": draw.pick(None, None, "start")}
     is_multi = len(inputs) > 1 or len(outputs) > 1

@@ -1,4 +1,4 @@
-"""The calls of Recipe.java as a service makes them, with what they refuse."""
+"""The calls of Recipe as a service makes them, with what they refuse."""
 
 import csv
 import json
@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
-from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset.encoders import Category, Classes, Number, Time
 from tests.formats.converting import saved
-from tests.serving.jvm import Refused, assert_same_answers, java_value, quietly
+from tests.serving.jvm import Refused, assert_same_answers, content_of, is_multi, java_value, quietly
 
 pytestmark = pytest.mark.java
 
@@ -30,9 +29,9 @@ STEPS = dl.Recipe({"v": Number()}, {"y": Classes(["p", "q"])}, id="who", time="t
 def test_stored_recipes_give_their_stored_arrays(any_java, name):
     recipe = dl.Recipe.load(path := STORED / f"{name}-recipe.json")
     lines = (STORED / f"{name}.csv").read_text("utf-8").splitlines()
-    rows = list(csv.DictReader(lines, delimiter=recipe.source.separator))
+    rows = list(csv.DictReader(lines, delimiter=content_of(recipe)["source"]["separator"]))
     any_java.assert_same(
-        any_java.prepare(path, rows, multi=recipe._is_multi), quietly(recipe.transform, STORED / f"{name}.csv")
+        any_java.prepare(path, rows, multi=is_multi(recipe)), quietly(recipe.transform, STORED / f"{name}.csv")
     )
 
 
@@ -185,13 +184,13 @@ def test_several_inputs_need_a_multi_dataset(java):
     assert java.prepare(TOWNS, [ROW], multi=True).features[0].tolist() == [[5, 0, 0, 1]]
 
 
-CONTENT = json.loads(recipe_file.to_bytes(TOWNS))
+CONTENT = content_of(TOWNS)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CONTENT | {"recipe_version": 2, "features": "new"}, "of version 2, and this Recipe.java reads 1. Upgrade"),
+        (CONTENT | {"recipe_version": 2, "features": "new"}, "of version 2, and this Java library reads 1. Upgrade"),
         (CONTENT | {"weights": "w"}, "does not know the setting 'weights'"),
         (CONTENT | {"dtype": "bool"}, "dtype cannot be 'bool'"),
         (CONTENT | {"normalizer": {"kind": "standardize"}}, "not fitted"),

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import dl4j_dataset as dl
-from dl4j_dataset._base.numbers import MISSING
 from dl4j_dataset.encoders import Category, Number, Tags, Time
 from tests.serving.jvm import Refused, as_csv, java_value, quietly
 
 pytestmark = pytest.mark.java
 
-GAPS = [*sorted(MISSING), " NA ", "unknown", "\u00a0"]
+MISSING = ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None"]
+GAPS = [*MISSING, "\\N", " NA ", "unknown", "\u00a0"]
 PLAIN = ["7", "-7", "+7", "007", " 7\t", "\u00a07\u3000", "\ufeff7", "1e3", "1E-3", "TRUE", "false", "-999", "７", "−7"]
 POINTS = ["1.5", ".5", "5.", "1.5e+2", "1 234.5", "1'234.5", "1,234.5", "1,234,567", "-999.0", "1.23456789012345678"]
 COMMAS = ["1,5", ",5", "1,5e2", "1.234,5", "1 234,5", "1\u202f234,5", "1,234", "-999,0", "1.5"]

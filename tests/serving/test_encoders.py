@@ -1,6 +1,5 @@
 """One suite for every encoder, in both languages. A new encoder needs a maker in tables.py, or a place in REFUSED."""
 
-import json
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -11,10 +10,7 @@ import pytest
 import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset import encoders
-from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._sources.text_options import Conventions
-from tests.serving.jvm import Refused, assert_same_answers, quietly
+from tests.serving.jvm import Refused, assert_same_answers, content_of, quietly, recipe_of
 from tests.serving.tables import MAKERS, Draw
 
 REFUSED = ["Image"]  # by name, when the recipe loads
@@ -32,14 +28,14 @@ def test_every_encoder_has_cases_or_is_refused_by_name():
 def test_java_knows_every_setting_that_a_file_can_hold():
     """It refuses one that it does not know, so a new field must be read there or listed as one to ignore."""
     known = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, real_dl4j.LIBRARY_SOURCES.rglob("*.java")))))
-    kinds = [BaseRecipe, Conventions, *(EXPORTED[name] for name in MAKERS)]
+    kinds = [dl.Recipe, type(dl.Recipe({"x": encoders.Number()}).fit({"x": [1]}).source), *EXPORTED.values()]
     assert {field.name for kind in kinds for field in fields(kind) if field.init} <= known
 
 
 @pytest.mark.java
-@pytest.mark.parametrize("name", [*REFUSED, "Sound"])
-def test_an_encoder_that_java_lacks_is_named(java, name):
-    with pytest.raises(Refused, match=f"column 'x': this Recipe.java has no encoder '{name}'"):
+def test_an_encoder_that_java_lacks_is_named(java):
+    name = "Sound"
+    with pytest.raises(Refused, match=f"column 'x': this Java library has no encoder '{name}'"):
         java.ask({"recipe_version": 1, "features": [{"column": "x", "encoder": name}]})
 
 
@@ -83,11 +79,13 @@ def test_what_is_not_fitted_or_not_known_is_refused_on_loading(java, name):
     is_label = not MAKERS[name][1]
     refused = 0
     for recipe, *_ in cases(name, is_label):
-        if not (unfitted := recipe._forgetting()).is_fitted:
+        unfitted = content_of(recipe)
+        unfitted["labels" if is_label else "features"][0].pop("learnt", None)
+        if not recipe_of(unfitted).is_fitted:
             with pytest.raises(Refused, match="column 'x': .*not fitted"):
                 java.ask(unfitted)
             refused += 1
-        content = json.loads(recipe_file.to_bytes(recipe))
+        content = content_of(recipe)
         content["labels" if is_label else "features"][0]["newer"] = 1
         with pytest.raises(Refused, match="column 'x': .*does not know the setting 'newer'"):
             java.ask(content)

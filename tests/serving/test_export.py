@@ -75,7 +75,7 @@ def test_what_is_no_package_never_becomes_source(here, name):
 @pytest.mark.java
 @pytest.mark.parametrize("release", RELEASES)
 def test_it_compiles_as_java_8_against_nd4j_alone_without_a_warning(here, release):
-    export(".", "--package", "com.example", "--release", release)
+    export(".", "--release", release, *([] if release == real_dl4j.LATEST else ["--package", "com.example"]))
     assert not (release == "0.9.1" and Path("Batches.java").exists())
     jars = [jar for jar in real_dl4j.classpath(release) if Path(jar).parts[-5:-3] == ("org", "nd4j")]
     options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-proc:none", "-encoding", "ascii", "-d", "."]

@@ -9,7 +9,17 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset.encoders import Text
-from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
+from tests.serving.jvm import (
+    Refused,
+    arrays_of,
+    as_csv,
+    assert_same_answers,
+    content_of,
+    is_multi,
+    java_value,
+    quietly,
+    slots_of,
+)
 from tests.serving.tables import SHARING, case_of, text_case_of
 
 pytestmark = pytest.mark.java
@@ -54,17 +64,17 @@ def compare(java, expected):
     assert not isinstance(data, Exception), data
     assert (found.feature_names, found.classes or None) == (recipe.feature_names, recipe.classes)
     java.assert_same(found, data)
-    labels = [array for array in data._record.labels if array is not None]
+    labels = [array for array in arrays_of(data).labels if array is not None]
     if not labels:
         return "prepared"
     random = np.random.default_rng(expected.seed)
     shapes = [list(array.shape) for array in labels]
-    for shape, columns in zip(shapes, recipe._outputs or recipe._inputs, strict=True):
+    for shape, columns in zip(shapes, slots_of(recipe.labels) or slots_of(recipe.features), strict=True):
         if isinstance(text := next(iter(columns.values())), Text):  # a network has an output for each id
             shape[1 if recipe.layout == "NCW" else -1] = text.count
     outputs = [random.uniform(0, 1.2, shape).astype("float32") for shape in shapes]
-    masks = list(data._record.labels_masks) or [None] * len(labels)
-    decoded = quietly(recipe.decode, *((outputs, masks) if recipe._is_multi else (outputs[0], masks[0])))
+    masks = list(arrays_of(data).labels_masks) or [None] * len(labels)
+    decoded = quietly(recipe.decode, *((outputs, masks) if is_multi(recipe) else (outputs[0], masks[0])))
     if isinstance(decoded, Exception):
         with pytest.raises(Refused):
             java.decode(recipe, outputs, masks)
@@ -107,11 +117,12 @@ def test_java_agrees_on_texts(any_java, text_expectations):
 
 def test_the_cases_use_every_encoder_and_every_option(expectations):
     recipes = [expected.recipe for expected in expectations if not isinstance(expected.data, Exception)]
-    assert {type(encoder).__name__ for recipe in recipes for _, encoder in recipe._encoders()} == set(SHARING)
-    options = {field.name for field in fields(dl.Recipe)} - {"features", "labels", "normalizer", "source", "notes"}
-    assert {name for recipe in recipes for name in recipe._settings()} == options
-    normalizers = [recipe.normalizer for recipe in recipes if recipe.normalizer]
-    assert any(one.in_float64 for one in normalizers) and any(one.labels for one in normalizers)
+    slots = [slot for recipe in recipes for slot in (*slots_of(recipe.features), *slots_of(recipe.labels))]
+    assert {type(encoder).__name__ for slot in slots for encoder in slot.values()} == set(SHARING)
+    contents = list(map(content_of, recipes))
+    options = {field.name for field in fields(dl.Recipe) if field.init} - {"notes"}
+    assert {name for content in contents for name in content} >= options
+    assert {name for content in contents for name in content.get("normalizer", ())} >= {"in_float64", "labels"}
     assert any(recipe.labels == "features" for recipe in recipes)
 
 
@@ -120,7 +131,7 @@ def test_the_latest_window_is_the_last_that_python_makes_of_each_series(java, ex
     for _, recipe, rows, *_ in expectations:
         if (
             not recipe.window
-            or recipe.source.separator
+            or "separator" in content_of(recipe)["source"]
             or recipe.missing in ("drop", "mask")
             or isinstance(rows[0], list)
         ):

@@ -1,16 +1,11 @@
-"""Texts in Java: every code point, prompts, generation, and what is left to DL4J's own classes."""
-
-import json
+"""Texts in Java: every code point, prompts and generation."""
 
 import numpy as np
 import pytest
-from PIL import Image as Pillow
 
 import dl4j_dataset as dl
-from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset.encoders import Classes, Image, Text
-from tests.serving.jvm import Refused, as_csv, assert_same_answers, java_value, quietly
-from tests.text.data import vector_file, vocabulary_file
+from dl4j_dataset.encoders import Text
+from tests.serving.jvm import Refused, as_csv, assert_same_answers, content_of, java_value
 
 pytestmark = pytest.mark.java
 POINTS = [chr(point) for point in range(0x110000) if not 0xD800 <= point < 0xE000]
@@ -141,23 +136,6 @@ def test_a_decoder_starts_alone_and_goes_on_from_its_tokens(any_java):
 
 
 @pytest.mark.parametrize(
-    ("make", "names"),
-    [
-        (lambda: Text(vocabulary_file()), "BertIterator"),
-        (lambda: Text(vocabulary_file(), form="bert"), "BertIterator"),
-        (lambda: Text(vectors=vector_file("glove")), "CnnSentenceDataSetIterator.*WordVectorSerializer"),
-        (lambda: Text(vectors=vector_file("text"), form="cnn2d"), "CnnSentenceDataSetIterator"),
-        (lambda: Image(as_datavec=True), "ImageRecordReader and NativeImageLoader"),
-    ],
-)
-def test_what_java_lacks_is_refused_with_the_class_of_dl4j_that_does_it(java, make, names):
-    Pillow.new("RGB", (2, 2)).save("the.png")
-    recipe = quietly(dl.Recipe({"x": make()}, {"y": Classes()}, labels_2d=True).fit, [{"x": "the.png", "y": "a"}])
-    with pytest.raises(Refused, match=f"column 'x': this Recipe.java .*{names}.*--as-datavec"):
-        java.ask(recipe)
-
-
-@pytest.mark.parametrize(
     ("settings", "options", "problem"),
     [
         ({"vocabulary": ["a", "a"]}, {}, "listed twice"),
@@ -170,7 +148,7 @@ def test_what_java_lacks_is_refused_with_the_class_of_dl4j_that_does_it(java, ma
     ],
 )
 def test_an_edited_recipe_that_makes_no_sense_is_refused_on_loading(java, settings, options, problem):
-    content = json.loads(recipe_file.to_bytes(dl.Recipe({"t": Text(vocabulary=["a"])})))
+    content = content_of(dl.Recipe({"t": Text(vocabulary=["a"])}))
     content["features"][0] |= settings
     with pytest.raises(Refused, match=problem):
         java.ask(content | options)

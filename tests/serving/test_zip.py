@@ -9,11 +9,11 @@ from click.testing import CliRunner
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import main
-from dl4j_dataset._prepare import recipe_file
 from dl4j_dataset.encoders import Category, Classes, Number
 from tests.formats.converting import command, contents, saved
-from tests.serving.jvm import Refused
+from tests.serving.jvm import Refused, bytes_of
 
+MOST_BYTES = 256 << 20
 TEXT = "size,town,y\n1,Arl,no\n2,Bex,yes\n6,Cor,no\n"
 ROW = {"town": "Cor", "size": 3}
 
@@ -21,6 +21,14 @@ ROW = {"town": "Cor", "size": 3}
 @pytest.fixture
 def recipe(here):
     return dl.Recipe({"size": Number(scale="minmax"), "town": Category()}, {"y": Classes()}).fit(saved(TEXT))
+
+
+def too_large():
+    large = zipfile.ZipFile("large.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with large, large.open("recipe.json", "w") as member:
+        for _ in range((MOST_BYTES >> 20) + 1):
+            member.write(b" " * (1 << 20))
+    return "large.zip"
 
 
 def zipped(name, compression=zipfile.ZIP_DEFLATED, **members):
@@ -48,7 +56,7 @@ def test_it_survives_dl4js_own_calls_and_both_languages_read_it(any_java, recipe
     assert np.array_equal(model("restore").weights, weights)
     with zipfile.ZipFile("model.zip") as archive:
         assert archive.namelist().count("recipe.json") == 1
-        assert archive.read("recipe.json") == recipe_file.to_bytes(recipe)
+        assert archive.read("recipe.json") == bytes_of(recipe)
 
     for source in ({"file": here / "model.zip"}, {"stream": here / "model.zip"}):
         any_java.assert_same(any_java.ask(rows=[ROW], **source), recipe.transform(ROW))
@@ -84,22 +92,18 @@ def test_a_failure_leaves_the_old_zip_whole(java, recipe, here):
 def test_java_names_the_call_for_a_zip_without_one_and_stops_at_the_limit(java, here):
     with pytest.raises(Refused, match="model.zip: the zip holds no recipe.json.*addToModel"):
         java.ask(here / zipped("model.zip", configuration_json="{}"))
-    large = zipfile.ZipFile("large.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
-    with large, large.open("recipe.json", "w") as member:
-        for _ in range((recipe_file.MOST_BYTES >> 20) + 1):
-            member.write(b" " * (1 << 20))
-    with pytest.raises(Refused, match=f"limit of {recipe_file.MOST_BYTES}"):
-        java.ask(here / "large.zip")
+    with pytest.raises(Refused, match=f"limit of {MOST_BYTES}"):
+        java.ask(here / too_large())
 
 
 def test_the_zips_own_recipe_comes_before_one_beside_it(recipe):
     dl.Recipe({"beside": Number()}).save("model-recipe.json")
     assert dl.Recipe.load(zipped("model.zip", configuration_json="{}")).feature_names == ["beside"]
-    assert dl.Recipe.load(zipped("model.zip", recipe_json=recipe_file.to_bytes(recipe))) == recipe
+    assert dl.Recipe.load(zipped("model.zip", recipe_json=bytes_of(recipe))) == recipe
 
 
-def test_python_refuses_a_zip_whose_recipe_it_cannot_use(recipe, here, monkeypatch):
-    content = recipe_file.to_bytes(recipe)
+def test_python_refuses_a_zip_whose_recipe_it_cannot_use(recipe, here):
+    content = bytes_of(recipe)
     saved((here / zipped("whole.zip", recipe_json=content)).read_bytes()[:-30], "cut.zip")
     for name, message in [
         (zipped("none.zip", configuration_json="{}"), "none.zip: the zip holds no recipe.json"),
@@ -111,13 +115,12 @@ def test_python_refuses_a_zip_whose_recipe_it_cannot_use(recipe, here, monkeypat
         ("cut.zip", "cut.zip: the zip is damaged"),
     ]:
         assert message in command(f"in.csv out.bin --recipe {name}", 1)
-    monkeypatch.setattr(recipe_file, "MOST_BYTES", 100)
     with pytest.raises(dl.FormatError, match="a recipe has at most"):
-        dl.Recipe.load("whole.zip")
+        dl.Recipe.load(too_large())
 
 
 def test_a_zip_under_a_recipes_name_is_never_replaced(recipe, here):
-    before = (here / zipped("out-recipe.json", recipe_json=recipe_file.to_bytes(recipe))).read_bytes()
+    before = (here / zipped("out-recipe.json", recipe_json=bytes_of(recipe))).read_bytes()
     assert "stays as it is" in command("in.csv out.bin --label y --auto --force", 1)
     assert (here / "out-recipe.json").read_bytes() == before
 

@@ -1,16 +1,23 @@
 package dl4jdataset.serving;
 
 import dl4jdataset.Recipe;
+import dl4jdataset.RowException;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -31,6 +38,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import javax.imageio.ImageIO;
 import org.datavec.api.writable.BooleanWritable;
 import org.datavec.api.writable.DoubleWritable;
 import org.datavec.api.writable.FloatWritable;
@@ -66,7 +74,11 @@ public final class Judge {
             Map<String, Object> answer = new HashMap<>();
             try {
                 run(JSON.readValue(line, Map.class), answer);
-            } catch (IllegalArgumentException | IOException refusal) { // anything else is a fault, and ends the program
+            } catch (RowException refusal) {
+                answer.put("error", refusal.getMessage());
+                answer.put("row", refusal.getRow());
+                answer.put("column", refusal.getColumn());
+            } catch (IllegalArgumentException | IllegalStateException | IOException refusal) { // others end the program
                 answer.put("error", refusal.getMessage());
             }
             answers.println(JSON.writeValueAsString(answer));
@@ -80,12 +92,17 @@ public final class Judge {
             model((String) request.get("action"), new File((String) request.get("model")), request, answer);
             return;
         }
-        Recipe loaded = recipe(request).onWarning(warnings::add);
+        Recipe loaded = withTokenizers(recipe(request), (Map<?, ?>) request.get("tokenizers"));
+        loaded = (request.containsKey("serialized") ? serializedAndBack(loaded) : loaded).onWarning(warnings::add);
         Object mode = request.get("mode");
         Recipe recipe = "latest".equals(mode) ? loaded.latestWindow() : "no labels".equals(mode)
                 ? loaded.withoutLabels() : loaded;
         answer.put("feature_names", recipe.featureNames());
         answer.put("classes", recipe.classes());
+        answer.put("columns", recipe.columns());
+        if (request.containsKey("steps")) {
+            answer.put("steps", stepByStep(recipe.steps(), each(request.get("steps"), Judge::row)));
+        }
         if (request.containsKey("tokens")) {
             answer.put("tokens", recipe.tokens((String) request.get("tokens")));
         }
@@ -115,6 +132,38 @@ public final class Judge {
             return Recipe.load(new File((String) request.get("file")));
         }
         return Recipe.load(new ByteArrayInputStream(((String) request.get("json")).getBytes(StandardCharsets.UTF_8)));
+    }
+
+    /** For each column, the request has the ids that a real tokenizer gave each text. */
+    private static Recipe withTokenizers(Recipe recipe, Map<?, ?> tokenizers) {
+        Recipe changed = recipe;
+        for (Object column : tokenizers == null ? List.of() : tokenizers.keySet()) {
+            Map<?, ?> ids = (Map<?, ?>) tokenizers.get(column);
+            changed = changed.withTokenizer((String) column,
+                    text -> ((List<?>) ids.get(text)).stream().mapToInt(id -> (Integer) id).toArray());
+        }
+        return changed;
+    }
+
+    private static Recipe serializedAndBack(Recipe recipe) throws IOException, ClassNotFoundException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream stream = new ObjectOutputStream(bytes)) {
+            stream.writeObject(recipe);
+        }
+        return (Recipe) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    }
+
+    /** For each row its arrays, or the message with which it was refused. */
+    private static List<Object> stepByStep(Recipe.Steps steps, List<?> rows) {
+        List<Object> found = new ArrayList<>();
+        for (Object row : rows) {
+            try {
+                found.add(plain(steps.nextInputs(row)));
+            } catch (RowException refusal) {
+                found.add(refusal.getMessage());
+            }
+        }
+        return found;
     }
 
     private static Map<String, Object> prepared(Recipe recipe, List<?> rows, boolean multi) {
@@ -211,6 +260,9 @@ public final class Judge {
         if (!(given instanceof Map)) {
             return given instanceof List ? each(given, Judge::cell) : given;
         }
+        if (((Map<?, ?>) given).containsKey("shape")) {
+            return array(given);
+        }
         String text = (String) ((Map<?, ?>) given).get("text");
         switch ((String) ((Map<?, ?>) given).get("class")) {
             case "Double": return Double.valueOf(text);
@@ -233,7 +285,19 @@ public final class Judge {
             case "LongWritable": return new LongWritable(Long.parseLong(text));
             case "FloatWritable": return new FloatWritable(Float.parseFloat(text));
             case "DoubleWritable": return new DoubleWritable(Double.parseDouble(text));
+            case "File": return new File(text);
+            case "Path": return Path.of(text);
+            case "byte[]": return contentOf(text, false);
+            case "BufferedImage": return contentOf(text, true);
             default: return new Object();
+        }
+    }
+
+    private static Object contentOf(String path, boolean isDecoded) {
+        try {
+            return isDecoded ? ImageIO.read(new File(path)) : Files.readAllBytes(Path.of(path));
+        } catch (IOException problem) {
+            throw new UncheckedIOException(problem);
         }
     }
 

@@ -1,0 +1,51 @@
+package dl4jdataset;
+
+/** What a slot makes of one row, or of one step of a row's lists. It never changes, so windows can share it. */
+final class EncodedStep {
+    private static final boolean[] ONE_GIVEN = {true};
+
+    final int row;
+    /** Null while the cell waits. */
+    final double[] values;
+    /** A cell whose numbers are many, such as an image, and so are made only for the batch at hand. */
+    final Object cell;
+    /** For each encoder, whether its cell had a value. */
+    final boolean[] given;
+    /** The count of values that are missing, and so NaN. */
+    final int gaps;
+
+    EncodedStep(int row, double[] values, boolean[] given) {
+        this(row, values, null, given, countGaps(values, 0, values.length));
+    }
+
+    private EncodedStep(int row, double[] values, Object cell, boolean[] given, int gaps) {
+        this.row = row;
+        this.values = values;
+        this.cell = cell;
+        this.given = given;
+        this.gaps = gaps;
+    }
+
+    static EncodedStep waiting(int row, Object cell) {
+        return new EncodedStep(row, null, cell, ONE_GIVEN, 0);
+    }
+
+    static int countGaps(double[] values, int from, int to) {
+        int count = 0;
+        for (int at = from; at < to; at++) {
+            if (Double.isNaN(values[at])) {
+                count++;
+            }
+        }
+        return count;
+    }
+
+    boolean isAllGiven() {
+        for (boolean one : given) {
+            if (!one) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

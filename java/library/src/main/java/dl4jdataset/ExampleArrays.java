@@ -1,0 +1,112 @@
+package dl4jdataset;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.MultiDataSet;
+
+/** The arrays and masks of some examples, for all inputs and outputs. */
+final class ExampleArrays {
+    private final List<INDArray> features = new ArrayList<>();
+    private final List<INDArray> featuresMasks = new ArrayList<>();
+    private final List<INDArray> labels = new ArrayList<>();
+    private final List<INDArray> labelsMasks = new ArrayList<>();
+    private final RecipeOptions options;
+    private final List<EncodedExample> examples;
+
+    ExampleArrays(RecipePlan plan, List<SlotTrack> tracks, List<EncodedExample> examples, boolean repeatsFeatures) {
+        this.options = plan.options;
+        this.examples = examples;
+        List<SlotTrack> inputs = tracks.subList(0, plan.inputs.size());
+        List<SlotTrack> outputs = tracks.subList(inputs.size(), tracks.size());
+        boolean isApart = false; // a text to predict has a length of its own
+        for (SlotTrack output : outputs) {
+            isApart |= output.slot.makesSteps;
+        }
+        boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Slot.Form.FLAT && !isApart;
+        for (SlotTrack input : inputs) {
+            SlotArray made = new SlotArray(options, input, isPair ? outputs.get(0) : input, examples, null);
+            features.add(made.array());
+            featuresMasks.add(made.mask());
+        }
+        for (SlotTrack output : outputs) {
+            SlotTrack partner = output.form == Slot.Form.FLAT || isApart ? output : SlotTrack.anchorOf(inputs);
+            SlotArray made = new SlotArray(options, output, partner, examples, hiddenBy(inputs));
+            labels.add(made.array());
+            labelsMasks.add(made.mask());
+        }
+        if (repeatsFeatures) {
+            repeatFeatures(inputs);
+        }
+        if (inputs.get(0).slot.arrangement == Arrangement.BERT) {
+            features.add(features.get(0).dup().assign(0)); // the segments
+            featuresMasks.add(null);
+        }
+    }
+
+    /** For each example, whether a gap in one of these inputs hides its labels; or null if that is so for none. */
+    private boolean[] hiddenBy(List<SlotTrack> inputs) {
+        boolean[] hidden = null;
+        for (SlotTrack input : inputs) {
+            for (int example = 0; example < examples.size(); example++) {
+                if (GapRules.hidesLabels(input, examples.get(example))) {
+                    hidden = hidden == null ? new boolean[examples.size()] : hidden;
+                    hidden[example] = true;
+                }
+            }
+        }
+        return hidden;
+    }
+
+    private void repeatFeatures(List<SlotTrack> inputs) {
+        boolean[] hidden = hiddenBy(inputs);
+        for (SlotTrack input : inputs) {
+            labels.add(features.get(input.index));
+            if (hiddenBy(Collections.singletonList(input)) == null) {
+                labelsMasks.add(featuresMasks.get(input.index));
+            } else {
+                double[] shown = new double[hidden.length];
+                Arrays.setAll(shown, example -> hidden[example] ? 0 : 1);
+                labelsMasks.add(options.type.array(shown, shown.length, 1));
+            }
+        }
+    }
+
+    DataSet dataSet(List<String> labelNames) {
+        boolean hasLabels = !labels.isEmpty();
+        DataSet data = new DataSet(features.get(0), hasLabels ? labels.get(0) : null,
+                featuresMasks.get(0), hasLabels ? labelsMasks.get(0) : null);
+        if (!labelNames.isEmpty()) {
+            data.setLabelNames(new ArrayList<>(labelNames));
+        }
+        data.setExampleMetaData(names());
+        return data;
+    }
+
+    MultiDataSet multiDataSet() {
+        MultiDataSet data = new MultiDataSet(features(), orNull(labels), orNull(featuresMasks), orNull(labelsMasks));
+        data.setExampleMetaData(names());
+        return data;
+    }
+
+    INDArray[] features() {
+        return orNull(features);
+    }
+
+    private static INDArray[] orNull(List<INDArray> arrays) {
+        return arrays.stream().allMatch(Objects::isNull) ? null : arrays.toArray(new INDArray[0]);
+    }
+
+    /** The id or the metadata of each example, or null. */
+    private List<String> names() {
+        if (examples.get(0).name == null) {
+            return null;
+        }
+        return examples.stream().map(example -> example.name).collect(Collectors.toList());
+    }
+}

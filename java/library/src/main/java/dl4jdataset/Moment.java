@@ -1,0 +1,53 @@
+package dl4jdataset;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.Temporal;
+import java.util.Date;
+
+/** A time, which is in UTC if it had a zone. */
+final class Moment {
+    private static final String OUT_OF_RANGE = "the time is outside the years 1678 to 2261";
+    private static final long FAR_SECONDS = 1L << 40; // beyond those years, and within what LocalDateTime holds
+
+    final LocalDateTime time;
+    final boolean hasZone;
+    final long nanoseconds;
+
+    Moment(LocalDateTime local, ZoneOffset zone) {
+        time = zone == null ? local : local.minusSeconds(zone.getTotalSeconds());
+        hasZone = zone != null;
+        Refusals.require(1678 <= time.getYear() && time.getYear() <= 2261, OUT_OF_RANGE);
+        nanoseconds = time.toEpochSecond(ZoneOffset.UTC) * 1_000_000_000 + time.getNano();
+    }
+
+    static Moment of(Instant instant) {
+        Refusals.require(Math.abs(instant.getEpochSecond()) < FAR_SECONDS, OUT_OF_RANGE);
+        return new Moment(LocalDateTime.ofInstant(instant, ZoneOffset.UTC), ZoneOffset.UTC);
+    }
+
+    /** The time of a Java value that is not text. */
+    static Moment of(Object cell) {
+        if (cell instanceof LocalDateTime) {
+            return new Moment((LocalDateTime) cell, null);
+        }
+        if (cell instanceof LocalDate) {
+            return new Moment(((LocalDate) cell).atStartOfDay(), null);
+        }
+        if (cell instanceof LocalTime) {
+            return new Moment(((LocalTime) cell).atDate(LocalDate.ofEpochDay(0)), null);
+        }
+        if (cell instanceof Instant || cell instanceof OffsetDateTime || cell instanceof ZonedDateTime) {
+            return of(Instant.from((Temporal) cell));
+        }
+        if (cell.getClass() == Date.class) { // those of java.sql depend on the machine's zone
+            return of(((Date) cell).toInstant());
+        }
+        throw Refusals.of(Refusals.described(cell) + " is not a time. Pass text, or a class of java.time");
+    }
+}

@@ -1,0 +1,48 @@
+package dl4jdataset;
+
+/** The settings of a recipe that hold for all its inputs and outputs: how rows are grouped, and how arrays are made. */
+final class RecipeOptions {
+    /** Where the labels lie when they have other steps than the features. */
+    enum Alignment { START, END }
+
+    final SourceFormat source;
+    final SourceColumn id;
+    /** Of the column that sorts steps, or null. */
+    final TimeReader time;
+    final SourceColumn metadata;
+    /** 0 without windows. */
+    final int window;
+    final int stride;
+    final boolean listsAreSteps;
+    final boolean channelsLast;
+    /** Null if the labels have the steps of the features. */
+    final Alignment alignLabels;
+    /** Whether the recipe has a policy for gaps. Without one, some encoders fill them and warn. */
+    final boolean namesPolicy;
+    final GapPolicy missing;
+    final GapPolicy missingLabels;
+    final ValueType type;
+
+    RecipeOptions(RecipeSettings file) {
+        source = new SourceFormat(file.object("source"));
+        id = source.column(file.take("id"));
+        SourceColumn ofTimes = source.column(file.take("time"));
+        time = ofTimes == null ? null : new TimeReader(ofTimes, null);
+        metadata = source.column(file.take("metadata"));
+        window = file.whole("window", 1, 0);
+        stride = file.whole("stride", 1, 1);
+        listsAreSteps = file.is("lists", "steps", "columns");
+        channelsLast = file.is("layout", "NWC", "NCW");
+        alignLabels = file.choice("align_labels", Alignment.class, null);
+        namesPolicy = file.has("missing");
+        missing = file.choice("missing", GapPolicy.class, GapPolicy.ERROR);
+        missingLabels = file.choice("missing_labels", GapPolicy.class, missing);
+        type = file.choice("dtype", ValueType.class, ValueType.FLOAT32);
+        Refusals.require(window == 0 || !listsAreSteps, "a window does not apply to lists of steps");
+    }
+
+    /** Whether several rows may be the steps of one example. */
+    boolean groupsRows() {
+        return id != null || window > 0 || listsAreSteps;
+    }
+}

@@ -1,0 +1,102 @@
+package dl4jdataset;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Makes an example of each row, whose cells may hold the steps of a sequence. */
+final class RowGrouper {
+    final List<SlotTrack> tracks = new ArrayList<>();
+    private final RecipeOptions options;
+    private final List<SlotCells> cells;
+    private final RowNotes notes;
+
+    RowGrouper(RecipeOptions options, List<SlotCells> cells, RowNotes notes) {
+        this.options = options;
+        this.cells = cells;
+        this.notes = notes;
+        for (SlotCells own : cells) {
+            Slot.Form form = Slot.Form.FLAT;
+            if (!own.slot.isLabel && own.haveSteps()) {
+                form = Slot.Form.STEPS;
+            } else if (own.slot.isLabel && SlotTrack.anchorOf(tracks) != null) {
+                form = own.slot.form;
+            }
+            tracks.add(new SlotTrack(own.slot, tracks.size(), form));
+        }
+    }
+
+    List<EncodedExample> examples(RawRows rows) {
+        SourceColumn naming = options.id == null ? options.metadata : options.id;
+        Object[] names = null;
+        if (naming != null) {
+            names = naming == options.id ? rows.needed(naming, true) : rows.cells(naming, true);
+        }
+        List<EncodedExample> examples = new ArrayList<>(rows.size());
+        int[] lengths = new int[tracks.size()];
+        for (int row = 0; row < rows.size(); row++) {
+            if (!findLengths(row, lengths)) {
+                continue;
+            }
+            notes.at(row, naming);
+            String name = names == null ? null : naming.name(names[row]);
+            Refusals.require(names == null || name != null, "the value is missing, and every example needs its own");
+            List<List<EncodedStep>> steps = new ArrayList<>(tracks.size());
+            for (SlotTrack track : tracks) {
+                steps.add(encode(track, row, lengths[track.index]));
+            }
+            examples.add(new EncodedExample(name, row, steps));
+        }
+        return examples;
+    }
+
+    private List<EncodedStep> encode(SlotTrack track, int row, int length) {
+        List<EncodedStep> steps = new ArrayList<>(length);
+        EncodedStep step = null;
+        for (int time = 0; time < length; time++) {
+            step = track.slot.encode(row, cells.get(track.index).at(row, time), step, notes);
+            steps.add(step);
+        }
+        return steps;
+    }
+
+    /** Finds the steps of each track in this row. It is false if the row is dropped for having none. */
+    private boolean findLengths(int row, int[] lengths) {
+        Arrays.fill(lengths, 0);
+        for (SlotTrack track : tracks) {
+            SlotCells own = cells.get(track.index);
+            if (track.slot.makesSteps) {
+                lengths[track.index] = own.length(0, row);
+            } else if (!own.haveSteps()) {
+                lengths[track.index] = track.hasSteps() ? lengths[SlotTrack.anchorOf(tracks).index] : 1;
+            } else {
+                boolean isFree = track.slot.isLabel && options.alignLabels != null;
+                int expected = isFree ? 0 : lengths[SlotTrack.anchorOf(tracks).index];
+                lengths[track.index] = lengthOfLists(own, row, expected);
+                if (lengths[track.index] == 0) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** The one length of a slot's lists, or 0 if the row is dropped. {@code expected} is 0 if any length will do. */
+    private int lengthOfLists(SlotCells own, int row, int expected) {
+        int length = expected;
+        for (int index = 0; index < own.slot.encoders.size(); index++) {
+            notes.at(row, own.slot.encoders.get(index).column);
+            int size = own.length(index, row);
+            if (size == 0) {
+                Refusals.require(options.missing == GapPolicy.DROP, "there are no steps");
+                notes.warn(null, "dropped a row with no steps", null);
+                return 0;
+            }
+            if (size > 0 && length > 0 && size != length) {
+                throw Refusals.of("the list has " + size + " steps, and another has " + length);
+            }
+            length = Math.max(length, size);
+        }
+        return length;
+    }
+}

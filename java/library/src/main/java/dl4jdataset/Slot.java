@@ -1,0 +1,186 @@
+package dl4jdataset;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One input or output: its encoders, its form, its offsets in a window and its policy for gaps. */
+final class Slot {
+    /** What an example has of a slot. */
+    enum Form {
+        /** One row of values. */
+        FLAT,
+        /** Values at each step. */
+        STEPS,
+        /** One row of values, which is laid at the example's last step. */
+        LAST
+    }
+
+    /** What a sequence's labels belong to. */
+    enum LabelsPer { SEQUENCE, STEP, LAST }
+
+    /** What a recipe says of a slot, apart from its encoders. */
+    static final class Role {
+        private boolean isLabel;
+        private boolean isFlat;
+        private LabelsPer per;
+        private int[] offsets = {0};
+        private GapPolicy policy;
+
+        static Role ofInput(boolean isStatic, GapPolicy policy) {
+            Role role = new Role();
+            role.isFlat = isStatic;
+            role.policy = policy;
+            return role;
+        }
+
+        static Role ofOutput(boolean isFlat, LabelsPer per, int horizon, GapPolicy policy) {
+            Role role = ofInput(isFlat, policy);
+            role.isLabel = true;
+            role.per = per;
+            if (horizon > 0) {
+                role.offsets = IntStream.rangeClosed(1, horizon).toArray();
+            }
+            return role;
+        }
+    }
+
+    final List<Encoder> encoders;
+    final boolean isLabel;
+    /** Its form where the examples are sequences. */
+    final Form form;
+    /** Null for an input, and where the recipe does not say. */
+    final LabelsPer per;
+    /** In a window, a step holds the rows that lie so far ahead of it, side by side. They ascend. */
+    final int[] offsets;
+    final GapPolicy policy;
+    /** The count of numbers that one row becomes. */
+    final int width;
+    /** Null without a normalizer. */
+    final RecipeNormalizer.Scale scale;
+    // What its only encoder declares, or else what is usual.
+    final boolean standsAlone;
+    final boolean makesSteps;
+    final int[] shape;
+    final Arrangement arrangement;
+
+    private final int[] starts; // of each encoder's numbers
+    private final ValueType beforeScaling;
+
+    Slot(List<Encoder> encoders, Role role, RecipeOptions options, RecipeNormalizer.Statistics statistics) {
+        Refusals.require(encoders.size() == 1 || encoders.stream().noneMatch(Encoder::standsAlone),
+                "a text, an image or an array is an input or output by itself");
+        this.encoders = encoders;
+        Encoder first = encoders.get(0);
+        standsAlone = first.standsAlone();
+        makesSteps = first.makesSteps();
+        shape = first.shape();
+        arrangement = role.isLabel ? Arrangement.SEQUENCE : first.arrangement();
+        isLabel = role.isLabel;
+        per = role.per;
+        offsets = role.offsets;
+        policy = role.policy;
+        if (role.isFlat) {
+            form = Form.FLAT;
+        } else {
+            form = !isLabel || makesSteps || per == LabelsPer.STEP ? Form.STEPS : Form.LAST;
+        }
+        starts = new int[encoders.size() + 1];
+        for (int index = 0; index < encoders.size(); index++) {
+            starts[index + 1] = starts[index] + encoders.get(index).width();
+            Refusals.require(starts[index + 1] >= 0, "an example has too many values for one array");
+        }
+        width = starts[encoders.size()];
+        beforeScaling = statistics.inFloat64 ? ValueType.FLOAT64 : options.type;
+        scale = scaleOf(statistics, options);
+    }
+
+    private RecipeNormalizer.Scale scaleOf(RecipeNormalizer.Statistics statistics, RecipeOptions options) {
+        if (shape == null) {
+            return statistics.scale(sizeOf(offsets.length, width), 1, options.type);
+        }
+        if (options.channelsLast) {
+            return statistics.scale(shape[shape.length - 1], 1, options.type);
+        }
+        return statistics.scale(shape[0], width / shape[0], options.type);
+    }
+
+    /** The count of values in an array of this shape, which must fit a Java array. */
+    static int sizeOf(int... shape) {
+        long size = 1;
+        for (int side : shape) {
+            size *= side;
+            Refusals.require(size < Integer.MAX_VALUE - 8, "there are too many values for one array");
+        }
+        return (int) size;
+    }
+
+    /** Where the numbers of an encoder start. Those of the next start at its end. */
+    int start(int encoder) {
+        return starts[encoder];
+    }
+
+    /** The count of numbers in one step of its array. */
+    int stepWidth() {
+        return offsets.length * width;
+    }
+
+    /** The rows that must follow a window. */
+    int reach() {
+        return offsets[offsets.length - 1];
+    }
+
+    List<String> channels() {
+        List<String> names = new ArrayList<>();
+        for (Encoder encoder : encoders) {
+            Object key = encoder.column.key;
+            names.addAll(encoder.channels(key instanceof String ? (String) key : "x" + key));
+        }
+        return names;
+    }
+
+    /** One row or step, from a cell for each encoder. {@code before} is the step before it, or null. */
+    EncodedStep encode(int row, Object[] cells, EncodedStep before, RowNotes notes) {
+        if (standsAlone) {
+            notes.at(row, encoders.get(0).column);
+            cells[0] = encoders.get(0).kept(cells[0], notes);
+            if (cells[0] != null) {
+                return EncodedStep.waiting(row, cells[0]);
+            }
+        }
+        double[] values = new double[width];
+        double[] earlier = before == null ? null : before.values;
+        boolean[] given = new boolean[cells.length];
+        for (int index = 0; index < cells.length; index++) {
+            Encoder encoder = encoders.get(index);
+            notes.at(row, encoder.column);
+            given[index] = encoder.encode(cells[index], values, starts[index], earlier, notes);
+            narrow(values, starts[index], starts[index + 1]);
+        }
+        return new EncodedStep(row, values, given);
+    }
+
+    /** The numbers of a step. Those of a cell that has waited are made now, in {@code spare}. */
+    double[] valuesOf(EncodedStep step, double[] spare, RowNotes notes) {
+        if (step.values != null) {
+            return step.values;
+        }
+        Arrays.fill(spare, 0);
+        notes.at(step.row, encoders.get(0).column);
+        encoders.get(0).encode(step.cell, spare, 0, null, notes);
+        narrow(spare, 0, width);
+        return spare;
+    }
+
+    private void narrow(double[] values, int from, int to) {
+        for (int at = from; at < to; at++) {
+            values[at] = beforeScaling.narrowed(values[at]);
+        }
+    }
+
+    /** The count of an encoder's numbers that are missing in a step. */
+    int gapsOf(int encoder, EncodedStep step) {
+        return step.gaps == 0 ? 0 : EncodedStep.countGaps(step.values, starts[encoder], starts[encoder + 1]);
+    }
+}

@@ -1,0 +1,127 @@
+package dl4jdataset;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.nd4j.linalg.api.ndarray.INDArray;
+
+/** Lays out one input or output of some examples: padded, scaled and masked. */
+final class SlotArray {
+    private final SlotTrack track;
+    private final Slot slot;
+    private final RowNotes notes = new RowNotes();
+    private final boolean channelsLast;
+    private final boolean isFlat;
+    private final int count;
+    private final int width;
+    private final int length;
+    private final ValueType maskType;
+    private final ValueType type;
+    private final double[] values;
+    private final double[] spare;
+    private final double[] shown; // for each step
+    private final double[] shownEach; // for each value of labels that may be masked one by one
+    private int shownSteps;
+    private boolean differsByOutput;
+
+    /**
+     * The steps of a track and of its partner end together, unless the recipe says that they start so. {@code hidden}
+     * marks the examples that lose their labels, and may be null.
+     */
+    SlotArray(RecipeOptions options, SlotTrack track, SlotTrack partner, List<EncodedExample> examples,
+            boolean[] hidden) {
+        this.track = track;
+        slot = track.slot;
+        channelsLast = options.channelsLast || slot.arrangement == Arrangement.CNN2D;
+        isFlat = track.form == Slot.Form.FLAT;
+        count = examples.size();
+        width = slot.stepWidth();
+        length = longest(examples, partner);
+        maskType = slot.arrangement == Arrangement.BERT ? ValueType.INT32 : options.type;
+        type = slot.scale != null && maskType.isWhole() ? ValueType.FLOAT32 : maskType;
+        values = new double[Slot.sizeOf(count, width, length)];
+        spare = slot.standsAlone ? new double[width] : null;
+        shown = new double[count * length];
+        boolean masksEach = slot.isLabel && slot.policy == GapPolicy.MASK && !slot.standsAlone;
+        shownEach = masksEach ? new double[values.length] : null;
+        boolean endTogether = !isFlat && options.alignLabels != RecipeOptions.Alignment.START;
+        try {
+            for (int index = 0; index < count; index++) {
+                EncodedExample example = examples.get(index);
+                int shift = endTogether ? Math.max(0, example.length(partner) - example.length(track)) : 0;
+                put(example, index, shift, hidden != null && hidden[index]);
+            }
+        } catch (IllegalArgumentException problem) {
+            throw notes.placed(problem);
+        }
+    }
+
+    private int longest(List<EncodedExample> examples, SlotTrack partner) {
+        int longest = slot.isLabel ? 1 : slot.encoders.get(0).leastSteps();
+        for (EncodedExample example : examples) {
+            longest = Math.max(longest, Math.max(example.length(track), example.length(partner)));
+        }
+        return longest;
+    }
+
+    private void put(EncodedExample example, int index, int shift, boolean isHidden) {
+        int steps = example.length(track);
+        for (int time = 0; time < steps; time++) {
+            int gaps = slot.policy == GapPolicy.MASK ? example.gaps(track, time) : 0;
+            if (!isHidden && (gaps == 0 || (isFlat && !slot.isLabel))) {
+                shown[index * length + shift + time] = 1;
+                shownSteps++;
+            }
+            differsByOutput |= slot.isLabel && !isHidden && 0 < gaps && gaps < width;
+            boolean isMasked = isHidden || (gaps > 0 && !slot.isLabel && !isFlat);
+            int start = index * width * length + (shift + time) * (channelsLast ? width : 1);
+            for (int ahead = 0; ahead < slot.offsets.length; ahead++) {
+                put(example.step(track, time, slot.offsets[ahead]), start, ahead * slot.width, isMasked);
+            }
+        }
+    }
+
+    /** Writes the numbers of a row into the step that begins at {@code start}, from {@code firstChannel} on. */
+    private void put(EncodedStep step, int start, int firstChannel, boolean isStepMasked) {
+        notes.at(step.row, null);
+        double[] numbers = slot.valuesOf(step, spare, notes);
+        boolean masksGaps = step.gaps > 0 && slot.policy == GapPolicy.MASK;
+        boolean scalesMasked = isFlat && slot.isLabel; // elsewhere a normalizer leaves 0 in what is masked
+        int stride = channelsLast ? 1 : length;
+        int at = start + firstChannel * stride;
+        for (int channel = 0; channel < numbers.length; channel++, at += stride) {
+            boolean isGap = masksGaps && Double.isNaN(numbers[channel]);
+            boolean isMasked = isStepMasked || isGap;
+            double value = isGap ? 0 : numbers[channel];
+            if (slot.scale != null) {
+                value = isMasked && !scalesMasked ? 0 : slot.scale.scaled(value, firstChannel + channel);
+            }
+            values[at] = type.narrowed(value);
+            if (shownEach != null && !isMasked) {
+                shownEach[at] = 1;
+            }
+        }
+    }
+
+    INDArray array() {
+        return type.array(values, shape());
+    }
+
+    /** Null if it would hide nothing. */
+    INDArray mask() {
+        if (differsByOutput) {
+            return maskType.array(shownEach, shape());
+        }
+        return shownSteps == shown.length ? null : maskType.array(shown, slot.arrangement.maskShape(count, length));
+    }
+
+    private int[] shape() {
+        if (!isFlat) {
+            return slot.arrangement.shape(count, width, length, channelsLast);
+        }
+        if (slot.shape == null) {
+            return new int[] {count, width};
+        }
+        return IntStream.concat(IntStream.of(count), Arrays.stream(slot.shape)).toArray();
+    }
+}
