@@ -15,7 +15,7 @@ from dl4j_dataset._check.leaks import Leaks
 from dl4j_dataset._check.model import Network, follow
 from dl4j_dataset._check.pieces import Pieces, blanks_of, pieces_in_file, pieces_in_memory
 from dl4j_dataset._check.scaling import Scales
-from dl4j_dataset._codec.kinds import Kind, kind_of
+from dl4j_dataset._codec.kinds import SIGNATURE_BYTES, Kind, kind_of
 from dl4j_dataset._codec.read_record import scan_record
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array, type_of
@@ -99,7 +99,7 @@ class SplitCheck:
         try:
             with opened(file) as source:
                 reader = source.reader()
-                start = reader.peek(8)
+                start = reader.peek(SIGNATURE_BYTES)
                 kind = kind_of(reader)
                 if kind in (Kind.DATASET, Kind.MULTI):
                     headers = scan_record(reader, multi=kind is Kind.MULTI)

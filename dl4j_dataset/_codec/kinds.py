@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -69,6 +70,26 @@ _FOREIGN = {
     **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"), _IMAGE),
     **dict.fromkeys((b"\xff\xfe", b"\xfe\xff"), _TEXT),  # UTF-16
 }
+_SOUND = Foreign(
+    "sound",
+    Content.OTHER,
+    "Load each recording in Python as an array [steps, channels] of its samples or features, as scipy.io.wavfile.read "
+    "does for WAV, and pass the list of them to dl4j_dataset.sequences.pad",
+)
+_VIDEO = Foreign(
+    "a video", Content.OTHER, "Save its frames as PNG files, in a folder for each class, and convert those"
+)
+_UNREAD = {  # by a pattern for the first SIGNATURE_BYTES
+    rb"RIFF....WAVE|FORM....AIF[FC]|fLaC[\0\x80]|OggS\0|ID3[\x02-\x04]|\xff[\xfb\xf3\xf1]|\0\0..ftypM4A": _SOUND,
+    rb"\0\0..ftyp(hei[cx]|mif1|avif)": Foreign("a HEIC or AVIF image", Content.OTHER, "Save it as JPEG or PNG"),
+    rb"\0\0..ftyp|RIFF....AVI |\x1a\x45\xdf\xa3": _VIDEO,
+    rb"\xba\x16\x4f\x2f": Foreign(
+        "a model of fastText",
+        Content.OTHER,
+        "For its word vectors, pass the .vec file that fastText writes beside it as the vectors",
+    ),
+}
+SIGNATURE_BYTES = 12
 
 
 def kind_of(reader: Reader) -> Kind:
@@ -89,7 +110,7 @@ def kind_of(reader: Reader) -> Kind:
         return Kind.ARRAY
     if start == encode_name("NORMALIZER")[:8]:
         return Kind.NORMALIZER
-    if foreign := foreign_kind(start):
+    if foreign := foreign_kind(reader.peek(SIGNATURE_BYTES)):
         found = f"looks like text: {start!r}" if foreign is _TEXT else f"is {foreign.what}"
         raise reader.error(f"expected DL4J data, but this {found}. {foreign.advice}")
     if start == bytes(8) and reader.peek(_EMPTY_MULTI_BYTES + 1) == bytes(_EMPTY_MULTI_BYTES + 1):
@@ -102,12 +123,20 @@ def kind_of(reader: Reader) -> Kind:
 
 
 def foreign_kind(start: bytes) -> Foreign | None:
-    """What the first eight bytes of a file that is not DL4J's say it is."""
+    """What the first bytes of a file that is not DL4J's say it is."""
+    if unread := unread_kind(start):
+        return unread
     for magic, foreign in _FOREIGN.items():
         if start.startswith(magic):
             return foreign
+    start = start[:8]
     is_text = all(byte >= 32 or byte in b"\t\r\n" for byte in start) and any(32 <= byte < 127 for byte in start)
     return _TEXT if is_text else None
+
+
+def unread_kind(start: bytes) -> Foreign | None:
+    """Kinds of file that people take for training data, and that no reader here takes."""
+    return next((foreign for pattern, foreign in _UNREAD.items() if re.match(pattern, start, re.DOTALL)), None)
 
 
 def expect(reader: Reader, kind: Kind) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import io
+import mmap
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from dl4j_dataset._io.remote import ARCHIVES, WEB, blaming, locate, redacted, ve
 
 _BLOCK_BYTES = 8 << 20
 _MOST_IDLE = 8
+_MOST_COPIES = 32
 
 
 @dataclass(eq=False)
@@ -23,6 +25,7 @@ class _OpenArchive:
 
 
 _idle: list[_OpenArchive] = []
+_copies: dict[str, mmap.mmap | bytes] = {}
 
 
 def is_in_archive(url: str) -> bool:
@@ -62,6 +65,31 @@ def _take_idle(key: object) -> _OpenArchive | None:
                 _idle.remove(archive)
                 return archive
     return None
+
+
+def whole_copy(url: str) -> mmap.mmap | bytes:
+    """The bytes of a file whose server gives no parts of it. The last few stay in temporary files."""
+    import shutil  # slow to import
+    import tempfile
+
+    content = _copies.get(url)
+    if content is None:
+        with open_stream(url) as download, tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(download, copy, 1 << 20)
+            copy.flush()
+            content = mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ) if copy.tell() else b""
+        _copies[url] = content
+        for oldest in list(_copies)[:-_MOST_COPIES]:
+            forget_copy(oldest)
+    return content
+
+
+def has_copy(url: str) -> bool:
+    return url in _copies
+
+
+def forget_copy(url: str) -> None:
+    _copies.pop(url, None)
 
 
 def open_stream(url: str) -> RemoteStream:

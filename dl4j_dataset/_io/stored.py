@@ -29,6 +29,7 @@ def files_at(place: remote.Place, is_skipped: Callable[[str], object] = lambda n
     """The file itself, or all files below a folder but those with a part of their path that `is_skipped`."""
     address = remote.address_of(place)
     if remote.is_url(address):
+        remote_reads.forget_copy(address)  # the file may have changed since
         archive = remote_reads.archive_version(address) if remote_reads.is_in_archive(address) else None
         return [
             StoredFile(remote.joined(address, name), name, _size_in(info, address), archive or remote.version_of(info))
@@ -44,6 +45,8 @@ def files_at(place: remote.Place, is_skipped: Callable[[str], object] = lambda n
 
 
 def _size_in(details: dict[str, Any], url: str) -> int:
+    if details["size"] is None and remote.scheme_of(url) in remote.WEB and "::" not in url:
+        return len(remote_reads.whole_copy(url))
     if details["size"] is None:
         problem = "the server does not tell the size, so the file cannot be read in parts. Download it first"
         raise OSError(errno.ESPIPE, problem, remote.redacted(url))
@@ -162,6 +165,21 @@ class _RemoteFile(OpenFile):
         self._system, self._path = remote.locate(file.path)
 
     def read(self, offsets: Sequence[int], lengths: Sequence[int], buffer: memoryview) -> None:
+        if not remote_reads.has_copy(self.file.path):
+            try:
+                self._read_ranges(offsets, lengths, buffer)
+                return
+            except OSError as error:
+                if error.errno != errno.ESPIPE:  # which says that the server ignores ranges
+                    raise
+        content, start = remote_reads.whole_copy(self.file.path), 0
+        if len(content) != self.file.size:
+            raise changed(self.file)
+        for offset, length in zip(offsets, lengths, strict=True):
+            buffer[start : start + length] = content[offset : offset + length]
+            start += length
+
+    def _read_ranges(self, offsets: Sequence[int], lengths: Sequence[int], buffer: memoryview) -> None:
         start = 0
         with remote.blaming(self.file.path):
             for answer, length in zip(self._fetch(offsets, lengths), lengths, strict=True):

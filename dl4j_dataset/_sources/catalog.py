@@ -61,7 +61,7 @@ _SVMLIGHT_LABEL = r"[-+.0-9eE]+(,[-+.0-9eE]+)*|\w+"
 _SVMLIGHT_PAIR = r"qid:\w+|(0|[1-9][0-9]*):[-+]?([.0-9][-+.0-9eE]*|(?i:nan|inf|infinity))"
 _CLOCK = r"[0-9][0-9]?:[0-5][0-9]"
 _WORDS_JUDGED = 50
-_ND4J_TEXT = r'\s*\{\s*"filefrom"'
+_ND4J_TEXT = r'\s*\{\s*"filefrom:?"'
 
 FORMATS = {
     found.name: found

@@ -83,12 +83,12 @@ class CellReader:
         return pa.array(self.names, pa.string()).take(pa.array(numbers, mask=numbers < 0))
 
     def _convert(self, array: pa.Array) -> pa.Array:
+        array = plain(array)
         if pa.types.is_decimal(array.type) and self.kind != "text":
             digits = array.cast(pa.string())  # Arrow's own cast of a decimal does not give the nearest float
             if self.kind == "integer":
                 return self._from_numbers(self._each(digits, NumberStyle().integer, pa.int64(), MISSING))
             array = digits.cast(pa.float64())
-        array = plain(array)
         if pa.types.is_large_list(array.type):
             return self._lists(array)
         if pa.types.is_string(array.type):

@@ -14,6 +14,7 @@ import numpy as np
 
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._base.wording import quoted
+from dl4j_dataset._codec.kinds import unread_kind
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset._sources.text_options import TextOptions
@@ -34,12 +35,16 @@ class VectorFile:
         self._file, self._path = TableFile(path, TextOptions()), path
         with closing(self._file.pieces(_PIECE_BYTES)) as pieces:
             head = next(pieces, (b"", 0))[0]
+        if unread := unread_kind(head):
+            raise FormatError(f"this is {unread.what}. {unread.advice}", place=path)
         self.fingerprint = hashlib.sha256(b"%d %b" % (self._file.size, head)).hexdigest()[:16]
         start = 3 * head.startswith(b"\xef\xbb\xbf")
         header = _HEADER.match(head, start)
         self._start = header.end() if header else start
         self._count = int(header[1]) if header else None
-        numbers = head[self._start :].partition(b"\n")[0].partition(b" ")[2]
+        first_line = head[self._start :].partition(b"\n")[0]
+        self._after_word = b"\t" if _has_tab_after_word(first_line) else b" "
+        numbers = first_line.partition(self._after_word)[2]
         is_text = bool(_NUMBERS.fullmatch(numbers))
         self.size = int(header[2]) if header else len(numbers.split()) * is_text
         self._is_binary = bool(header) and not (is_text and len(numbers.split()) == self.size)
@@ -78,7 +83,7 @@ class VectorFile:
             *lines, rest = (rest + piece).split(b"\n")
             self._mind_length(rest)
             for last in filter(bytes.strip, lines):
-                word, _, values = last.partition(b" ")
+                word, _, values = last.partition(self._after_word)
                 yield word, values
         if len(last.split()) <= self.size:
             raise FormatError("the last line is cut short. Copy or download the file again", place=self._path)
@@ -112,3 +117,11 @@ class VectorFile:
             problem = f"the vector of {quoted(word.decode())} is not {self.size} finite numbers. Correct it"
             raise FormatError(problem, place=f"{self._path}, word {number:,}")
         return vector
+
+
+def _has_tab_after_word(line: bytes) -> bool:
+    """Tabs may also part the numbers after a space, and a word before a tab may hold spaces."""
+    word, _, numbers = line.partition(b"\t")
+    if not word or _NUMBERS.fullmatch(word.partition(b" ")[2]):
+        return False
+    return bool(numbers.strip() and _NUMBERS.fullmatch(numbers))

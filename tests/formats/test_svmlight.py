@@ -12,6 +12,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 import dl4j_dataset as dl
 import real_dl4j
 from tests.formats.converting import command, read, read_text, saved
+from tests.proof.nd4j import Nd4j
 
 pytestmark = pytest.mark.usefixtures("here")
 _random = np.random.default_rng(0)
@@ -141,3 +142,15 @@ def test_it_reads_the_text_that_datavec_and_nd4j_write():
         for order in ("", ".f"):
             found = read(f"{name}.bin{order}.txt", missing="keep", dtype="keep").features
             assert np.array_equal(found, array, equal_nan=True), name
+
+
+@pytest.mark.java
+@pytest.mark.parametrize("release", ["0.4.0", "0.9.1"])
+def test_the_text_of_releases_before_1_0(release, here):
+    values = np.array([[[1.5, -2345.25], [np.nan, 1234567.5]], [[0, 999], [np.inf, -1000]]])
+    with Nd4j(release) as java:
+        for country, order, separator in (("en-US", "c", ","), ("de-DE", "f", ","), ("fr-FR", "c", ";")):
+            locale = java["java.util.Locale"]
+            locale.setDefault(locale.forLanguageTag(country))
+            java.Nd4j.writeTxt(java.array(values, order), str(here / "old.txt"), separator, 3)
+            assert np.array_equal(read("old.txt", missing="keep").features, values, equal_nan=True), country

@@ -183,3 +183,24 @@ def test_an_image_stands_alone():
         Recipe({"photo": Image(), "age": Number()})
     with pytest.raises(dl.DataError, match="only for images"):
         read(pd.DataFrame({"a": [1]}), normalize="vgg16")
+
+
+def test_a_class_folder_can_stand_for_no_class():
+    pictures("in/neg/a.png", "in/pos/b.png", "in/unsup/c.png")
+    with pytest.raises(dl.DataError, match="'unsup' is not among the classes.*na="):
+        read("in", classes=["neg", "pos"])
+    for classes in (["neg", "pos"], None):
+        data = read("in", classes=classes, na="unsup", missing="drop")
+        assert (data.label_names, data.features.tolist()) == (["neg", "pos"], EXPECTED[:2].tolist())
+    for name in ("neg", "pos", "unsup"):
+        saved("unsup", f"texts/{name}/a.txt")
+    assert len(read("texts", tokens="words", classes=["neg", "pos"], na="unsup", missing="drop")) == 2
+
+
+def test_the_names_that_browsers_give_a_jpeg():
+    Pillow.fromarray(PIXELS[0]).save(stream := io.BytesIO(), "JPEG")
+    for name in ("a/1.jpg", "a/2.jfif", "b/3.JFIF", "b/4.jpe"):
+        saved(stream.getvalue(), f"in/{name}")
+    features = read("in").features
+    assert len(features) == 4
+    assert (features == features[0]).all()

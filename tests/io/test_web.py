@@ -137,12 +137,18 @@ def test_seeking(site, ranges):
     assert site.requests.count(None) == (1 if ranges else 2)
 
 
-def test_open_needs_ranges_and_its_advice_works(site):
-    site.ranges = False
-    assert dl.load(f"{site.url}/one.bin") == DATA
-    with pytest.raises(OSError, match="must honour ranges.*simplecache::"):
-        dl.open(f"{site.url}/one.bin")
-    assert dl.open(f"simplecache::{site.url}/one.bin")[[2999, 5]] == DATA[[2999, 5]]
+@pytest.mark.parametrize("lacking", ["ranges", "sizes"])
+def test_a_file_is_downloaded_once_from_a_server_that_gives_no_parts(site, lacking):
+    site.ranges, site.sizes, url = False, lacking != "sizes", f"{site.url}/one.bin"
+    data = dl.open(url)
+    site.requests.clear()
+    assert [data[[2999, row]] for row in range(5)] == [DATA[[2999, row]] for row in range(5)]
+    assert lacking == "sizes" or site.requests == []  # without a size, asking for the version is a request too
+    assert dl.inspect(url) | {"path": ""} == dl.inspect(site.folder / "one.bin") | {"path": ""}
+    DATA[::-1].save(site.folder / "one.bin")
+    assert dl.open(url)[:] == DATA[::-1]
+    (site.folder / "a.csv").write_text("x,y\n1,a\n2,b\n")
+    assert dl.inspect(f"{site.url}/a.csv")["rows"] == 2
 
 
 def test_a_folder_in_an_archive_on_a_server(site):

@@ -175,3 +175,20 @@ def test_hugging_faces_splits_and_transforms_are_refused(hf, dataset):
         read(hf.DatasetDict(train=dataset, test=dataset), label="y")
     with pytest.raises(dl.DataError, match="Apply that with map"):
         read(dataset.with_transform(dict), label="y")
+
+
+@pytest.mark.parametrize("name", ["y", "labels"])
+def test_an_unlabelled_row_stays_so_after_a_lazy_map(hf, name):
+    features = hf.Features(x=hf.Value("int64"), y=hf.ClassLabel(names=["no", "yes"]))
+    rows = hf.Dataset.from_dict({"x": [-1, 2, 3], "y": [0, -1, 1]}, features).to_iterable_dataset()
+    rows = rows.map(lambda row: {"x": row["x"]}).filter(lambda row: True)
+    rows = rows if name == "y" else rows.rename_column("y", name)
+    with pytest.raises(dl.DataError, match="row 1 .*missing"):
+        read(rows, label=name)
+    data = read(rows, label=name, missing="drop")
+    assert (data.features.ravel().tolist(), data.label_names) == ([-1, 3], ["0", "1"])
+
+
+def test_minus_one_is_a_class_where_no_class_label_was(hf):
+    rows = hf.Dataset.from_dict({"x": [1, 2], "label": [-1, 1]}).to_iterable_dataset().map(lambda row: row)
+    assert read(rows, label="label").label_names == ["-1", "1"]

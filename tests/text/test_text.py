@@ -240,3 +240,10 @@ def test_a_text_stands_alone_and_its_ids_must_fit_their_type():
         read(pd.DataFrame({"t": [" ".join(map(str, range(300)))]}), text="t", dtype="uint8")
     saved("Some prose, here.\nAnd more.", "folder/a/1.txt")
     assert "--tokens words" in command("folder out.bin", status=1)
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+@pytest.mark.parametrize("line", ["{}\t{} {}\n", "{}\t{}\t{}\r\n", "{} {}\t{}\n"])
+def test_vectors_with_tabs(header, line):
+    path = saved(header + "".join(line.format(*entry) for entry in [("a", 1, 2), ("7", 3, 4), ("b", 5, 6)]), "v.txt")
+    assert read({"t": ["b 7 a"]}, text="t", vectors=path).features.tolist() == [[[5, 3, 1], [6, 4, 2]]]

@@ -34,7 +34,7 @@ class StoredArray(Protocol):
 def table_of(frame: Any, options: TextOptions, earlier: Conventions | None = None) -> MemoryTable:
     try:
         data = _to_arrow(frame)
-    except (pa.ArrowException, ValueError, OverflowError) as error:
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         problem = "; ".join(map(str, error.args))
         raise DataError(f"{_NAME} needs columns with distinct names and one type each ({problem})") from None
     table = MemoryTable(data, _NAME, options, earlier)
@@ -51,7 +51,12 @@ def _to_arrow(frame: Any) -> pa.Table:
         nested, frame = _nested_columns(frame), frame.rename(columns=str)
         for position in nested:
             frame.isetitem(position, frame.iloc[:, position].map(lambda cell: getattr(cell, "values", cell)))
+        for position, dtype in enumerate(frame.dtypes):
+            if hasattr(dtype, "fill_value"):  # sparse, as get_dummies can make it
+                frame.isetitem(position, np.asarray(frame.iloc[:, position]))
         return pa.Table.from_pandas(frame)
+    if _is_polars(frame) and hasattr(frame, "get_columns"):
+        frame = frame.with_columns(list(map(_within_64_bits, frame.get_columns())))
     if isinstance(frame, (list, tuple)):  # of rows, which may leave out the keys of missing values
         frame = {key: [row.get(key) for row in frame] for key in dict.fromkeys(key for row in frame for key in row)}
     if not isinstance(frame, Mapping):
@@ -59,6 +64,25 @@ def _to_arrow(frame: Any) -> pa.Table:
     dense = (cells for cells in frame.values() if not is_sparse(cells))
     is_one_row = any(isinstance(cells, (str, bytes)) or not hasattr(cells, "__len__") for cells in dense)
     return pa.table({str(key): _column([cells] if is_one_row else cells) for key, cells in frame.items()})
+
+
+def _is_polars(value: object) -> bool:
+    return type(value).__module__.startswith("polars.")
+
+
+def _within_64_bits(series: Any) -> Any:
+    """Arrow has no integers of 128 bits, so Polars' become decimals or, if they are too long for that, text."""
+    if "Int128" not in str(series.dtype):
+        return series
+    import polars
+
+    def replaced(dtype: Any, leaf: Any) -> Any:
+        return polars.List(replaced(dtype.inner, leaf)) if hasattr(dtype, "inner") else leaf
+
+    try:
+        return series.cast(replaced(series.dtype, polars.Decimal(38, 0)))
+    except polars.exceptions.PolarsError:
+        return series.cast(replaced(series.dtype, polars.String))
 
 
 def _nested_columns(frame: Any) -> list[int]:
@@ -70,6 +94,10 @@ def _nested_columns(frame: Any) -> list[int]:
 def _column(cells: Any) -> pa.Array:
     if is_sparse(cells):
         return SparseMatrix.of_scipy(cells, _NAME)[:]
+    if hasattr(getattr(cells, "dtype", None), "fill_value"):
+        cells = np.asarray(cells)
+    if _is_polars(cells):
+        cells = _within_64_bits(cells)
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return as_lists(cells)
     if isinstance(cells, (pa.Array, pa.ChunkedArray)) or hasattr(cells, "to_arrow"):

@@ -13,9 +13,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dl4j_dataset._sources.arrow.frames import table_of
+from dl4j_dataset._sources.arrow.spelled import with_spelled_categories
 from dl4j_dataset._sources.arrow.typed import MemoryTable
+from dl4j_dataset._sources.cells import is_list, plain
 from dl4j_dataset._sources.chained import Part, Parts
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._sources.table import Origins, Table, rows_per_batch
@@ -47,10 +50,39 @@ def _of_hugging_face(dataset: Any) -> Iterator[pa.Table]:
     features = dataset.features
     has_files = any(hasattr(feature, "embed_storage") for feature in (features or {}).values())
     metadata = features.arrow_schema.metadata if features else None
+    lost = _lost_class_labels(dataset)
     for frame in dataset.with_format("arrow").iter(_ROWS_OF_FILES if has_files else _ROWS):
         frame = frame.replace_schema_metadata(metadata)
+        for position, name in enumerate(frame.column_names):
+            if name in lost:
+                frame = frame.set_column(position, name, _without_unlabelled(frame.column(name).combine_chunks()))
         # An image may be stored as its path alone.
         yield importlib.import_module("datasets.table").embed_table_storage(frame) if has_files else frame
+
+
+def _lost_class_labels(dataset: Any) -> set[str]:
+    """The columns that were ClassLabels before a lazy `map` forgot it. Only the private chain of steps still tells."""
+    names: set[str] = set()
+    steps = [getattr(dataset, "_ex_iterable", None)]
+    while steps:
+        if (step := steps.pop()) is not None:
+            names |= _class_labels(getattr(step, "features", None))
+            steps += [getattr(step, "ex_iterable", None), *getattr(step, "ex_iterables", ())]
+    renamed = {"label", "labels"} if names else set()  # as models want them called
+    return (names | renamed) - _class_labels(dataset.features)
+
+
+def _class_labels(features: Mapping[str, Any] | None) -> set[str]:
+    inner = {name: getattr(feature, "feature", feature) for name, feature in (features or {}).items()}
+    return {name for name, feature in inner.items() if hasattr(feature, "int2str")}
+
+
+def _without_unlabelled(ids: pa.Array) -> pa.Array:
+    """The id -1 is missing. The names of the others are not restored, since the map may have changed their meaning."""
+    if is_list(ids.type):
+        lists = plain(ids)
+        return pa.LargeListArray.from_arrays(lists.offsets, _without_unlabelled(lists.values), mask=lists.is_null())
+    return pc.if_else(pc.equal(ids, -1), None, ids) if pa.types.is_signed_integer(ids.type) else ids
 
 
 def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Conventions | None, spool: Spool) -> Table:
@@ -69,7 +101,8 @@ def stream_table(frames: Iterable[Any], options: TextOptions, earlier: Conventio
             if not of_first:
                 of_first.update(hints=table.hints, named_by_number=table.named_by_number)
             step = rows_per_batch(table.size, table._data.nbytes)
-            yield from (table._data.slice(start, step) for start in range(0, table.size, step))
+            data = with_spelled_categories(table._data)
+            yield from (data.slice(start, step) for start in range(0, table.size, step))
 
     of_first: dict[str, Any] = {}
     parts, rows = [], 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from dl4j_dataset._containers.vocabulary import class_name
+from dl4j_dataset._sources.arrow.spelled import spelled, spelled_type, spelling_of
 from dl4j_dataset._sources.cells import CellReader, converted, is_list, is_text
 from dl4j_dataset._sources.column import Column, Kind, WrongKind, is_index_name
 from dl4j_dataset._sources.table import CellTable, Converted, Storage, rows_per_batch
@@ -30,6 +32,11 @@ class TypedTable(CellTable):
         super().__init__(name, options, earlier)
         self.size = size
         self.metadata = schema.metadata or {}
+        self._as_text = list(map(spelling_of, schema))
+        for position, spelling in enumerate(self._as_text):
+            if spelling:
+                field = schema.field(position)
+                schema = schema.set(position, field.with_type(spelled_type(field.type)))
         self._schema = schema
         self._leaves = [_leaf(field.type) for field in schema]
         row_labels = _pandas_indexes(schema)
@@ -45,6 +52,10 @@ class TypedTable(CellTable):
 
     @abstractmethod
     def _stored(self, positions: list[int]) -> Stored: ...
+
+    def _array(self, batch: pa.RecordBatch, index: int, column: Column) -> pa.Array:
+        spelling = self._as_text[column.position]
+        return spelled(batch.column(index), spelling) if spelling else batch.column(index)
 
     def _of_vectors(self, column: Column) -> Column:
         """The first vector tells the length of all."""
@@ -65,7 +76,7 @@ class TypedTable(CellTable):
         if names := self._names_of_ids(column):
             return tuple(dict.fromkeys(names))
         field = self._schema.field(column.position)
-        if not pa.types.is_dictionary(field.type):
+        if not pa.types.is_dictionary(field.type) or column.kind == "other":
             return None
         # Other dictionaries only save space, and list their values in any order.
         is_enum = any(key.startswith(b"_PL_ENUM_VALUES") for key in field.metadata or ())
@@ -73,7 +84,7 @@ class TypedTable(CellTable):
             return None
         with reporting_damage(self.name), closing(self._stored([column.position])) as stored:
             for batch, _ in stored:
-                values = batch.column(0).dictionary.drop_null()
+                values = self._array(batch, 0, column).dictionary.drop_null()
                 return tuple(dict.fromkeys(map(class_name, values.cast(pa.string()).to_pylist())))
         return None
 
@@ -112,7 +123,7 @@ class TypedTable(CellTable):
                 step = rows_per_batch(batch.num_rows, 8 * sum(map(_count_values, batch.columns)))
                 for start in range(0, batch.num_rows, step):
                     part = batch.slice(start, step)
-                    arrays = [part.column(index_of[reader.column.position]) for reader in readers]
+                    arrays = [self._array(part, index_of[one.column.position], one.column) for one in readers]
                     yield min(step, batch.num_rows - start), converted(readers, arrays), done
 
 
@@ -135,6 +146,10 @@ def reporting_damage(name: str) -> Iterator[None]:
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if getattr(error, "errno", None):  # the system's, not Arrow's
             raise
+        if re.search("_pl[iu]128|more than 64 bits", str(error)):
+            problem = "it has Polars' integers of 128 bits, which Arrow does not read"
+            fix = "Open it with polars.scan_parquet or scan_ipc, and pass the result to convert"
+            raise FormatError(f"{problem}. {fix}", place=name) from None
         raise FormatError(
             f"{name}: the data is damaged, cut short or of an unknown kind ({str(error).strip()})"
         ) from None

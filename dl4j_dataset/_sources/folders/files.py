@@ -62,14 +62,12 @@ class FileTable(CellTable):
             cells = self._some_rows(start, {reader.column.name for reader in readers})
             count = len(cells[FILE])
             start += count
-            yield (
-                count,
-                [
-                    replace(one, verbatim=True, missing=frozenset()).convert(_as_array(cells[one.column.name]))
-                    for one in readers
-                ],
-                start,
-            )
+            yield count, [self._reader(one).convert(_as_array(cells[one.column.name])) for one in readers], start
+
+    def _reader(self, reader: CellReader) -> CellReader:
+        """A class or a part of a name may stand for a missing value. A file is read whatever it is called."""
+        is_label = reader.column.name == CLASS or reader.column.name.startswith("name")
+        return replace(reader, verbatim=True, missing=reader.missing if is_label else frozenset())
 
     def _some_rows(self, start: int, names: set[str]) -> dict[str, Sequence[str | bytes]]:
         return {name: cells[start : start + _BATCH_ROWS] for name, cells in self._cells.items()}

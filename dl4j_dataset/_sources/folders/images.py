@@ -41,7 +41,7 @@ def read(source: Source) -> FileTable:
     classes, notes = folder.classes(options.as_datavec, options.classes) if has_classes else ([], [])
     table = _table(source, folder, {CLASS: classes} if classes else {}, notes)
     if classes and not (options.classes or options.classes_from or options.regression or source.as_table):
-        names = sorted(set(classes), key=java_order if options.as_datavec else natural_key)
+        names = sorted(set(classes) - set(options.missing_words), key=java_order if options.as_datavec else natural_key)
         warn_of_lone_class(names, source.path)
         table.hints.implied = {**table.hints.implied, "classes": names}
     return table

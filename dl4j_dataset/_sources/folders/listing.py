@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable
 
 from dl4j_dataset._base.numbers import MISSING, is_number
+from dl4j_dataset._base.wording import quoted
+from dl4j_dataset._codec.kinds import SIGNATURE_BYTES, unread_kind
 from dl4j_dataset._images import holds_images
+from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url, joined
 from dl4j_dataset._io.stored import files_at
 from dl4j_dataset._sources.catalog import (
@@ -23,6 +26,10 @@ from dl4j_dataset._store.listing import in_natural_order, is_clutter
 from dl4j_dataset.errors import FormatError
 
 _TEXTS_JUDGED = 8
+_UNREAD_MEDIA = (
+    *(".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff"),
+    *(".mp4", ".mov", ".avi", ".mkv", ".webm", ".heic", ".avif"),
+)
 _SPARK_PART = re.compile(r"(.*/)?part-([mr]-)?[0-9]{5}([-.][^/]*)?|(.*/)?[^/=]+=[^/]*/[^/]*")  # or a partition's
 
 
@@ -57,6 +64,8 @@ def folder_format(folder: str) -> Format:
         if are_most(lambda name: name.lower().endswith(found.holds)):  # noqa: B023
             return found
     names = [name for name in names if not is_note(name) and not name.startswith("_")]
+    if not has_batches and are_most(lambda name: name.lower().endswith(_UNREAD_MEDIA)):
+        _refuse_media(folder, min(name for name in names if name.lower().endswith(_UNREAD_MEDIA)))
     if are_most(lambda name: name.lower().endswith((*PLAIN_TEXT, *SEPARATED_TEXT))):
         return _of_plain_text(folder, [name for name in names if name.lower().endswith(PLAIN_TEXT)])
     if not has_batches and are_most(lambda name: (named := format_named_by(name)) and named.is_table):
@@ -65,6 +74,13 @@ def folder_format(folder: str) -> Format:
     if 2 * len(tables) > len(names):
         raise FormatError(f"{folder} is a folder of files such as {min(tables)}. Name one of them")
     return FORMATS["batches"]
+
+
+def _refuse_media(folder: str, name: str) -> None:
+    with open_binary(joined(folder, name)) as stream:
+        unread = unread_kind(stream.read(SIGNATURE_BYTES))
+    if unread:
+        raise FormatError(f"its files are not read: {quoted(name)} is {unread.what}. {unread.advice}", place=folder)
 
 
 def _of_plain_text(folder: str, names: list[str]) -> Format:

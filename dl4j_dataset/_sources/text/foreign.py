@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from dl4j_dataset._codec.kinds import unread_kind
+
 
 def _with(call: str, result: str = "the data frame") -> str:
     return f"; load it with {call}, and pass {result} to convert or save it as CSV"
@@ -34,7 +36,6 @@ _FILES = {
     rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a file of SAS" + _with("pandas.read_sas"),
     rb"RD[AX][23]\n|X\n\0\0\0[\x02\x03]": "a file of R; in R, save the table with write.csv",
     rb"CDF[\x01\x02\x05]": "a NetCDF file" + _with("xarray", "its to_dataframe()"),
-    rb"RIFF....WAVE|fLaC\0|OggS\0|ID3[\x02-\x04]": "sound; compute its features, and save them as an npz file",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image; name a folder of images",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
 }
@@ -53,6 +54,8 @@ _ANY_FILE = re.compile(b"|".join(b"(?:%b)" % pattern for pattern in _FILES), re.
 
 
 def foreign_file(head: bytes) -> str | None:
+    if unread := unread_kind(head):
+        return f"{unread.what}. {unread.advice}"
     if not _ANY_FILE.match(head):
         return None
     return next(what for pattern, what in _FILES.items() if re.match(pattern, head, re.DOTALL))
