@@ -25,7 +25,7 @@ from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile, files_at
 from dl4j_dataset._store.listing import is_clutter
-from dl4j_dataset._store.parts import contents_of
+from dl4j_dataset._store.parts import contents_of, require_finished
 from dl4j_dataset.errors import DataError
 
 Data: TypeAlias = "Place | Container | Iterable[Container]"
@@ -107,6 +107,7 @@ def _listed(source: Data) -> tuple[list[list[_Source]], list[list[_Source]]]:
     if not isinstance(source, (str, os.PathLike)):
         return [[source]], []
     place = remote.address_of(source)
+    require_finished([place])
     contents = contents_of(files_at(place))
     rest = _Stored(place, contents.rest)
     if not contents.splits:

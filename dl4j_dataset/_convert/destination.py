@@ -1,25 +1,34 @@
-"""Where the parts of a job go, with their normalizers and recipes, and the one guard for all of them."""
+"""Where the parts of a job go, with their normalizers and recipes."""
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count, islice
 from typing import Any
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
-from dl4j_dataset._io.places import CreateFile, exists, holds, is_folder, is_same_place
-from dl4j_dataset._io.remote import joined
+from dl4j_dataset._convert.companions import Companions, Leftovers, Owner
+from dl4j_dataset._io.places import exists, holds, is_folder, is_pipe, is_same_place
+from dl4j_dataset._io.remote import is_url, joined, redacted
+from dl4j_dataset._io.remote_writes import may_write
 from dl4j_dataset._io.writer import Writer
-from dl4j_dataset._prepare import recipe_file
+from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE
 from dl4j_dataset._writers.output import Files
 from dl4j_dataset.errors import OptionError, warn
 
-_IN_FOLD = re.compile(r"^fold-(0|[1-9][0-9]*)/")
-_IN_PART = re.compile(rf"((?:fold-(?:0|[1-9][0-9]*)/)?(?:(?:{'|'.join(PARTS)})/)?)(.*)", re.DOTALL)
+_FOLD = r"(?:fold-(?:0|[1-9][0-9]*)/)?"
+_PART = rf"(?:{'|'.join(PARTS)})"
+_COMPANION = re.compile(rf"{_FOLD}(?:{_PART}(?:\.folder)?-)?({re.escape(RECIPE)}|{re.escape(NORMALIZER)})")
+_IN_PART = re.compile(rf"{_FOLD}(?:{_PART}/)?")
+_ROUNDS_CHECKED_AHEAD = 20  # there may be more folds than examples, which shows only once these are read
 
 
 def format_of(target: str, to: str | None, batch_size: int | None, source_is_batches: bool) -> Format:
@@ -41,139 +50,273 @@ def format_of(target: str, to: str | None, batch_size: int | None, source_is_bat
     return found
 
 
-def part_names(split: float | None, validation: float | None, folds: int | None = None) -> list[list[str]]:
+def part_names(split: float | None, validation: float | None, folds: int | None = None) -> Sequence[list[str]]:
     """The parts of each round, which is a fold or else the whole job. The first one trains."""
     if folds:
-        return [[f"fold-{fold}/train", f"fold-{fold}/test"] for fold in range(folds)]
+        return _Folds(folds)
     if split is None:
         return [[""]]
     return [["train", "test"] if validation is None else list(PARTS)]
 
 
+class _Folds(Sequence[list[str]]):
+    """The names of the parts of each fold, made when they are asked for."""
+
+    def __init__(self, folds: int) -> None:
+        self._folds = range(folds)
+
+    def __len__(self) -> int:
+        return len(self._folds)
+
+    def __getitem__(self, index: Any) -> Any:
+        fold = self._folds[index]
+        return [f"fold-{fold}/train", f"fold-{fold}/test"]
+
+
+@dataclass
+class _Round:
+    """What one round saves beside its parts. It is written last, since the recipe lists the others' fingerprints."""
+
+    parts: list[str]
+    companions: Companions
+    prefix: str | None = None  # of the names of the recipe and the normalizer
+    recipe: bytes | None = None
+    normalizer: bytes | None = None
+
+
 class Destination:
-    """Opens everything at once, so that a refusal comes before the work.
+    """The names of all that a job writes. A name that cannot be had is refused before the work.
 
     The parts of a folder OUT are OUT/train and so on, and those of a file data.bin are data-train.bin and so on. The
-    normalizer and the recipe lie beside them.
+    normalizer and the recipe lie beside them. Those of other data with the same stem are left alone.
     """
 
     def __init__(
         self, target: str, found: Format, rounds: Sequence[Sequence[str]], files: Files, has_normalizer: bool = False
     ) -> None:
-        self._format, self._files, self._target = found, files, target
-        self._stem, self._extension = _stem(target, found)
-        self._is_inside = found.is_folder and list(rounds[0]) != [""]
+        self._format = found
+        self._files = files
+        self._target = target
+        self._stem, self._extension = _stem_and_extension(target, found)
+        self._first_parts = list(rounds[0])
+        self._is_split = self._first_parts != [""]
+        self._is_inside = found.is_folder and self._is_split  # whether recipes and normalizers lie in the folder
+        self._is_pipe = not (found.is_folder or self._is_split or is_folder(target)) and is_pipe(target)
+        self._rounds: dict[str, _Round] = {}
+        self._written: set[str] = set()
         self._own_files: dict[str, set[str]] = {}
-        self._create: CreateFile | None = files.folder(target, self._is_ours) if found.is_folder else None
-        parts = [name for names in rounds for name in names]
-        self._writers: dict[str, Writer] = (
-            {} if found.is_folder else {name: files.file(self.place(name)) for name in parts}
-        )
-        self._written = set(map(self.place, parts))
-        self._taken = [*self._written]  # which no recipe may have
-        for names in rounds if has_normalizer and not self._is_inside else ():
-            name = _beside(names[0], NORMALIZER)
-            self._writers[name] = files.file(self._companion(name))
-            self._taken.append(self._companion(name))
+        self._writers: dict[str, Writer] = {}
+        self._has_further_recipe = False
+        self._folder = files.folder(target, self._is_ours) if found.is_folder else None
+        self._claimed: list[str] = []
+        for parts in islice(rounds, _ROUNDS_CHECKED_AHEAD):
+            self._claim(parts, has_normalizer)
+        if not (found.is_folder or is_url(target)):  # so that a missing folder or right shows now
+            self._writers[self._first_parts[0]] = files.file(self.place(self._first_parts[0]))
+
+    def _claim(self, parts: Sequence[str], has_normalizer: bool) -> None:
+        paths = [] if self._format.is_folder else [self.place(part) for part in parts]
+        for path in paths:
+            self._files.claim(path)
+        if has_normalizer and not self._is_inside:
+            paths.append(self._round(parts[0]).companions.free_prefix(None) + NORMALIZER)
+            self._files.claim(paths[-1])
+        self._claimed += paths
 
     def place(self, part: str) -> str:
         if not part:
             return self._stem if self._format.is_folder else self._target
-        return f"{self._stem}/{part}" if self._is_inside else f"{self._stem}-{part.replace('/', '-')}{self._extension}"
-
-    def _companion(self, name: str) -> str:
-        return f"{self._stem}/{name}" if self._is_inside else f"{self._stem}-{name.replace('/', '-')}"
-
-    def _is_ours(self, name: str) -> object:
-        if name.rpartition("/")[2] == RECIPE and (found := f"{self._stem}/{name}") and exists(found):
-            return _IN_FOLD.sub("", name) == RECIPE and recipe_file.is_fitted_recipe(found)
-        if _IN_FOLD.sub("", name) in (NORMALIZER, RECIPE):
-            return True
-        folder, rest = _IN_PART.fullmatch(name).groups()  # type: ignore[union-attr]
-        if folder not in self._own_files:
-            self._own_files[folder] = self._format.writer.own_files(f"{self._stem}/{folder}")
-        return rest in self._own_files[folder]
+        if self._is_inside:
+            return f"{self._stem}/{part}"
+        return f"{self._stem}-{part.replace('/', '-')}{self._extension}"
 
     def of_part(self, part: str) -> Any:
-        """What the format's `write` takes."""
-        create = self._create
-        if create is None:
-            return self._writers[part]
-        return (lambda name: create(f"{part}/{name}")) if part else create
+        """What the format's `write` takes. The parts before this one must have been written."""
+        folder = self._folder
+        if folder is not None:
+            return lambda name: folder.create(f"{part}/{name}" if part else name)
+        self._written.add(self.place(part))
+        if part in self._writers:
+            return self._writers.pop(part)
+        self._files.limit_open_files()
+        has_companions = self._has_further_recipe or any(one.prefix for one in self._rounds.values())
+        is_alone = not (self._is_split or self._format.name == "npy" or has_companions)
+        return self._files.file(self.place(part), is_alone=is_alone)
 
     def save_normalizer(self, train: str, content: bytes) -> str:
-        return self._save(_beside(train, NORMALIZER), content)
-
-    def save_recipe(self, train: str, content: bytes, *, is_needed: bool) -> str | None:
-        """A recipe whose data is gone blocks no run, and a file of the user's under its name is never replaced."""
-        name = _beside(train, RECIPE)
-        path = self._companion(name)
+        saved = self._round(train)
+        path = self._prefix(saved) + NORMALIZER
         if not self._is_inside:
-            if exists(path) and path not in self._files.inputs and not recipe_file.is_fitted_recipe(path):
-                problem = f"{path} is no recipe that convert wrote, so it stays as it is"
-                if is_needed:
-                    raise FileExistsError(f"{problem}. Move it away, or choose another name for the output")
-                warn(f"{problem}, and this run's is not saved. To get it, pass {option('save_recipe')}")
-                return None
-            self._writers[name] = self._files.file(path, is_stale=True)
-        return self._save(name, content)
+            self._files.claim(path)
+        saved.normalizer = content
+        self._written.add(path)
+        return path
+
+    def save_recipe(self, train: str, content: bytes, *, is_needed: bool = False) -> str | None:
+        """Save the recipe of the round that trains on `train`, and return its path. A pipe has no place for one.
+
+        A file of the user's under the recipe's name is never replaced. The recipe then takes its second name, unless
+        it `is_needed` to use the data, in which case the run is refused.
+        """
+        if self._is_pipe:
+            return None
+        saved = self._round(train)
+        usual = saved.companions.prefixes[0]
+        if self._format.is_folder and not self._is_inside and is_url(usual) and not may_write(usual + RECIPE):
+            problem = "there is no right to save the recipe beside the folder"
+            if is_needed:
+                raise PermissionError(errno.EACCES, f"{problem}. Name a folder inside it", redacted(usual + RECIPE))
+            warn(f"{problem} {redacted(self._stem)}. To get it, pass {option('save_recipe')}")
+            return None
+        is_users = not self._is_inside and saved.companions.owner(usual) is Owner.USER
+        problem = f"{usual}{RECIPE} is no recipe that convert wrote, so it stays as it is"
+        if is_users and is_needed:
+            if self._files.is_input(usual + RECIPE):
+                self._files.claim(usual + RECIPE)
+            raise FileExistsError(f"{problem}. Move it away, or choose another name for the output")
+        saved.recipe = content
+        path = self._prefix(saved) + RECIPE
+        if is_users:
+            warn(f"{problem}, and this run's is saved as {path}")
+        self._written.add(path)
+        return path
 
     def is_usual_for_recipe(self, path: str) -> bool:
         """Whether a recipe is saved there anyway. One elsewhere in the output would be lost with the old output."""
         is_usual = self._is_inside and is_same_place(path, joined(self._target, RECIPE))
-        if not is_usual and any(holds(place, path) for place in (self._target, *self._taken)):
+        if not is_usual and any(holds(place, path) for place in (self._target, *self._claimed)):
             raise refusal("save_recipe", "names the output, or a file inside it. Choose a place beside it")
         return is_usual
 
     def save_recipe_at(self, path: str, content: bytes) -> None:
-        if not any(is_same_place(path, written) for written in self._written):
-            self._files.file(path).write(content)
+        """Save the recipe where the user asks. Under the output's usual name, it too says which data it is for."""
+        if any(is_same_place(path, written) for written in self._written):
+            return
+        train = self._first_parts[0]
+        companions = self._round(train).companions
+        usual = companions.prefixes[0]
+        is_usual = not (self._is_inside or self._is_pipe) and is_same_place(path, usual + RECIPE)
+        if is_usual and companions.owner(usual) is Owner.NAMESAKE:
+            raise refusal("save_recipe", f"names {path}, which is the recipe of other data. Choose another name")
+        self._files.claim(path)
+        if is_usual and companions.may_take(usual) and companions.free_prefix(content) == usual:
+            self.save_recipe(train, content)
+            return
+        self._files.companion(path, content)
+        self._has_further_recipe = True
+        self._written.add(usual + RECIPE if is_usual else path)
 
-    def _save(self, name: str, content: bytes) -> str:
-        if self._is_inside and self._create:
-            with self._create(name) as writer:
+    def _round(self, train: str) -> _Round:
+        if train not in self._rounds:
+            fold = train.rpartition("/")[0]
+            parts = [train, f"{fold}/test"] if fold else self._first_parts
+            self._rounds[train] = _Round(parts, self._companions(fold, parts))
+        return self._rounds[train]
+
+    def _companions(self, fold: str, parts: Sequence[str]) -> Companions:
+        separator = "/" if self._is_inside else "-"
+        stem = self._stem + separator + fold if fold else self._stem
+        slash = recipe_places.FOLDER if self._format.is_folder else ""
+        return Companions(stem, tuple(self.place(part)[len(stem) :] + slash for part in parts), self._files)
+
+    def _prefix(self, saved: _Round) -> str:
+        if saved.prefix is None:
+            companions = saved.companions
+            saved.prefix = f"{companions.stem}/" if self._is_inside else companions.free_prefix(saved.recipe)
+            self._files.after_data(partial(self._write_companions, saved, saved.prefix))
+        return saved.prefix
+
+    def _write_companions(self, saved: _Round, prefix: str) -> None:
+        if saved.normalizer is not None:
+            self._write(saved, prefix, NORMALIZER, saved.normalizer)
+        if saved.recipe is None:
+            return
+        path = prefix + RECIPE
+        if self._files.is_input(path) and recipe_places.saved_with(path) is None:
+            return  # it says the same, and has nothing to bring up to date
+        endings = zip(saved.companions.endings, saved.parts, strict=True)
+        output = {ending: self._fingerprint(part) for ending, part in endings}
+        if saved.normalizer is not None:
+            output[NORMALIZER] = recipe_places.fingerprint_of_bytes(saved.normalizer)
+        self._write(saved, prefix, RECIPE, recipe_places.with_output(saved.recipe, output))
+
+    def _write(self, saved: _Round, prefix: str, name: str, content: bytes) -> None:
+        def guard() -> None:
+            if not saved.companions.may_take(prefix):
+                raise FileExistsError(f"another run has saved {prefix}{name} for other data meanwhile. Run this again")
+
+        if self._folder is not None and self._is_inside:
+            with self._folder.create(prefix[len(self._stem) + 1 :] + name) as writer:
                 writer.write(content)
         else:
-            self._writers[name].write(content)
-        self._written.add(self._companion(name))
-        return self._companion(name)
+            self._files.companion(prefix + name, content, guard=guard)
+
+    def _fingerprint(self, part: str) -> str:
+        if self._folder is not None:
+            return recipe_places.fingerprint(joined(self._folder.spare, part))
+        spare = self._files.spare_of(self.place(part))
+        return recipe_places.fingerprint(spare) if spare else ""
+
+    def _is_ours(self, name: str) -> bool:
+        """Whether a file in the old folder is of a kind that this job writes."""
+        if companion := _COMPANION.fullmatch(name):
+            path = f"{self._stem}/{name}"
+            return companion[1] == NORMALIZER or not exists(path) or recipe_file.is_fitted_recipe(path)
+        folder = _IN_PART.match(name)[0]  # type: ignore[index]
+        if folder not in self._own_files:
+            self._own_files[folder] = self._format.writer.own_files(f"{self._stem}/{folder}")
+        return name.removeprefix(folder) in self._own_files[folder]
 
     def mind_leftovers(self) -> None:
-        """What an earlier run with other flags wrote beside this one's files would be taken for a part of it."""
-        names = [NORMALIZER, RECIPE]
-        if not self._format.is_folder and len(self._writers) > 1:
-            names.append(f"validation{self._extension}")
-            fold = 0
-            while exists(f"{self._stem}-fold-{fold}-test{self._extension}"):
-                names += [
-                    f"fold-{fold}-{name}" for name in (f"train{self._extension}", f"test{self._extension}", RECIPE)
-                ]
-                fold += 1
-        paths = (f"{self._stem}-{name}" for name in names)
-        left = [
-            path
-            for path in paths
-            if path not in {*self._written, *self._files.inputs} and exists(path) and not is_folder(path)
-        ]
-        left = [path for path in left if not path.endswith(RECIPE) or recipe_file.is_fitted_recipe(path)]
-        if self._files.force:  # the data that such a recipe describes is replaced now
-            for path in (path for path in left if path == f"{self._stem}-{RECIPE}"):
-                self._files.retire(path)
-            left = [path for path in left if path != f"{self._stem}-{RECIPE}"]
-        if left:
-            more = f" The same goes for {listed(left[1:])}." if left[1:] else ""
-            warn(f"{left[0]} is not from this run, and stays as it is.{more} Delete what is out of date")
+        """Remove what is left of the output that this run replaces, and warn of files that only may be that."""
+        if self._is_pipe:
+            return
+        if self._files.force and not is_url(self._target):
+            self._files.lock()  # or another run could leave its files after this look
+        own, doubtful = self._leftovers()
+        if self._files.force:
+            for path in own:
+                self._files.retire(path, is_companion=path.endswith((RECIPE, NORMALIZER)))
+        else:
+            doubtful = own + doubtful
+        if doubtful:
+            more = f" The same goes for {listed(doubtful[1:])}." if doubtful[1:] else ""
+            warn(f"{doubtful[0]} is not from this run, and stays as it is.{more} Delete what is out of date")
+
+    def _leftovers(self) -> Leftovers:
+        parts: list[str] = []
+        if self._format.is_folder:
+            earlier = [Companions(self._stem, (recipe_places.FOLDER,), self._files)]
+        elif len(self._first_parts[0].split("/")) == 1:
+            earlier = [self._companions("", self._first_parts)]
+            parts += [self.place("validation")] if self._is_split else []
+        else:
+            earlier = []
+            for fold in (f"fold-{number}" for number in count()):
+                names = [f"{fold}/train", f"{fold}/test"]
+                if not exists(self.place(names[1])):
+                    break
+                earlier.append(self._companions(fold, names))
+                parts += map(self.place, names)
+        if self._is_split and not self._format.is_folder:  # a part may replace a file that was an output of its own
+            stems = (path.removesuffix(self._extension) for path in self._written if path.endswith(self._extension))
+            earlier += [Companions(stem, (self._extension,), self._files) for stem in sorted(stems)]
+        found = [companions.leftovers() for companions in earlier]
+        own = self._not_of_this_run([path for one in found for path in one.own])
+        doubtful = self._not_of_this_run([*(path for one in found for path in one.doubtful), *parts])
+        return Leftovers(own, [path for path in doubtful if path not in own])
+
+    def _not_of_this_run(self, paths: list[str]) -> list[str]:
+        others = (path for path in dict.fromkeys(paths) if path not in self._written)
+        return [path for path in others if exists(path) and not is_folder(path) and not self._files.is_input(path)]
 
 
-def _beside(train: str, name: str) -> str:
-    folder = train.rpartition("/")[0]
-    return f"{folder}/{name}" if folder else name
-
-
-def _stem(target: str, found: Format) -> tuple[str, str]:
+def _stem_and_extension(target: str, found: Format) -> tuple[str, str]:
     if found.is_folder:
         stem = target.rstrip("/" + os.sep)
-        return os.path.abspath(target) if os.path.basename(stem) in ("", ".", "..") else stem, ""
+        if os.path.basename(stem) in ("", ".", ".."):
+            stem = os.path.abspath(target)
+        return stem, ""
     extension = next(filter(target.lower().endswith, found.extensions), os.path.splitext(target)[1])
     cut = len(target) - len(extension)
     return target[:cut], target[cut:]

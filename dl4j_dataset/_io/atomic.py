@@ -11,9 +11,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from dl4j_dataset._base.wording import is_command, listed, option
+from dl4j_dataset._io.remote import is_url
+from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset.errors import warn
 
@@ -28,87 +30,236 @@ _PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 1.0, 2.0)  # seconds before each fur
 is_desktop_file = re.compile(r"(.*/)?(\.DS_Store|\._[^/]+|\.directory|Thumbs\.db|[Dd]esktop\.ini)", re.DOTALL).fullmatch
 
 
-@contextmanager
-def new_file(path: str, overwrite: bool = True, keyword: str = "force") -> Iterator[BinaryIO]:
-    """A seekable stream whose bytes become the file at `path` when the block ends without an error."""
-    target = os.path.realpath(path) if os.path.islink(path) else path
-    spare = spare_name(target)
+class OldFile:
+    """A file that is to go. It waits under a hidden name until the run has succeeded. See `outputs.Change`."""
 
-    def publish() -> None:
-        if overwrite:
-            os.replace(spare, target)
-        elif not move_if_free(spare, target):
-            raise taken(path, "exists", keyword)
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.spare = ""
+        self._target = path
+        self.aside = _aside_name(spare_name(path))
+        self._is_there = False
 
-    if not overwrite and os.path.exists(target):
-        raise taken(path, "exists", keyword)
-    with _removing_on_error(spare, os.unlink):
-        with _blaming(path):
-            old = _status_to_keep(target)
-            nameless = _open_nameless(os.path.dirname(target) or os.curdir)
-            with open(os.open(spare, _NEW_FILE, 0o666) if nameless is None else nameless, "r+b") as stream:
-                yield cast(BinaryIO, stream)
+    def seal(self) -> None:
+        pass
+
+    def check(self) -> None:
+        self._is_there = os.path.lexists(self._target)
+
+    def withdraw(self) -> None:
+        if self._is_there:
+            _retrying(lambda: os.rename(self._target, self.aside))
+
+    def publish(self) -> None:
+        pass
+
+    def unpublish(self) -> None:
+        pass
+
+    def put_back(self) -> None:
+        if os.path.lexists(self.aside):
+            _retrying(lambda: os.rename(self.aside, self._target))
+
+    def delete_old(self) -> None:
+        if self._is_there:
+            with suppress(OSError):
+                os.unlink(self.aside)
+
+    def discard(self) -> None:
+        pass
+
+
+class NewFile(OldFile):
+    """A file that is written under no name or a hidden one, and then takes the place of the old one, if any."""
+
+    def __init__(self, path: str, overwrite: bool, keyword: str = "force") -> None:
+        super().__init__(os.path.realpath(path) if os.path.islink(path) else path)
+        self.path = path
+        self.spare = spare_name(self._target)
+        self._overwrite = overwrite
+        self._keyword = keyword
+        self._stream: BinaryIO | None = None
+        self._nameless: int | None = None
+        self._own_status: os.stat_result | None = None
+        self.check()
+        with blaming(path):
+            self._old_status = _status_to_keep(self._target)
+
+    def open(self) -> BinaryIO:
+        """A seekable stream."""
+        with blaming(self.path):
+            self._nameless = _open_nameless(os.path.dirname(self._target) or os.curdir)
+            descriptor = os.open(self.spare, _NEW_FILE, 0o666) if self._nameless is None else self._nameless
+            self._stream = open(descriptor, "r+b")  # noqa: SIM115
+        return self._stream
+
+    def seal(self, *, sync: bool = True) -> None:
+        stream, nameless = self._stream, self._nameless
+        if stream is None or stream.closed:
+            return
+        with blaming(self.path):
+            with stream:
                 stream.flush()
-                if nameless is not None and old is None:
-                    with suppress(OSError):  # as when another writer came first
-                        _give_name(nameless, target)
-                        return
-                if os.path.exists(target):
+                if sync:
                     os.fsync(stream.fileno())
                 if nameless is not None:
-                    _retrying(lambda: _give_name(nameless, spare))
-            _pass_on(old, spare)
-        _publish_or_keep(publish, path, spare)
+                    _retrying(lambda: _give_name(nameless, self.spare))
+            _pass_on(self._old_status, self.spare)
+
+    def check(self) -> None:
+        super().check()
+        if self._is_there and not self._overwrite:
+            raise taken(self.path, "exists", self._keyword)
+
+    def publish(self) -> None:
+        self._own_status = os.stat(self.spare)
+        _retrying(self._take_free_name)
+
+    def _take_free_name(self) -> None:
+        if not move_if_free(self.spare, self._target):
+            raise taken(self.path, "exists", self._keyword)
+
+    def unpublish(self) -> None:
+        if self._own_status is None:
+            return
+        if not os.path.exists(self.spare):
+            _retrying(lambda: os.rename(self._target, self.spare))
+        elif _is_at(self._own_status, self._target):  # it has both names for a moment
+            os.unlink(self._target)
+
+    def publish_alone(self) -> None:
+        """Seal the file and replace the old one in one step."""
+        if self._stream and not self._stream.closed and self._nameless is not None and self._old_status is None:
+            with blaming(self.path):
+                self._stream.flush()
+            with suppress(OSError):  # as when another writer came first
+                _give_name(self._nameless, self._target)
+                self._stream.close()
+                return
+        self.seal(sync=os.path.exists(self._target))
+        try:
+            with blaming(self.path):
+                _retrying((lambda: os.replace(self.spare, self._target)) if self._overwrite else self._take_free_name)
+        except OSError as error:
+            if error.errno is None or not os.path.exists(self.spare):  # our own refusal, or nothing is left to keep
+                raise
+            raise unpublished(error, self.path, self.spare) from error
+
+    def discard(self) -> None:
+        if self._stream is not None:
+            with suppress(OSError):
+                self._stream.close()
+            with suppress(OSError):
+                os.unlink(self.spare)
 
 
-@contextmanager
-def new_folder(path: str, is_ours: Callable[[str], object], overwrite: bool, keyword: str = "force") -> Iterator[str]:
-    """An empty folder that takes the place of `path` when the block ends without an error.
+class NewFolder:
+    """A hidden folder that is filled, and then takes the place of the old one, if any. See `outputs.Change`.
 
     `is_ours` tells by its relative path, with forward slashes, whether a file in the old folder may be deleted.
     """
-    import shutil  # slow to import
 
-    target = os.path.realpath(path)
-    staging = spare_name(target)
-    aside = staging.removesuffix(".partial") + ".old"
+    def __init__(self, path: str, is_ours: Callable[[str], object], overwrite: bool, keyword: str = "force") -> None:
+        self.path = path
+        self._target = os.path.realpath(path)
+        self.spare = spare_name(self._target)
+        self.aside = _aside_name(self.spare)
+        self._is_ours = is_ours
+        self._overwrite = overwrite
+        self._keyword = keyword
+        self._own_status: os.stat_result | None = None
+        self._is_exchanging = False
+        self._old_files(self._target)
+        if os.path.ismount(self._target) or self._target == os.getcwd():
+            raise OSError(errno.EBUSY, "this folder is in use, so it cannot be replaced; name a folder inside it", path)
 
-    def check(folder: str) -> None:
-        check_replaceable(path, files_in(folder), is_ours, overwrite, keyword)
+    def open(self) -> None:
+        with blaming(self.path):
+            old = _status_to_keep(self._target)
+            os.makedirs(self.spare)
+            _pass_on(old, self.spare)  # first, because new files can take their group from their folder
 
-    def publish() -> None:
-        if not files_in(target):
+    @contextmanager
+    def create(self, name: str) -> Iterator[Writer]:
+        path = os.path.join(self.spare, name)
+        if "/" in name:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "xb") as stream:
+            yield Writer(stream, os.path.join(self.path, name), stream.fileno())
+
+    def adopt(self, source: str, name: str) -> None:
+        """Take in a finished file of the same file system."""
+        os.rename(source, os.path.join(self.spare, name))
+
+    def _old_files(self, folder: str) -> list[str]:
+        return check_replaceable(self.path, files_in(folder), self._is_ours, self._overwrite, self._keyword)
+
+    def seal(self) -> None:
+        pass
+
+    def check(self) -> None:
+        # With nothing to replace, a power cut can at worst leave cut files, which every reader refuses.
+        if self._old_files(self._target):
+            with blaming(self.path):
+                _sync_tree(self.spare)
+
+    def withdraw(self) -> None:
+        """The old folder stays until `publish`, which can often exchange the two in one step."""
+
+    def publish(self) -> None:
+        self._own_status = os.stat(self.spare)
+        _retrying(self._take_place)
+
+    def _take_place(self) -> None:
+        if os.path.exists(self.aside):  # from the attempt before
+            os.rename(self.aside, self._target)
+        if not files_in(self._target):
             with suppress(FileNotFoundError):
-                os.rmdir(target)
-            os.rename(staging, target)  # which fails if another writer has filled the place
+                os.rmdir(self._target)
+            os.rename(self.spare, self._target)  # which fails if another writer has filled the place
             return
-        check(target)  # again: the block may have run for hours
-        _sync_tree(staging)
-        if overwrite and _exchange_in_one_step(staging, target):
+        self._old_files(self._target)
+        self._is_exchanging = True
+        if self._overwrite and _exchange_in_one_step(self.spare, self._target):
             return
-        os.rename(target, aside)
-        try:
-            check(aside)  # now that no other writer can reach it
-            os.rename(staging, target)
-        except BaseException:
-            with suppress(OSError):
-                _retrying(lambda: os.rename(aside, target))
-            raise
+        self._is_exchanging = False
+        os.rename(self._target, self.aside)
+        self._old_files(self.aside)  # now that no other writer can reach it
+        os.rename(self.spare, self._target)
 
-    check(target)
-    if os.path.ismount(target) or target == os.getcwd():
-        raise OSError(errno.EBUSY, "this folder is in use, so it cannot be replaced; name a folder inside it", path)
-    with _removing_on_error(staging, lambda folder: shutil.rmtree(folder, ignore_errors=True)):
-        with _blaming(path):
-            old = _status_to_keep(target)
-            os.makedirs(staging)
-            _pass_on(old, staging)  # first, because new files can take their group from their folder
-            yield staging
-        _publish_or_keep(publish, path, staging, aside)
-    with suppress(OSError):
-        os.rename(staging, aside)  # after an exchange, the old folder has the name that the new one had
-    for old_folder in filter(os.path.isdir, (staging, aside)):
-        _clear_out(old_folder, path, is_ours)
+    def unpublish(self) -> None:
+        if self._own_status is None:
+            return
+        if not os.path.exists(self.spare):
+            _retrying(lambda: os.rename(self._target, self.spare))
+            return
+        is_exchanged = self._is_exchanging and _is_at(self._own_status, self._target)
+        if is_exchanged and not _exchange_in_one_step(self.spare, self._target):
+            raise OSError(errno.EIO, "the old folder cannot be put back", self.spare)
+
+    def put_back(self) -> None:
+        if os.path.exists(self.aside):
+            _retrying(lambda: os.rename(self.aside, self._target))
+
+    def delete_old(self) -> None:
+        with suppress(OSError):
+            os.rename(self.spare, self.aside)  # after an exchange, the old folder has the name that the new one had
+        for old_folder in filter(os.path.isdir, (self.spare, self.aside)):
+            _clear_out(old_folder, self.path, self._is_ours)
+
+    def discard(self) -> None:
+        import shutil  # slow to import
+
+        shutil.rmtree(self.spare, ignore_errors=True)
+
+
+def _is_at(status: os.stat_result, path: str) -> bool:
+    """Whether `path` is the file that had this status. Some file systems give every file the number 0."""
+    return bool(status.st_ino) and os.path.exists(path) and os.path.samestat(status, os.stat(path))
+
+
+def _aside_name(spare: str) -> str:
+    return spare.removesuffix(".partial") + ".old"
 
 
 def check_replaceable(
@@ -133,8 +284,11 @@ def taken(place: str, state: str, keyword: str) -> FileExistsError:
     return FileExistsError(f"{redacted(place)} {state}. To replace it, pass {advice}")
 
 
-def unpublished(error: OSError, place: str, spare: str, advice: str) -> OSError:
+def unpublished(error: OSError, place: str, spare: str) -> OSError:
     """The error for finished output that did not get its name. `kept_by` tells it from others."""
+    advice = (
+        "Move it in when the store allows" if is_url(place) else "Close any program that uses either, and rename it"
+    )
     problem = f"{error.strerror or error}. The finished output is kept as {redacted(spare)}. {advice}"
     result = OSError(error.errno or errno.EIO, problem, redacted(place))
     vars(result)["kept"] = redacted(spare)  # a class of our own could not be a PermissionError for some errors only
@@ -173,32 +327,8 @@ def _retrying(step: Callable[[], None]) -> None:
     return step()
 
 
-def _publish_or_keep(publish: Callable[[], None], path: str, spare: str, aside: str = "") -> None:
-    try:
-        with _blaming(path):
-            _retrying(publish)
-    except OSError as error:
-        if error.errno is None or not os.path.exists(spare):  # a refusal of our own, or nothing is left to keep
-            raise
-        advice = "Close any program that uses either, and rename it"
-        if os.path.exists(aside):
-            advice += f". The old folder is now {aside}"
-        raise unpublished(error, path, spare, advice) from error
-
-
 @contextmanager
-def _removing_on_error(spare: str, remove: Callable[[str], None]) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        if kept_by(error) != redacted(spare):
-            with suppress(OSError):
-                remove(spare)
-        raise
-
-
-@contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def blaming(path: str) -> Iterator[None]:
     """Make errors name the file that was asked for, where they name none or a spare one."""
     try:
         yield
@@ -261,12 +391,17 @@ def _sync_tree(folder: str) -> None:
         for name in names:
             with open(os.path.join(parent, name), "r+b") as file:
                 os.fsync(file.fileno())
-        with suppress(OSError):  # Windows cannot open a folder
-            descriptor = os.open(parent, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        sync_names(parent)
+
+
+def sync_names(folder: str) -> None:
+    """Make the names in a folder outlast a power cut."""
+    with suppress(OSError):  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _exchange_in_one_step(first: str, second: str) -> bool:

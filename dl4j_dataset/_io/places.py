@@ -6,8 +6,8 @@ import io
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from typing import IO, Any, BinaryIO, TypeAlias, TypeVar, cast
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import IO, BinaryIO, TypeAlias, cast
 
 from dl4j_dataset._io import atomic, remote, remote_reads, remote_writes
 from dl4j_dataset._io.reader import Reader
@@ -18,7 +18,7 @@ Place: TypeAlias = "str | os.PathLike[str]"
 Target: TypeAlias = "Place | IO[bytes] | io.IOBase"
 Source: TypeAlias = "Target | bytes | bytearray | memoryview"
 CreateFile: TypeAlias = Callable[[str], AbstractContextManager[Writer]]
-T = TypeVar("T")
+NewFile: TypeAlias = atomic.NewFile | remote_writes.NewFile
 
 
 def open_binary(place: Place) -> BinaryIO:
@@ -101,75 +101,35 @@ def writing(target: Target, *, overwrite: bool = True, keyword: str = "force") -
             target.flush()
         return
     path = remote.address_of(target)
-    if remote.is_url(path):
-        with remote_writes.new_file(path, overwrite, keyword) as upload:
-            yield Writer(upload, path)
-    elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
+    if is_pipe(path):
         with open(path, "wb") as stream:
             yield Writer(stream, path)
-    else:
-        with atomic.new_file(path, overwrite, keyword) as file:
-            yield Writer(file, path, file.fileno())
-
-
-@contextmanager
-def writing_folder(
-    folder: Place, is_ours: Callable[[str], object], overwrite: bool, *, keyword: str = "force"
-) -> Iterator[CreateFile]:
-    """A function that creates files, by relative path, in a folder that appears whole or not at all."""
-    address = remote.address_of(folder)
-    if remote.is_url(address):
-        with remote_writes.new_folder(address, is_ours, overwrite, keyword) as upload:
-
-            @contextmanager
-            def create_remote(name: str) -> Iterator[Writer]:
-                with upload(name) as stream:
-                    yield Writer(stream, remote.joined(address, name))
-
-            yield create_remote
         return
-    with atomic.new_folder(address, is_ours, overwrite, keyword) as staging:
-
-        @contextmanager
-        def create(name: str) -> Iterator[Writer]:
-            path = os.path.join(staging, name)
-            if "/" in name:
-                os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(path, "xb") as stream:
-                yield Writer(stream, os.path.join(folder, name), stream.fileno())
-
-        yield create
+    file = new_file(path, overwrite, keyword, is_alone=True)
+    try:
+        with atomic.blaming(path):
+            yield writer_of(file)
+        file.publish_alone()
+    except BaseException as error:
+        if not atomic.kept_by(error):
+            file.discard()
+        raise
 
 
-class Outputs(ExitStack):
-    """Several outputs of one run. When one cannot get its name, the others, finished as well, are not thrown away."""
+def is_pipe(path: str) -> bool:
+    """Whether it is a pipe or a device, which is written to and never replaced."""
+    return not remote.is_url(path) and os.path.exists(path) and not os.path.isfile(path)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._is_finished = False
-        self._unpublished: list[OSError] = []
 
-    def add(self, output: AbstractContextManager[T]) -> T:
-        """Enter a `writing` or a `writing_folder`."""
-        self.push(self._note_unpublished)
-        return self.enter_context(output)
+def new_file(path: str, overwrite: bool, keyword: str, *, is_alone: bool) -> NewFile:
+    if remote.is_url(path):
+        return remote_writes.NewFile(path, overwrite, keyword, is_alone=is_alone)
+    return atomic.NewFile(path, overwrite, keyword)
 
-    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool | None:
-        self._is_finished = error is None
-        is_handled = super().__exit__(kind, error, traceback)
-        if not self._unpublished:
-            return is_handled
-        (first, *others), self._unpublished = self._unpublished, []
-        first.strerror = f"{first.strerror}" + "".join(
-            f". Likewise, {other.filename} is kept as {atomic.kept_by(other)}" for other in others
-        )
-        raise first
 
-    def _note_unpublished(self, kind: Any, error: Any, traceback: Any) -> bool:
-        if not (self._is_finished and atomic.kept_by(error)):
-            return False
-        self._unpublished.append(error)
-        return True
+def writer_of(file: NewFile) -> Writer:
+    stream = file.open()
+    return Writer(stream, file.path, stream.fileno() if isinstance(file, atomic.NewFile) else None)
 
 
 def _reader_of(stream: BinaryIO, name: str) -> Reader:

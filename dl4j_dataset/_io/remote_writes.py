@@ -8,15 +8,15 @@ import os
 import posixpath
 import re
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
 from dl4j_dataset._base.wording import listed
 from dl4j_dataset._io import remote
-from dl4j_dataset._io.atomic import check_replaceable, is_desktop_file, kept_by, taken, unpublished
+from dl4j_dataset._io.atomic import check_replaceable, is_desktop_file, taken, unpublished
 from dl4j_dataset._io.remote import blaming, joined, kind_at, locate, map_requests, redacted
+from dl4j_dataset._io.writer import Writer
 from dl4j_dataset.errors import warn
 
 _SMALL_BYTES = 4 << 20
@@ -25,88 +25,234 @@ _COPY_SECONDS = 3600  # how long Azure may take over a copy
 _SPARE = re.compile(r"\.[^/]*\.[0-9a-f]{12}\.(partial/|old/|lock\Z)")
 
 
-@contextmanager
-def new_file(url: str, overwrite: bool = True, keyword: str = "force") -> Iterator[BinaryIO]:
-    """A stream whose bytes become the file at `url` when the block ends without an error."""
-    system, path = _locate_for_writing(url)
-    kind = kind_at(url)
-    if kind == "directory":
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), redacted(url))
-    if kind and not overwrite:
-        raise taken(url, "exists", keyword)
-    if _is_one_of(system, remote.OBJECT_STORES):
-        with _uploading(system, path, url, None if overwrite else taken(url, "exists", keyword)) as stream:
-            yield stream
-        return
-    spare = _spare_name(url)
-    spare_path = locate(spare)[1]
-    try:
-        with _uploading(system, spare_path, url) as stream:
-            yield stream
-        if not overwrite and kind_at(url):
-            raise taken(url, "exists", keyword)
-        try:
-            with blaming(url):
-                _move(system, spare_path, path)
-        except OSError as error:
-            raise unpublished(error, url, spare, "Rename it when the store allows") from None
-    except BaseException as error:
-        if kept_by(error) != redacted(spare):
+class Moves:
+    """Moves within one store, made several at once, and remembered so that they can be taken back."""
+
+    def __init__(self, system: Any, url: str) -> None:
+        self._system = system
+        self._url = url
+        self._begun: list[tuple[str, str]] = []
+
+    def make(self, moves: list[tuple[str, str]]) -> None:
+        def attempt(move: tuple[str, str]) -> None:
+            self._begun.append(move)
+            _move(self._system, *move)
+
+        with blaming(self._url):
+            map_requests(attempt, moves)
+
+    def take_back(self) -> None:
+        with blaming(self._url):
+            for source, target in reversed(self._begun):
+                _undo_move(self._system, source, target)
+
+
+class OldFile:
+    """A file that is to go. It waits under a hidden name until the run has succeeded. See `outputs.Change`."""
+
+    def __init__(self, url: str) -> None:
+        self.path = url
+        self.spare = ""
+        self._system, self._target = _locate_for_writing(url)
+        self.aside = _spare_name(self._target, "old")
+        self._withdrawal = Moves(self._system, url)
+        self._is_there = False
+
+    def seal(self) -> None:
+        pass
+
+    def check(self) -> None:
+        kind = kind_at(self.path)
+        if kind == "directory":
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), redacted(self.path))
+        self._is_there = kind is not None
+
+    def withdraw(self) -> None:
+        if self._is_there:
+            self._withdrawal.make([(self._target, self.aside)])
+
+    def publish(self) -> None:
+        pass
+
+    def unpublish(self) -> None:
+        pass
+
+    def put_back(self) -> None:
+        self._withdrawal.take_back()
+
+    def delete_old(self) -> None:
+        if self._is_there:
             with suppress(Exception):
-                system.rm_file(spare_path)
-        raise
+                self._system.rm_file(self.aside)
+
+    def discard(self) -> None:
+        pass
 
 
-@contextmanager
-def new_folder(
-    url: str, is_ours: Callable[[str], object], overwrite: bool, keyword: str = "force"
-) -> Iterator[Callable[[str], AbstractContextManager[BinaryIO]]]:
-    """A function that creates files, which take the place of those at `url` when the block ends without an error."""
-    system, path = _locate_for_writing(url)
-    spare = spare_url(url)
-    staging = locate(spare)[1]
-    names: list[str] = []
-    waiting: list[_Upload] = []
-    check_replaceable(url, names_in(url), is_ours, overwrite, keyword)
+class NewFile(OldFile):
+    """A file that is uploaded under a hidden name, and then takes the place of the old one, if any.
+
+    An object store shows an upload only when it is whole. So there, a file that `is_alone` needs no hidden name.
+    """
+
+    def __init__(self, url: str, overwrite: bool, keyword: str = "force", *, is_alone: bool) -> None:
+        super().__init__(url)
+        self._refusal = None if overwrite else taken(url, "exists", keyword)
+        self._arrival = Moves(self._system, url)
+        self._upload: _Upload | None = None
+        self._is_committed = False
+        if not (is_alone and _is_one_of(self._system, remote.OBJECT_STORES)):
+            self.spare = _spare_name(url)
+        self.check()
+
+    def open(self) -> BinaryIO:
+        if self.spare:
+            self._upload = _Upload(self._system, locate(self.spare)[1], self.path)
+        else:
+            self._upload = _Upload(self._system, self._target, self.path, self._refusal)
+        return cast(BinaryIO, self._upload)
+
+    def seal(self) -> None:
+        if self._upload and self.spare:
+            self._upload.finish()
+
+    def check(self) -> None:
+        super().check()
+        if self._is_there and self._refusal:
+            raise self._refusal
+
+    def publish(self) -> None:
+        if self.spare:
+            self._arrival.make([(locate(self.spare)[1], self._target)])
+        elif self._upload:
+            self._upload.finish()
+            self._is_committed = True
+
+    def unpublish(self) -> None:
+        self._arrival.take_back()
+        if self._is_committed:
+            with blaming(self.path):
+                self._system.rm_file(self._target)
+
+    def publish_alone(self) -> None:
+        """Seal the file and replace the old one in one step."""
+        self.seal()
+        if self.spare and self._refusal:
+            self.check()
+        try:
+            self.publish()
+        except OSError as error:
+            if not self.spare:
+                raise
+            raise unpublished(error, self.path, self.spare) from None
+
+    def discard(self) -> None:
+        if self._upload:
+            self._upload.discard()
+        if self._upload and self.spare:
+            with suppress(Exception):
+                self._system.rm_file(locate(self.spare)[1])
+
+
+class NewFolder:
+    """Files that are uploaded to a hidden folder, and then take the place of the old ones. See `outputs.Change`.
+
+    A reader never finds old and new files at once. The lowest number of each subfolder leaves first and arrives last,
+    so that a folder which is incomplete does not look to DL4J like a whole, shorter one.
+    """
+
+    def __init__(self, url: str, is_ours: Callable[[str], object], overwrite: bool, keyword: str = "force") -> None:
+        self.path = url
+        self._system, path = _locate_for_writing(url)
+        self._target = path.rstrip("/")
+        self.spare = spare_url(url)
+        self._staging = locate(self.spare)[1]
+        self.aside = _spare_name(self._target, "old", inside=_is_one_of(self._system, remote.S3))
+        self._is_ours = is_ours
+        self._overwrite = overwrite
+        self._keyword = keyword
+        self._old: list[str] = []
+        self._new: dict[str, str] = {}  # where the file of each name is now
+        self._waiting: list[_Upload] = []
+        self._withdrawal = Moves(self._system, url)
+        self._arrival = Moves(self._system, url)
+        self.check()
+
+    def open(self) -> None:
+        pass
 
     @contextmanager
-    def create(name: str) -> Iterator[BinaryIO]:
-        names.append(name)
-        file = _Upload(system, f"{staging}/{name}", joined(url, name))
+    def create(self, name: str) -> Iterator[Writer]:
+        self._new[name] = f"{self._staging}/{name}"
+        file = _Upload(self._system, self._new[name], joined(self.path, name))
         with file.discarding_on_error():
-            yield cast(BinaryIO, file)
+            yield Writer(cast(BinaryIO, file), joined(self.path, name))
         if not file.can_wait():
             file.finish()
             return
-        waiting.append(file)
-        if len(waiting) == _MOST_WAITING:
-            map_requests(_Upload.finish, waiting)
-            waiting.clear()
+        self._waiting.append(file)
+        if len(self._waiting) == _MOST_WAITING:
+            self.seal()
 
-    try:
-        yield create
-        map_requests(_Upload.finish, waiting)
-        with _locking(url, overwrite, keyword):
-            old = check_replaceable(url, names_in(url), is_ours, overwrite, keyword)  # again: it may be hours later
-            try:
-                with blaming(url):
-                    replace_files(system, path.rstrip("/"), old, {name: f"{staging}/{name}" for name in names})
-            except OSError as error:
-                raise unpublished(error, url, spare, "Move its files in when the store allows") from None
-    except BaseException as error:
-        for file in waiting:
+    def adopt(self, source: str, name: str) -> None:
+        """Take in a finished file of the same store."""
+        self._new[name] = locate(source)[1]
+
+    def seal(self) -> None:
+        map_requests(_Upload.finish, self._waiting)
+        self._waiting.clear()
+
+    def check(self) -> None:
+        self._old = check_replaceable(self.path, names_in(self.path), self._is_ours, self._overwrite, self._keyword)
+
+    def withdraw(self) -> None:
+        for names in _firsts_and_others(self._old):
+            self._withdrawal.make([(f"{self._target}/{name}", f"{self.aside}/{name}") for name in names])
+
+    def publish(self) -> None:
+        for names in reversed(_firsts_and_others(self._new)):
+            self._arrival.make([(self._new[name], f"{self._target}/{name}") for name in names])
+
+    def unpublish(self) -> None:
+        self._arrival.take_back()
+
+    def put_back(self) -> None:
+        self._withdrawal.take_back()
+        remove_folder(self._system, self.aside)
+
+    def delete_old(self) -> None:
+        remove_folder(self._system, self.aside)
+        remove_folder(self._system, self._staging)
+        with suppress(OSError):  # the output is in place
+            _warn_of_strays(self.path)
+
+    def discard(self) -> None:
+        for file in self._waiting:
             file.discard()
-        if kept_by(error) != redacted(spare):
-            remove_folder(system, staging)
-        raise
-    remove_folder(system, staging)
-    with suppress(OSError):  # the output is in place
-        _warn_of_strays(url)
+        remove_folder(self._system, self._staging)
 
 
-def upload(url: str) -> AbstractContextManager[BinaryIO]:
-    """A new file where no reader looks, so that it need not appear in one step."""
-    return _uploading(*locate(url), url)
+@contextmanager
+def upload(url: str, refusal: FileExistsError | None = None) -> Iterator[BinaryIO]:
+    """A file that need not appear in one step. With a `refusal`, an object store takes it only if the name is free."""
+    file = _Upload(*locate(url), url, refusal)
+    with file.discarding_on_error():
+        yield cast(BinaryIO, file)
+    file.finish()
+
+
+def may_write(url: str) -> bool:
+    """Whether this user may put a file there, which only an attempt tells."""
+    trial = _spare_name(url)
+    system, path = locate(trial)
+    try:
+        with upload(trial) as stream:
+            stream.write(b"\n")
+    except PermissionError:
+        return False
+    with suppress(Exception):
+        system.rm_file(path)
+    return True
 
 
 def spare_url(folder: str) -> str:
@@ -119,39 +265,6 @@ def spare_url(folder: str) -> str:
 def names_in(url: str) -> list[str]:
     """Without what this run or another keeps hidden there."""
     return [name for name in _all_names_in(url) if not _SPARE.match(name)]
-
-
-def replace_files(system: Any, folder: str, old: list[str], new: dict[str, str]) -> None:
-    """Take the old files out of a folder, and then move the new ones in. On a failure, put back what was there.
-
-    So a reader never finds both at once. The lowest number of each subfolder leaves first and arrives last, so that a
-    folder which is incomplete does not look like a whole, shorter one.
-    """
-    aside = _spare_name(folder, "old", inside=_is_one_of(system, remote.S3))
-    (first_old, other_old), (first_new, other_new) = _firsts_and_others(old), _firsts_and_others(new)
-    rounds = [[(f"{folder}/{name}", f"{aside}/{name}") for name in names] for names in (first_old, other_old)]
-    rounds += [[(new[name], f"{folder}/{name}") for name in names] for names in (other_new, first_new)]
-    begun: list[tuple[str, str]] = []
-
-    def attempt(move: tuple[str, str]) -> None:
-        begun.append(move)
-        _move(system, *move)
-
-    try:
-        for moves in rounds:
-            map_requests(attempt, moves)
-    except BaseException:
-        try:
-            for source, target in reversed(begun):
-                _undo_move(system, source, target)
-        except Exception as error:
-            raise OSError(
-                f"the store failed halfway ({error}). Any old files that are missing are in {aside}, and some new ones "
-                "may have been moved in"
-            ) from error
-        remove_folder(system, aside)
-        raise
-    remove_folder(system, aside)
 
 
 def remove_folder(system: Any, folder: str) -> None:
@@ -199,34 +312,15 @@ def _firsts_and_others(names: Iterable[str]) -> tuple[list[str], list[str]]:
     return list(firsts.values()), [name for name in ordered if firsts[posixpath.dirname(name)] != name]
 
 
-@contextmanager
-def _locking(folder: str, overwrite: bool, keyword: str) -> Iterator[None]:
-    """Only one run can create the lock, so a second is refused. With `overwrite`, a killed run's lock is no bar."""
-    folder = folder.rstrip("/")
-    tag = f"{zlib.crc32(posixpath.basename(folder).encode(errors='replace')):012x}"
-    lock = _spare_name(folder, "lock", inside=remote.scheme_of(folder) in remote.S3, tag=tag)
-    system, path = locate(lock)
-    refusal = taken(folder, "is being written by another run, or was when that run was killed", keyword)
-    if not overwrite and kind_at(lock):
-        raise refusal
-    with _uploading(system, path, lock, None if overwrite else refusal) as stream:
-        stream.write(b"\n")  # s3fs writes an empty object without the condition
-    try:
-        yield
-    finally:
-        with suppress(Exception):
-            system.rm_file(path)
-
-
 def _is_one_of(system: Any, schemes: set[str]) -> bool:
     return not schemes.isdisjoint((system.protocol,) if isinstance(system.protocol, str) else system.protocol)
 
 
-def _spare_name(place: str, ending: str = "partial", *, inside: bool = False, tag: str = "") -> str:
+def _spare_name(place: str, ending: str = "partial", *, inside: bool = False) -> str:
     """Of a URL or of a path in a store. S3 needs one inside a folder, because rights there are given by prefix."""
     name = place.rpartition("/")[2]
     start = f"{place}/" if inside else place.removesuffix(name)
-    return f"{start}.{name[:40]}.{tag or os.urandom(6).hex()}.{ending}"
+    return f"{start}.{name[:40]}.{os.urandom(6).hex()}.{ending}"
 
 
 def _make_parent(system: Any, path: str) -> None:
@@ -267,14 +361,6 @@ def _undo_move(system: Any, source: str, target: str) -> None:
         _move(system, target, source)
 
 
-@contextmanager
-def _uploading(system: Any, path: str, url: str, refusal: FileExistsError | None = None) -> Iterator[BinaryIO]:
-    file = _Upload(system, path, url, refusal)
-    with file.discarding_on_error():
-        yield cast(BinaryIO, file)
-    file.finish()
-
-
 class _Upload(io.RawIOBase):
     """With a `refusal`, an object store takes the upload only if the name is free, and else that error is raised."""
 
@@ -301,6 +387,8 @@ class _Upload(io.RawIOBase):
         return self._commits and bool(self._file.tell() <= _SMALL_BYTES)
 
     def finish(self) -> None:
+        if self._is_done:
+            return
         with self.discarding_on_error():
             if self._refusal and kind_at(self._url):  # for a store that ignores the condition
                 raise self._refusal

@@ -135,6 +135,7 @@ def from_bytes(kind: type[R], data: bytes, name: str) -> R:
             raise DataError(
                 f"the recipe is of version {version}, and this release reads {VERSION}. Upgrade dl4j-dataset"
             )
+        document.pop("output", None)  # which data it was saved with: see recipe_places
         _known(document, [one.name for one in fields(BaseRecipe)], needed=["features"])
         document |= {side: _side(side, document[side]) for side in ("features", "labels") if side in document}
         for part, parse in (("normalizer", _normalizer), ("source", _settled)):

@@ -12,7 +12,8 @@ from dl4j_dataset._containers.base import Container
 from dl4j_dataset._containers.layout import Layout, is_channels_last
 from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.streams import each_batch, rebatch
-from dl4j_dataset._io.places import CreateFile, Place, writing_folder
+from dl4j_dataset._io.outputs import writing_folder
+from dl4j_dataset._io.places import CreateFile, Place
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_name, is_batch_name
 from dl4j_dataset._store.verbatim import can_copy, copy_batches

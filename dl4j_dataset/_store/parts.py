@@ -5,12 +5,15 @@ The parts are OUT/train and so on, or data-train.bin and so on. Folds are splits
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from dl4j_dataset._io import locks
+from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._io.stored import StoredFile
 from dl4j_dataset._store.listing import in_natural_order, is_batch_name, is_clutter, natural_path_key
 
@@ -19,6 +22,8 @@ NORMALIZER = "normalizer.bin"
 RECIPE = "recipe.json"
 
 _PART = re.compile(rf"(?:^|(?<=/))({'|'.join(PARTS)})(?=/)|(?<=-)({'|'.join(PARTS)})\.bin$")
+_IN_FOLDER = re.compile(rf"(/fold-[0-9]+)?(/({'|'.join(PARTS)}|{NORMALIZER}|{RECIPE}))?$")
+_PART_FILE = re.compile(rf"(?P<fold>-fold-[0-9]+)?-({'|'.join(PARTS)})(?P<extension>(\.\w+)*)$")
 
 
 class Part(NamedTuple):
@@ -92,6 +97,23 @@ def contents_of(files: list[StoredFile]) -> Contents:
 def is_companion(name: str) -> bool:
     """Whether a file has the name that `convert` gives a normalizer or a recipe."""
     return re.split("[/-]", name)[-1] in (NORMALIZER, RECIPE)
+
+
+def require_finished(places: Iterable[str]) -> None:
+    """Refuse an output, or a part of one, whose files are getting their names, or were when their run was killed."""
+    locks.require_free(dict.fromkeys(output for place in places for output in _outputs_around(place)))
+
+
+def _outputs_around(place: str) -> list[str]:
+    """The places whose lock covers this one. That of split files is the lock of the first training part."""
+    path = place.rstrip("/") if is_url(place) else os.path.abspath(place)
+    outputs = [path]
+    if found := _IN_FOLDER.search(path.replace(os.sep, "/")):
+        outputs.append(path[: found.start()])
+    if found := _PART_FILE.search(path):
+        first = "-fold-0-train" if found["fold"] else "-train"
+        outputs.append(path[: found.start()] + first + found["extension"])
+    return outputs
 
 
 def _places(name: str) -> Iterator[tuple[str, str, str]]:

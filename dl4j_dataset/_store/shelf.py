@@ -20,10 +20,10 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.merge import merge
 from dl4j_dataset._containers.records import with_all_masks
 from dl4j_dataset._containers.selection import select, select_entries
-from dl4j_dataset._io.remote import Place, is_url, joined, map_requests
+from dl4j_dataset._io.remote import Place, address_of, is_url, joined, map_requests
 from dl4j_dataset._io.stored import OpenFile, StoredFile, opened
 from dl4j_dataset._store.listing import batch_files, first_missing
-from dl4j_dataset._store.parts import contents_of, is_companion
+from dl4j_dataset._store.parts import RECIPE, contents_of, is_companion, require_finished
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
@@ -39,12 +39,14 @@ _MOST_PIECE_EXAMPLES = 1 << 20
 def shelf_of(places: Sequence[Place]) -> Shelf:
     if not places:
         raise DataError("there is nothing to open: the list is empty")
+    require_finished(map(address_of, places))
     files = []
     for place in places:
         found = batch_files(place)
         if not found:
             raise DataError(f"{os.fspath(place)} holds no batches")
         _guard_parts(os.fspath(place), found)
+        found = [file for file in found if not file.name.endswith(f"-{RECIPE}")] or found  # of the outputs in a folder
         if missing := first_missing(found):
             warn(f"{os.fspath(place)} has no {missing}, so batches may be missing. Is it still being written?")
         files += found

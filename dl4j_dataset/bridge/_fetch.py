@@ -15,7 +15,7 @@ from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 
-from dl4j_dataset._io.atomic import new_folder
+from dl4j_dataset._io.outputs import Outputs
 from dl4j_dataset.bridge._error import BridgeError
 from dl4j_dataset.bridge._jars import MANIFEST, OWN_JARS, cache_folder, platform_name
 from dl4j_dataset.bridge._runtime import find_runtime
@@ -48,11 +48,13 @@ def fetch(release: str, on_download: Callable[[str], object] = lambda name: None
         _run([maven, *flags, *options, "dependency:copy-dependencies"], work, release, on_download)
         jars = sorted(Path(work, "target", "dependency").glob("*.jar"))
         _check(jars, release)
-        with new_folder(str(folder), _is_ours, overwrite=True) as staging:
+        with Outputs(overwrite=True) as outputs:
+            staging = outputs.folder(str(folder), _is_ours).spare
             sizes = {jar.name: jar.stat().st_size for jar in jars}
             for jar in jars:
                 shutil.move(jar, staging)
             Path(staging, MANIFEST).write_text(json.dumps(sizes, indent=0), encoding="utf-8")
+            outputs.finish()
 
 
 def _run(command: list[str], folder: str, release: str, on_download: Callable[[str], object]) -> None:

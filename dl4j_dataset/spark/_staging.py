@@ -18,6 +18,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io import atomic, remote, remote_writes
+from dl4j_dataset._io.outputs import Outputs
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.batches import write_batches
@@ -78,12 +79,14 @@ class Job:
                 f"the driver cannot see what the executors wrote beside {self._folder}. Write to storage that all "
                 "machines share, such as s3://, hdfs:// or a mounted folder"
             )
-        if self._is_remote:
-            self._publish_remote(names, old)
-        elif self._overwrite or (names and not os.path.exists(self._folder)):
-            with atomic.new_folder(self._folder, is_batch_name, self._overwrite) as fresh:
+        if self._overwrite or (names and not old):
+            with Outputs(self._overwrite) as outputs:
+                fresh = outputs.folder(self._folder, is_batch_name)
                 for index, name in enumerate(names):
-                    os.rename(os.path.join(self._staging, name), os.path.join(fresh, batch_name(index)))
+                    fresh.adopt(remote.joined(self._staging, name), batch_name(index))
+                outputs.finish()
+        elif self._is_remote:
+            self._publish_remote(names, old)
         else:
             _append([os.path.join(self._staging, name) for name in names], self._folder, len(old))
         self.clean_up()
@@ -93,10 +96,12 @@ class Job:
 
     def _publish_remote(self, names: list[str], old: list[str]) -> None:
         (system, folder), (_, staging) = remote.locate(self._folder), remote.locate(self._staging)
-        first = 0 if self._overwrite else len(old)
-        new = {batch_name(first + index): f"{staging}/{name}" for index, name in enumerate(names)}
-        with remote.blaming(self._folder):
-            remote_writes.replace_files(system, folder, old if self._overwrite else [], new)
+        moves = remote_writes.Moves(system, self._folder)
+        try:
+            moves.make([(f"{staging}/{name}", f"{folder}/{batch_name(at)}") for at, name in enumerate(names, len(old))])
+        except BaseException:
+            moves.take_back()
+            raise
 
     def _old_names(self) -> list[str]:
         names = self._names_in(self._folder)

@@ -88,8 +88,8 @@ def test_the_normalizer_lies_beside_the_folder_and_scales_later_files():
     assert sorted(os.listdir("out")) == [f"dataset-{index}.bin" for index in range(5)]
     later = read(saved("a,y\n78,p\n"), label="y", normalize="out-normalizer.bin", classes_from="out")
     assert later == dl.DataSet.from_classes([[2]], ["p"], ["p", "q"])
-    with pytest.warns(dl.DataWarning, match="out-normalizer.bin is not from this run"):
-        convert(force=True)
+    convert(force=True)
+    assert not os.path.exists("out-normalizer.bin")
 
 
 def test_scaled_labels_can_be_reverted_and_padding_stays_zero():

@@ -16,7 +16,8 @@ import pytest
 import dl4j_dataset as dl
 from dl4j_dataset._base.wording import speaking_of_flags
 from dl4j_dataset._io import atomic
-from dl4j_dataset._io.places import Outputs, writing
+from dl4j_dataset._io.outputs import Outputs
+from dl4j_dataset._io.places import writing
 
 OLD = dl.DataSet(np.zeros((6, 2), "f4"))
 NEW = dl.DataSet(np.ones((4, 2), "f4"))
@@ -379,20 +380,21 @@ def test_an_old_batch_that_cannot_be_deleted_does_not_fail_the_run(old, refuse):
 def test_no_finished_output_of_a_run_is_thrown_away(tmp_path, system, refuse):
     for name in "abc":
         (tmp_path / name).write_text("old")
-    refuse(lambda _, target: not target.endswith("b"))
-    with pytest.raises(PermissionError) as caught, Outputs() as outputs:
+    refuse(lambda source, _: source.endswith("b"))
+    with pytest.raises(PermissionError) as caught, Outputs(overwrite=True) as outputs:
         for name in "abc":
-            outputs.add(writing(tmp_path / name)).write(name.encode())
-    assert [path.read_text() for path in kept_in(caught.value)] == ["c", "a"]
-    assert [(tmp_path / name).read_text() for name in "abc"] == ["old", "b", "old"]
+            outputs.file(str(tmp_path / name)).write(name.encode())
+        outputs.finish()
+    assert [path.read_text() for path in kept_in(caught.value)] == ["b", "a", "c"]
+    assert [(tmp_path / name).read_text() for name in "abc"] == ["old", "old", "old"]
 
 
 def test_unfinished_outputs_are_thrown_away_whatever_the_error(tmp_path, system, refuse):
     (tmp_path / "other").touch()
     refuse(lambda _, target: target.endswith("other"))
-    with pytest.raises(PermissionError) as caught, Outputs() as outputs:
-        outputs.add(writing(tmp_path / "a"))
-        outputs.add(writing(tmp_path / "b"))
+    with pytest.raises(PermissionError) as caught, Outputs(overwrite=True) as outputs:
+        outputs.file(str(tmp_path / "a"))
+        outputs.file(str(tmp_path / "b"))
         NEW.save(tmp_path / "other")
     assert set(tmp_path.iterdir()) == {tmp_path / "other", *kept_in(caught.value)}
 

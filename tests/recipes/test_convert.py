@@ -268,7 +268,7 @@ def test_a_file_of_the_user_is_never_replaced_by_a_recipe():
     assert "would replace the input" in command("in.csv out.bin --recipe out-recipe.json --force", 2)
     assert "recipe.json" in command("in.csv parts --label y --auto --split 2 --batch-size 2 --force", 1)
     assert contents() == before
-    assert "is not saved" in command("in.csv out.bin --label y --drop town --normalize")
+    assert "saved as out.bin-recipe.json" in command("in.csv out.bin --label y --drop town --normalize")
     assert contents()["out-recipe.json"] == before["out-recipe.json"]
 
 

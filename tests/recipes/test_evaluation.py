@@ -1,5 +1,7 @@
 """Groups, folds, balance and class weights."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,8 +85,8 @@ def test_each_fold_has_a_recipe_of_its_own_training_part(target):
         dl.convert("in.csv", target, folds=2, force=True, **options)
         assert "out/fold-2" not in contents() and "out/fold-1/recipe.json" in contents()
     else:
-        with pytest.warns(dl.DataWarning, match="out-fold-2-train.bin is not from this run"):
-            dl.convert("in.csv", target, folds=2, force=True, **options)
+        dl.convert("in.csv", target, folds=2, force=True, **options)
+        assert not list(Path().glob("out-fold-2-*"))
 
 
 def test_folds_of_windows_go_forward_in_time():

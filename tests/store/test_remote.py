@@ -18,7 +18,7 @@ from click.testing import CliRunner
 import dl4j_dataset as dl
 from dl4j_dataset import normalizers
 from dl4j_dataset._cli import main
-from dl4j_dataset._io import remote_writes
+from dl4j_dataset._io import locks, remote_writes
 from dl4j_dataset._io.places import open_binary, writing
 from tests.store.data import ids, numbered, then_failing
 from tests.store.s3 import gateway, moto_server
@@ -118,7 +118,7 @@ def test_overwriting_a_folder(root):
 @pytest.mark.parametrize("megabytes", [0, 60], ids=["one request", "in parts"])
 def test_a_failed_write_keeps_the_old_object(root, megabytes):
     DATA.save(f"{root}/one.bin")
-    with pytest.raises(KeyboardInterrupt), remote_writes.new_file(f"{root}/one.bin") as stream:
+    with pytest.raises(KeyboardInterrupt), writing(f"{root}/one.bin") as stream:
         stream.write(bytes(1 + (megabytes << 20)))
         raise KeyboardInterrupt
     del stream
@@ -314,8 +314,9 @@ def test_a_second_run_is_refused_while_the_first_moves_its_files_in(root, monkey
 
 
 def test_the_lock_of_a_killed_run_gives_way_to_overwrite(root):
-    killed = remote_writes._locking(f"{root}/a", False, "overwrite")
-    killed.__enter__()
+    killed = locks.path_of(f"{root}/a", is_folder=True)
+    with writing(killed) as writer:
+        writer.write(locks.REPLACING)
     with pytest.raises(FileExistsError, match=r"killed.*overwrite=True"):
         dl.save_batches(DATA, f"{root}/a")
     dl.save_batches(DATA, f"{root}/a", overwrite=True)

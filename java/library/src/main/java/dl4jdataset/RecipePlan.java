@@ -52,7 +52,7 @@ final class RecipePlan {
                 file.object("normalizer"), ofInputs.size(), ofOutputs.size(), labelsAreFeatures);
         addInputs(ofInputs, file.list("static"), normalizer);
         addOutputs(ofOutputs, file, normalizer);
-        file.finish("notes");
+        file.finish("notes", "output");
         checkSlots();
         findOptionalColumns();
     }
