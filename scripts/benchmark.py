@@ -20,6 +20,7 @@ TOPICS = (
     "growth",
     "media",
     "serving",
+    "feeding",
     "large",
 )
 

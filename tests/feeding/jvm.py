@@ -14,12 +14,12 @@ class Refused(Exception):
 
 
 class Feeder:
-    def __init__(self, release, folder):
+    def __init__(self, release, folder, options=()):
         self.release, self._folder, self._asked = release, folder, 0
         self.answer = {}
         with (folder / "jvm.log").open("w") as log:
             self._process = subprocess.Popen(
-                real_dl4j.command("feeding.Feed", release),
+                real_dl4j.command("feeding.Feed", release, [*real_dl4j.QUICK_START, *options]),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -35,17 +35,21 @@ class Feeder:
         return (self._folder / "jvm.log").read_text("utf-8")
 
     def epochs(self, source, epochs, **request):
-        """The batches of each epoch, as DL4J saved them."""
+        """The batches of each epoch, as DL4J saved them. With a `recipe`, the source is a CSV file of raw rows."""
         self._asked += 1
         out = self._folder / str(self._asked)
-        request |= {"source": Path(source).resolve(), "out": out, "epochs": epochs}
+        self.ask(source, out=out, epochs=epochs, **request)
+        return [batches_in(out / str(epoch)) for epoch in range(epochs)]
+
+    def ask(self, source, **request):
+        request["source"] = Path(source).resolve()
         print(json.dumps(request, default=os.fspath), file=self._process.stdin, flush=True)
         line = next((line for line in self._process.stdout if line.startswith("answer ")), None)
         assert line, self.log()
         self.answer = json.loads(line.removeprefix("answer "))
         if "refused" in self.answer:
             raise Refused(self.answer["refused"])
-        return [batches_in(out / str(epoch)) for epoch in range(epochs)]
+        return self.answer
 
     def batches(self, source, **request):
         return self.epochs(source, 1, **request)[0]

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import main
+from tests.feeding.examples import meaning
 from tests.feeding.jvm import Refused, batches_in
 
 pytestmark = [pytest.mark.java, pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignore:.*astype")]
@@ -34,39 +35,6 @@ def rows(count, first=0, width=3, dtype="f4"):
 
 def order_of(batches):
     return [name for batch in batches for name in batch.metadata]
-
-
-def parts_of(batch):
-    """Each array with its mask."""
-    if isinstance(batch, dl.DataSet):
-        return [(batch.features, batch.features_mask), (batch.labels, batch.labels_mask)]
-    return [
-        *zip(batch.features, batch.features_masks or [None] * len(batch.features), strict=True),
-        *zip(batch.labels, batch.labels_masks or [None] * len(batch.labels), strict=True),
-    ]
-
-
-def meaning(batches, layout):
-    """For each example's name, its values and how much of each is shown, without the hidden steps at the end."""
-    examples = {}
-    for batch in batches:
-        for row, name in enumerate(batch.metadata):
-            assert name not in examples
-            examples[name] = [
-                shown(array[row], None if mask is None else mask[row], layout) for array, mask in parts_of(batch)
-            ]
-    return examples
-
-
-def shown(values, mask, layout):
-    mask = np.ones(values.shape) if mask is None else mask
-    if values.ndim != 2:
-        return values.tolist(), np.broadcast_to(mask, values.shape).tolist()
-    if layout == "NWC":
-        values, mask = values.T, mask.T
-    mask = np.broadcast_to(mask, values.shape)
-    steps = max(np.flatnonzero(mask.any(axis=0)), default=-1) + 1
-    return values[:, :steps].tolist(), mask[:, :steps].tolist()
 
 
 def random_part(random, kind, count, steps, layout):
@@ -110,7 +78,7 @@ def test_every_example_comes_once_with_its_own_values_masks_and_metadata(java, l
         assert java.batches("in", multi=is_multi) == stored
         for plan in PLANS:
             for epoch in java.epochs("in", 2, multi=is_multi, **plan):
-                assert meaning(epoch, layout) == meaning(stored, layout), (seed, plan)
+                assert sorted(meaning(epoch, layout)) == sorted(meaning(stored, layout)), (seed, plan)
                 size = plan.get("size", max(map(len, stored)))
                 assert {len(batch) for batch in epoch[:-1]} <= {size} and len(epoch[-1]) <= size
 

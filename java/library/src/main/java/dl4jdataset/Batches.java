@@ -7,7 +7,7 @@ import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
 import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
 
 /**
- * Feeds a network with saved examples: mixed anew in each epoch, in batches of any size, and in bounded memory.
+ * Feeds a network with saved examples or with raw rows, mixed anew in each epoch and in batches of any size.
  *
  * <pre>{@code
  * DataSetIterator train = Batches.open(new File("out/train")).shuffle(1).batchSize(64).dataSets();
@@ -40,6 +40,18 @@ public final class Batches {
     /** The same as {@link #open(File)}. */
     public static Batches open(Path folder) throws IOException {
         return open(folder.toFile());
+    }
+
+    /**
+     * The examples that a recipe makes of raw rows, by default in batches of 32. The rows are read and checked once,
+     * here. Windows are cut and images decoded only for the batch at hand, so memory follows the rows.
+     *
+     * @param rows each a Map by column name, or a List in the order of the training file
+     * @throws RowException for a row that cannot be used
+     * @throws IllegalArgumentException also if the rows lack the recipe's labels; see {@link Recipe#withoutLabels}
+     */
+    public static Batches of(Recipe recipe, Iterable<?> rows) {
+        return new Batches(new RowExamples(recipe, rows), BatchSettings.AS_STORED);
     }
 
     /**

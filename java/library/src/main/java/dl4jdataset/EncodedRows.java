@@ -29,12 +29,14 @@ final class EncodedRows {
     private final List<SlotTrack> tracks;
     private final List<EncodedExample> examples;
     private final boolean repeatsFeatures; // as the labels
+    private final boolean wantsLabels;
 
     private EncodedRows(RecipePlan plan, Mode mode, List<SlotTrack> tracks, List<EncodedExample> examples) {
         this.plan = plan;
         this.tracks = tracks;
         this.examples = examples;
         repeatsFeatures = mode == Mode.ALL && plan.labelsAreFeatures;
+        wantsLabels = mode == Mode.ALL && !plan.labelsAreFeatures && !plan.outputs.isEmpty();
     }
 
     static EncodedRows of(RecipePlan plan, Mode mode, List<?> rows, Consumer<String> listener) {
@@ -134,6 +136,15 @@ final class EncodedRows {
     /** Whether its examples need a MultiDataSet. */
     boolean isMulti() {
         return plan.isMulti();
+    }
+
+    /** Whether the recipe was to make labels, and the rows have none. */
+    boolean lacksLabels() {
+        return wantsLabels && tracks.size() == plan.inputs.size();
+    }
+
+    boolean isChannelsLast() {
+        return plan.options.channelsLast;
     }
 
     /** The label names that each of its DataSets has, or none. */

@@ -44,6 +44,13 @@ final class EpochOrder {
         return order;
     }
 
+    /** So many examples of an order, in which null stands for their own. */
+    static int[] stretch(int[] order, int start, int count) {
+        int[] examples = new int[count];
+        Arrays.setAll(examples, at -> order == null ? start + at : order[start + at]);
+        return examples;
+    }
+
     /** Examples of equal length keep their order. */
     private static void sortByLength(int[] order, int start, int stop, int[] lengths) {
         int[] examples = Arrays.copyOfRange(order, start, stop);
@@ -55,9 +62,7 @@ final class EpochOrder {
         }
     }
 
-    private static int[] inOrder(int count) {
-        int[] order = new int[count];
-        Arrays.setAll(order, example -> example);
-        return order;
+    static int[] inOrder(int count) {
+        return stretch(null, 0, count);
     }
 }

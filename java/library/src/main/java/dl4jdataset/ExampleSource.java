@@ -21,9 +21,9 @@ interface ExampleSource {
     int batchSize();
 
     /** Throws an IllegalStateException unless any examples can share a batch. */
-    void checkMergeable();
+    default void checkMergeable() {}
 
-    /** The steps of each example without its padding, or 0 for one that is no sequence. */
+    /** The steps of each example without its padding. They are all alike if there are no sequences. */
     int[] lengths();
 
     /**

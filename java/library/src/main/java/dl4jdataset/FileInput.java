@@ -13,6 +13,7 @@ import java.nio.charset.StandardCharsets;
  */
 final class FileInput implements Closeable {
     private static final int BUFFER_BYTES = 8 << 10;
+    private static final int BYTES_WORTH_A_READ = 1 << 10;
     private static final int MOST_BYTES_IN_A_READ = 256 << 10; // the JVM copies each read through native memory
     private static final int LONGEST_NAME = 64;
 
@@ -31,6 +32,20 @@ final class FileInput implements Closeable {
         opened = new RandomAccessFile(file, "r");
         size = opened.length();
         buffer = new byte[(int) Math.min(size, BUFFER_BYTES)];
+    }
+
+    /** Reads what {@link #wholeContent} gave, without opening the file again. */
+    FileInput(File file, byte[] content) {
+        this.file = file;
+        opened = null;
+        size = content.length;
+        buffer = content;
+        buffered = content.length;
+    }
+
+    /** Null unless the file is so small that the buffer holds it all. */
+    byte[] wholeContent() {
+        return buffered == size ? buffer : null;
     }
 
     long position() {
@@ -93,10 +108,11 @@ final class FileInput implements Closeable {
 
     void read(byte[] to, int start, int count) throws IOException {
         require(count, 1);
-        if (count > buffer.length) {
+        boolean isBuffered = position >= bufferStart && position + count <= bufferStart + buffered;
+        if (!isBuffered && count >= BYTES_WORTH_A_READ) {
             readFromFile(to, start, count);
         } else {
-            if (position < bufferStart || position + count > bufferStart + buffered) {
+            if (!isBuffered) {
                 fill();
             }
             System.arraycopy(buffer, (int) (position - bufferStart), to, start, count);
@@ -134,6 +150,8 @@ final class FileInput implements Closeable {
 
     @Override
     public void close() throws IOException {
-        opened.close();
+        if (opened != null) {
+            opened.close();
+        }
     }
 }

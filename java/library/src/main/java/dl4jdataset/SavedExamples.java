@@ -9,15 +9,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.logging.Logger;
-import java.util.stream.IntStream;
 
-/** The examples in the files of a folder. It remembers little more than how many each file has. */
+/** The examples in the files of a folder. Of most files it remembers only how many examples they have. */
 final class SavedExamples implements ExampleSource {
     private static final long MOST_BYTES_HELD = 64 << 20;
     private static final int BYTES_BESIDE_AN_EXAMPLE = 64; // what a pass needs to keep track of each
     private static final int BYTES_BESIDE_A_FILE = 512;
 
     private final List<File> files = new ArrayList<>();
+    private final byte[][] contents; // of the smallest files, which take longer to open than to read; otherwise null
     private final int[] starts; // the number of each file's first example, and then the count
     private final Map<List<Object>, BatchFile> forms = new LinkedHashMap<>(); // the first file of each
     private final long bytesHeld;
@@ -30,16 +30,23 @@ final class SavedExamples implements ExampleSource {
     private BatchMerger merger;
 
     SavedExamples(List<File> all) throws IOException {
-        this(all, Math.min(MOST_BYTES_HELD, Runtime.getRuntime().maxMemory() / 8));
+        this(all, Math.min(MOST_BYTES_HELD, Runtime.getRuntime().maxMemory() / 16));
     }
 
-    /** A pass holds examples of about so many bytes. That decides how often files are visited, and nothing else. */
+    /** A pass reads about so many bytes at once. That decides how often files are visited, and nothing else. */
     SavedExamples(List<File> all, long bytesHeld) throws IOException {
         this.bytesHeld = bytesHeld;
         starts = new int[all.size() + 1];
+        contents = new byte[all.size()][];
+        long room = bytesHeld;
         for (File file : all) {
             try (FileInput input = new FileInput(file)) {
-                include(new BatchFile(input));
+                BatchFile batch = new BatchFile(input);
+                if (input.wholeContent() != null && input.size <= room && batch.examples() > 0) {
+                    contents[files.size()] = input.wholeContent();
+                    room -= input.size;
+                }
+                include(batch);
             }
         }
         if (files.isEmpty()) {
@@ -140,7 +147,7 @@ final class SavedExamples implements ExampleSource {
             visit(file, (batch, input) -> {
                 int from = 0;
                 while (from < batch.examples()) {
-                    int[] rows = rows(from, Math.min(examplesHeld(), batch.examples() - from));
+                    int[] rows = EpochOrder.stretch(null, from, Math.min(examplesHeld(), batch.examples() - from));
                     int[] own = merger().lengths(batch, batch.readMasks(input, rows), rows.length);
                     System.arraycopy(own, 0, lengths, start + from, own.length);
                     from += own.length;
@@ -174,13 +181,9 @@ final class SavedExamples implements ExampleSource {
         return starts[file];
     }
 
-    static int[] rows(int from, int count) {
-        return IntStream.range(from, from + count).toArray();
-    }
-
     /** Opens a file again, checks that it is still as it was, and reads from it. */
     <T> T visit(int file, Visitor<T> visitor) {
-        try (FileInput input = new FileInput(files.get(file))) {
+        try (FileInput input = open(file)) {
             BatchFile batch = new BatchFile(input);
             boolean lostMetadata = withoutMetadata == null && !batch.hasMetadataOfEachExample();
             if (batch.examples() != starts[file + 1] - starts[file] || lostMetadata
@@ -192,6 +195,10 @@ final class SavedExamples implements ExampleSource {
         } catch (IOException problem) {
             throw new UncheckedIOException(problem.getMessage(), problem);
         }
+    }
+
+    private FileInput open(int file) throws IOException {
+        return contents[file] == null ? new FileInput(files.get(file)) : new FileInput(files.get(file), contents[file]);
     }
 
     /** What is read from an open file. */

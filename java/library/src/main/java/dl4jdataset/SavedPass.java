@@ -1,22 +1,22 @@
 package dl4jdataset;
 
-import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.nd4j.linalg.dataset.MultiDataSet;
 
 /**
  * One pass over saved examples, in any order and in bounded memory.
  *
- * <p>It reads ahead as many examples of the order as it may hold, and visits each file only once for all of them. So a
- * small folder is read straight through, and the order never depends on the memory.
+ * <p>It holds one stretch of the order at a time. In a mixed order a stretch is as long as memory allows, and takes a
+ * while to read, so a thread reads the next one meanwhile. That thread ends by itself, so nothing needs closing.
  */
 final class SavedPass implements ExampleSource.Pass {
     private final SavedExamples source;
     private final int[] order; // or null for the files' own
     private final boolean trims;
     private int position; // in the order
-    private BatchMerger.Member[] members = {}; // where each example lies that was read ahead
-    private int[] rows = {};
-    private int taken; // of those
+    private HeldExamples held;
+    private CompletableFuture<HeldExamples> coming;
 
     SavedPass(SavedExamples source, int[] order, boolean trims) {
         this.source = source;
@@ -26,18 +26,17 @@ final class SavedPass implements ExampleSource.Pass {
 
     @Override
     public MultiDataSet next(int count) {
-        BatchMerger.Member[] ownMembers = new BatchMerger.Member[count];
-        int[] ownRows = new int[count];
+        BatchMerger.Member[] members = new BatchMerger.Member[count];
+        int[] rows = new int[count];
         for (int at = 0; at < count; at++) {
-            if (taken == rows.length) {
-                readAhead();
+            if (held == null || position >= held.stop) {
+                advance();
             }
-            ownMembers[at] = members[taken];
-            ownRows[at] = rows[taken];
-            taken++;
+            members[at] = held.memberAt(position);
+            rows[at] = held.rowAt(position);
             position++;
         }
-        return source.merger().merge(ownMembers, ownRows).toNd4j(source.inputs());
+        return source.merger().merge(members, rows).toNd4j(source.inputs());
     }
 
     @Override
@@ -48,48 +47,31 @@ final class SavedPass implements ExampleSource.Pass {
             return next(count);
         }
         position += count;
-        return source.visit(file, (batch, input) -> batch.read(input, SavedExamples.rows(0, count)))
+        return source.visit(file, (batch, input) -> batch.read(input, EpochOrder.inOrder(count)))
                 .toNd4j(source.inputs());
     }
 
-    private void readAhead() {
-        int end = order == null ? source.startOf(source.fileOf(position) + 1) : order.length;
-        int count = Math.min(source.examplesHeld(), end - position);
-        members = new BatchMerger.Member[count];
-        rows = new int[count];
-        taken = 0;
-        long[] wanted = new long[count]; // each example's number, and its turn
-        Arrays.setAll(wanted, turn -> (long) exampleAt(position + turn) << Integer.SIZE | turn);
-        Arrays.sort(wanted);
-        int from = 0;
-        while (from < count) {
-            int file = source.fileOf(exampleOf(wanted[from]));
-            int to = from;
-            while (to < count && exampleOf(wanted[to]) < source.startOf(file + 1)) {
-                to++;
-            }
-            read(file, Arrays.copyOfRange(wanted, from, to));
-            from = to;
+    private void advance() {
+        try {
+            held = coming == null ? readFrom(position) : coming.join();
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof RuntimeException ? (RuntimeException) failure.getCause() : failure;
+        }
+        int next = held.stop;
+        if (order != null && next < order.length) {
+            coming = CompletableFuture.supplyAsync(() -> readFrom(next), SavedPass::inBackground);
         }
     }
 
-    private void read(int file, long[] wanted) {
-        int[] inFile = new int[wanted.length];
-        Arrays.setAll(inFile, at -> exampleOf(wanted[at]) - source.startOf(file));
-        RawBatch stored = source.visit(file, (batch, input) -> batch.read(input, inFile));
-        BatchMerger.Member member = source.merger().member(stored, trims);
-        for (int row = 0; row < wanted.length; row++) {
-            int turn = (int) wanted[row];
-            members[turn] = member;
-            rows[turn] = row;
-        }
+    private HeldExamples readFrom(int start) {
+        int end = order == null ? source.startOf(source.fileOf(start) + 1) : order.length;
+        int count = Math.min(source.examplesHeld(), end - start);
+        return new HeldExamples(source, start, EpochOrder.stretch(order, start, count), trims);
     }
 
-    private int exampleAt(int place) {
-        return order == null ? place : order[place];
-    }
-
-    private static int exampleOf(long wanted) {
-        return (int) (wanted >>> Integer.SIZE);
+    private static void inBackground(Runnable reading) {
+        Thread thread = new Thread(reading, "Batches read-ahead");
+        thread.setDaemon(true);
+        thread.start();
     }
 }

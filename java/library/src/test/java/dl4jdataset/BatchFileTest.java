@@ -157,9 +157,11 @@ class BatchFileTest {
 
     @Test
     void aFileThatIsReplacedAfterOpeningIsNamed() throws IOException {
-        Batches batches = Batches.open(save(folder, 2, file -> points(file, 0))).shuffle(1);
+        save(folder, 2, file -> points(file, 0));
+        SavedExamples oneAtATime = new SavedExamples(BatchFolder.filesOf(folder.toFile()), 1);
+        DataSetBatches batches = new DataSetBatches(new Epochs(oneAtATime, new BatchSettings(null, 20, true)));
         sequences(0, 2, 3, 'c').save(BatchSamples.file(folder, 1));
-        assertTrue(assertThrows(UncheckedIOException.class, () -> batches.dataSets().next()).getMessage()
+        assertTrue(assertThrows(UncheckedIOException.class, batches::next).getMessage()
                 .contains("dataset-1.bin has changed since it was opened"));
     }
 

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import org.deeplearning4j.earlystopping.EarlyStoppingConfiguration;
 import org.deeplearning4j.earlystopping.EarlyStoppingResult;
 import org.deeplearning4j.earlystopping.scorecalc.DataSetLossCalculator;
@@ -108,8 +109,10 @@ class BatchesTrainingTest {
     @Test
     void aFileThatIsDamagedAfterOpeningFailsTheLoopAndDoesNotHangIt() throws IOException {
         Path damaged = BatchSamples.file(folder, 15).toPath();
+        DataSet.merge(Collections.nCopies(100, points(0, 0))).save(damaged.toFile()); // too large to be remembered
+        Batches opened = Batches.open(folder);
         Files.write(damaged, Arrays.copyOf(Files.readAllBytes(damaged), 200));
-        for (Batches batches : Arrays.asList(sorted, sorted.shuffle(1))) {
+        for (Batches batches : Arrays.asList(opened, opened.shuffle(1).batchSize(10))) {
             for (Executable loop : Arrays.<Executable>asList(
                     () -> all(batches.dataSets()),
                     () -> network().fit(batches.dataSets(), 2),

@@ -1,13 +1,19 @@
 package dl4jdataset.feeding;
 
 import dl4jdataset.Batches;
+import dl4jdataset.Recipe;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.datavec.api.records.reader.RecordReader;
+import org.datavec.api.records.reader.impl.csv.CSVRecordReader;
+import org.datavec.api.split.FileSplit;
 import org.nd4j.linalg.dataset.AsyncDataSetIterator;
 import org.nd4j.linalg.dataset.AsyncMultiDataSetIterator;
 import org.nd4j.linalg.dataset.DataSet;
@@ -28,7 +34,9 @@ public final class Feed {
             JsonNode request = JSON.readTree(line);
             Map<String, Object> answer = new LinkedHashMap<>();
             try {
-                if (request.path("multi").asBoolean()) {
+                if (request.path("drain").asBoolean()) {
+                    drain(batches(request).dataSets(), request, answer);
+                } else if (request.path("multi").asBoolean()) {
                     saveMultiDataSets(batches(request).multiDataSets(), request);
                 } else {
                     saveDataSets(batches(request).dataSets(), request, answer);
@@ -41,7 +49,8 @@ public final class Feed {
     }
 
     private static Batches batches(JsonNode request) throws IOException {
-        Batches batches = Batches.open(new File(request.get("source").asText()));
+        File source = new File(request.get("source").asText());
+        Batches batches = request.has("recipe") ? ofRows(request, source) : Batches.open(source);
         if (request.hasNonNull("seed")) {
             batches = batches.shuffle(request.get("seed").asLong());
         }
@@ -49,6 +58,31 @@ public final class Feed {
             batches = batches.batchSize(request.get("size").asInt());
         }
         return request.path("by_length").asBoolean() ? batches.byLength() : batches;
+    }
+
+    private static Batches ofRows(JsonNode request, File table) throws IOException {
+        Recipe recipe = Recipe.load(new File(request.get("recipe").asText()));
+        try (RecordReader reader = new CSVRecordReader(1)) {
+            reader.initialize(new FileSplit(table));
+            return Batches.of(request.path("unlabelled").asBoolean() ? recipe.withoutLabels() : recipe,
+                    reader.next(Integer.MAX_VALUE));
+        } catch (InterruptedException never) {
+            throw new AssertionError(never);
+        }
+    }
+
+    /** Keeps no batch, and tells the sum of their features and the most memory that the process has had. */
+    private static void drain(DataSetIterator batches, JsonNode request, Map<String, Object> answer)
+            throws IOException {
+        double sum = 0;
+        for (int epoch = 0; epoch < request.get("epochs").asInt(); epoch++) {
+            while (batches.hasNext()) {
+                sum += batches.next().getFeatures().sumNumber().doubleValue();
+            }
+            batches.reset();
+        }
+        answer.put("sum", sum);
+        answer.put("status", Files.readString(Path.of("/proc/self/status")));
     }
 
     private static void saveDataSets(DataSetIterator own, JsonNode request, Map<String, Object> answer) {
