@@ -57,7 +57,7 @@ The signatures use these short names for types.
 | `Key` | A column's name or position. `Columns` is one column or a list of them. |
 | `**keywords` | [The keywords of convert](#the-keywords-of-convert), whose table gives their types. |
 | `Layout` | `"NCW"` or `"NWC"`. It can be imported from `dl4j_dataset`. |
-| `ReleaseName` | `"0.9.1"`, `"1.0.0-beta7"`, `"1.0.0-M1.1"`, `"1.0.0-M2"` or `"1.0.0-M2.1"`, where `1.0.0-` may be left out. It can be imported from `dl4j_dataset`. |
+| `ReleaseName` | A release from `"0.4.0"` to `"1.0.0-M2.1"`, where `1.0.0-` may be left out. It can be imported from `dl4j_dataset`. |
 """  # noqa: E501
 
 

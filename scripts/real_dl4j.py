@@ -28,6 +28,11 @@ LIBRARY_SOURCES = LIBRARY / "src" / "main" / "java"
 LATEST = "1.0.0-M2.1"
 DL4J_RELEASES = ("0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", LATEST)
 ND4J_ONLY_RELEASES = ("0.4.0", "1.0.0-alpha", "1.0.0-beta3", "1.0.0-beta4")
+# Slow to fetch, so the tests run them only if DL4J_DATASET_ALL_RELEASES is set.
+OTHER_RELEASES = (
+    *("0.5.0", "0.6.0", "0.7.0", "0.7.1", "0.7.2", "0.8.0", "0.9.0"),
+    *("1.0.0-beta", "1.0.0-beta2", "1.0.0-beta5", "1.0.0-beta6", "1.0.0-M1"),
+)
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 UTF_8 = ("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8")
 MAVEN = "mvn.cmd" if os.name == "nt" else "mvn"  # Python 3.12.0 would find the shell script that lies beside it
@@ -88,7 +93,7 @@ def resolve(release: str, platform: str) -> list[str]:
 def maven(release: str, *goals: str, platform: str | None = None, project: Path | None = None) -> None:
     """Runs Maven on the test programs, or on another project such as LIBRARY."""
     options = [f"-Ddl4j.version={release}", f"-Djavacpp.platform={platform or platform_name()}"]
-    if release in ND4J_ONLY_RELEASES:
+    if release not in DL4J_RELEASES:
         options.append("-Dnd4j.only")
     _call([shutil.which(MAVEN) or MAVEN, "-B", "-q", "-f", str((project or PROJECT) / "pom.xml"), *options, *goals])
 

@@ -7,7 +7,7 @@ import unicodedata
 
 import click
 
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, release_named, span_of
 from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset.errors import DataError
 
@@ -43,6 +43,6 @@ release_option = click.option(
     show_default=True,
     metavar="R",
     callback=_release,
-    help=f"The DL4J release: {', '.join(RELEASES)}.",
+    help=f"The DL4J release: {span_of(list(RELEASES))}.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

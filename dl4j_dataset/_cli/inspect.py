@@ -13,6 +13,7 @@ from dl4j_dataset._base.options import declared
 from dl4j_dataset._base.wording import counted, listed, shortened, spelled_out
 from dl4j_dataset._cli.common import json_option
 from dl4j_dataset._cli.flags import with_flags
+from dl4j_dataset._codec.releases import span_of
 from dl4j_dataset._sources.text_options import TextOptions
 
 if TYPE_CHECKING:
@@ -152,7 +153,7 @@ def _recipe(facts: dict[str, Any]) -> Iterator[str | Table]:
 
 
 def _data(facts: dict[str, Any]) -> Iterator[str | Table]:
-    yield f"Read by DL4J {', '.join(facts['releases'])}" if facts["releases"] else "Read by no DL4J from 0.9.1 on"
+    yield f"Read by DL4J {span_of(facts['releases'])}" if facts["releases"] else "Read by no DL4J from 0.4.0 on"
     if facts.get("labels_are_features"):
         yield "The labels are the features."
     if "parts" in facts:

@@ -14,6 +14,7 @@ import click
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._cli import java_sources
 from dl4j_dataset._cli.common import printable, release_option
+from dl4j_dataset._codec.releases import release_named
 from dl4j_dataset.errors import DataError
 
 _NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
@@ -47,7 +48,7 @@ def export(folder: Path, package: str | None, maven: bool, release: str, force: 
     """Write the sources of the Java library.
 
     Its Recipe prepares raw rows as `convert` did, and its Batches feeds training. It needs only Java 8 and ND4J.
-    For --release 0.9.1, Batches is left out.
+    Before --release 1.0.0-beta7, Batches is left out.
 
     \b
     Example:
@@ -58,7 +59,9 @@ def export(folder: Path, package: str | None, maven: bool, release: str, force: 
         if not _NAME.fullmatch(name) or name in _KEYWORDS.split():
             problem = f"{package!r} is not the name of a Java package, such as com.example"
             raise click.BadParameter(printable(problem), param_hint="'--package'")
-    changes = java_sources.export(folder, package, as_project=maven, with_batches=release != "0.9.1", force=force)
+    changes = java_sources.export(
+        folder, package, as_project=maven, with_batches=release_named(release).since("beta7"), force=force
+    )
     for path in changes.removed:
         click.echo(printable(f"Removed {path}, which an earlier export wrote."))
     if not changes.written:

@@ -68,7 +68,8 @@ def read_header(reader: Reader) -> ArrayHeader:
 
 def can_read(release: Release, header: ArrayHeader) -> bool:
     """A release reads its own dialect and older ones, but compressed arrays only in its own, and never rc3.8's."""
-    if header.mode == "rc3.8" or LENGTH_WIDTHS[header.mode] > LENGTH_WIDTHS[release.mode]:
+    modes = list(LENGTH_WIDTHS)  # from the oldest
+    if header.mode == "rc3.8" or modes.index(header.mode) > modes.index(release.mode):
         return False
     if header.packed is not None and (header.mode == "MIXED_DATA_TYPES") != (release.mode == "MIXED_DATA_TYPES"):
         return False
@@ -104,7 +105,9 @@ def fresh_strides(shape: tuple[int, ...], order: str) -> tuple[int, ...]:
 def encode_header(element: ElementType, shape: tuple[int, ...], order: str, release: Release) -> bytes:
     size = math.prod(shape)
     wide = LENGTH_WIDTHS[release.mode] == 8
-    extras = (element.extras if size else element.extras | _EMPTY_BIT) if wide else 0
+    extras = 0
+    if release.mode == "MIXED_DATA_TYPES":
+        extras = element.extras if size else element.extras | _EMPTY_BIT
     words = (len(shape), *shape, *fresh_strides(shape, order), extras, 1 if size else 0, ord(order))
     code, mode = "q" if wide else "i", encode_name(release.mode)
     return b"".join(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from dl4j_dataset._base.wording import option
@@ -10,14 +11,19 @@ from dl4j_dataset._codec.types import TYPES, ElementType
 from dl4j_dataset.errors import DataError
 
 ReleaseName: TypeAlias = Literal[
-    "0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", "1.0.0-M2.1", "beta7", "M1.1", "M2", "M2.1"
-]
+    "0.4.0", "0.5.0", "0.6.0", "0.7.0", "0.7.1", "0.7.2", "0.8.0", "0.9.0", "0.9.1",
+    "1.0.0-alpha", "1.0.0-beta", "1.0.0-beta2", "1.0.0-beta3", "1.0.0-beta4", "1.0.0-beta5", "1.0.0-beta6",
+    "1.0.0-beta7", "1.0.0-M1", "1.0.0-M1.1", "1.0.0-M2", "1.0.0-M2.1",
+    "alpha", "beta", "beta2", "beta3", "beta4", "beta5", "beta6", "beta7", "M1", "M1.1", "M2", "M2.1",
+]  # fmt: skip
 DEFAULT_RELEASE: Final = "1.0.0-M2.1"
 MAX_RANK = 32
 _MAX_INT = 2**31 - 1
 
 
 class Release(NamedTuple):
+    """The form in which a release writes arrays, and the limits of what it reads."""
+
     name: ReleaseName
     mode: str = "MIXED_DATA_TYPES"
     types: frozenset[str] = frozenset(TYPES)
@@ -26,6 +32,11 @@ class Release(NamedTuple):
     min_elements: int = 0
     max_elements: int = 2**63 - 1
     flat_image_masks: bool = False  # [N, 1], where later releases want [N, 1, 1, 1]
+
+    def since(self, first: ReleaseName) -> bool:
+        """Whether this is that release or a later one."""
+        names = list(RELEASES)
+        return names.index(self.name) >= names.index(release_named(first).name)
 
     def refusal(self, element: ElementType, shape: tuple[int, ...], strides: tuple[int, ...]) -> str | None:
         """Why this release would refuse or misread such an array, with the fix."""
@@ -44,25 +55,31 @@ class Release(NamedTuple):
         return None
 
 
-RELEASES = {
-    release.name: release
-    for release in (
-        Release(
-            "0.9.1",
-            mode="JAVACPP",
-            types=frozenset({"HALF", "FLOAT", "DOUBLE", "INT"}),
-            untrainable_types=frozenset({"INT"}),
-            min_rank=2,
-            min_elements=1,
-            max_elements=_MAX_INT - 1,
-            flat_image_masks=True,
-        ),
-        Release("1.0.0-beta7"),
-        Release("1.0.0-M1.1"),
-        Release("1.0.0-M2"),
-        Release("1.0.0-M2.1"),
-    )
-}
+# Each stage says what changed with its first release.
+_FIRST = Release(
+    "0.4.0",
+    mode="JAVACPP",
+    types=frozenset({"FLOAT", "DOUBLE", "INT"}),
+    untrainable_types=frozenset({"INT"}),
+    min_rank=2,
+    min_elements=1,
+    max_elements=_MAX_INT - 1,
+    flat_image_masks=True,
+)
+_WITH_HALF = _FIRST._replace(types=_FIRST.types | {"HALF"})
+_WITH_VECTORS = _WITH_HALF._replace(min_rank=0)
+_WITH_LONG_SHAPES = _WITH_VECTORS._replace(mode="LONG_SHAPE")
+_WITH_MIXED_TYPES = Release("1.0.0-beta4", types=_WITH_HALF.types | {"LONG"}, min_elements=1)
+_LATEST = Release(DEFAULT_RELEASE)
+_STAGES: list[tuple[Release, list[ReleaseName]]] = [
+    (_FIRST, ["0.4.0", "0.5.0", "0.6.0"]),
+    (_WITH_HALF, ["0.7.0", "0.7.1", "0.7.2", "0.8.0", "0.9.0", "0.9.1"]),
+    (_WITH_VECTORS, ["1.0.0-alpha", "1.0.0-beta"]),
+    (_WITH_LONG_SHAPES, ["1.0.0-beta2", "1.0.0-beta3"]),
+    (_WITH_MIXED_TYPES, ["1.0.0-beta4"]),
+    (_LATEST, ["1.0.0-beta5", "1.0.0-beta6", "1.0.0-beta7", "1.0.0-M1", "1.0.0-M1.1", "1.0.0-M2", "1.0.0-M2.1"]),
+]
+RELEASES = {name: stage._replace(name=name) for stage, names in _STAGES for name in names}
 _SPELLINGS = {
     spelling.lower(): release for name, release in RELEASES.items() for spelling in (name, name.removeprefix("1.0.0-"))
 }
@@ -74,3 +91,10 @@ def release_named(name: str) -> Release:
         return _SPELLINGS[str(name).lower()]
     except KeyError:
         raise DataError(f"unknown release {name!r}: choose one of {', '.join(RELEASES)}") from None
+
+
+def span_of(names: Sequence[str]) -> str:
+    """Releases in their order, as "first to last" if none between them is left out."""
+    if len(names) > 2 and " ".join(names) in " ".join(RELEASES):
+        return f"{names[0]} to {names[-1]}"
+    return ", ".join(names)

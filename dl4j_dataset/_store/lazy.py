@@ -156,10 +156,13 @@ class SavedData(Saved):
                 yield self._shelf.kind._of(self._read(range(start, stop), features=features))
 
     def _whole_files(self) -> Iterator[Any]:
+        return (self[rows.start : rows.stop] for rows in self._rows_of_files())
+
+    def _rows_of_files(self) -> list[range]:
         edges = self._shelf.starts.tolist()
         for subset in self._subsets:
             edges = list(map(subset.count_before, edges))
-        return (self[start:stop] for start, stop in pairwise(edges) if start < stop)
+        return [range(start, stop) for start, stop in pairwise(edges) if start < stop]
 
     def _in_order(self, size: int, stop: int) -> Iterator[Any]:
         """Reads one batch at first, and then ever more at once."""

@@ -26,7 +26,7 @@ MANIFEST = "jars.json"  # the size of each jar, by name
 OWN_JARS = f"name your own jars with bridge.start(classpath=...) or the environment variable {CLASSPATH_VARIABLE}"
 
 # Older releases allocate arrays through another API.
-_RELEASES = [name for name, release in RELEASES.items() if release.mode == "MIXED_DATA_TYPES"]
+_RELEASES = [name for name, release in RELEASES.items() if release.since("beta7")]
 _is_older = re.compile(r"0\..*|1\.0\.0-(alpha|beta[2-6]?)").fullmatch
 ND4J_CLASS = "org/nd4j/linalg/factory/Nd4j.class"
 ND4J_PROPERTIES = "META-INF/maven/org.nd4j/nd4j-api/pom.properties"

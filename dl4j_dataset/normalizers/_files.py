@@ -23,7 +23,7 @@ from dl4j_dataset.normalizers._rules import Pixels, Range, Standard
 
 _MEMBER = "normalizer.bin"
 _MOST_MEMBER_BYTES = 64 << 20  # eight million channels
-_DIVIDE_BY_FLOOR = ("0.9.1", "1.0.0-beta7", "1.0.0-M1.1")
+
 # What zipfile raises for damage. RuntimeError covers encryption and unknown features.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError, struct.error)
 
@@ -42,7 +42,7 @@ def load(source: Source, *, release: ReleaseName = DEFAULT_RELEASE) -> Any:
 
 
 def read_normalizer(reader: Reader, release: ReleaseName = DEFAULT_RELEASE) -> Normalizer:
-    scaling = decode(reader, Standard(release_named(release).name in _DIVIDE_BY_FLOOR))
+    scaling = decode(reader, Standard(not release_named(release).since("M2")))
     kinds: dict[type, type[Normalizer]] = {Standard: Standardize, Range: MinMax, Pixels: ImageScaler}
     return (Hybrid if scaling.hybrid else kinds[type(scaling.features.for_all)])._of(scaling)
 

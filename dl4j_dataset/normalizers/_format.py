@@ -23,6 +23,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.decode import read_payload
 from dl4j_dataset._codec.encode import write_array
 from dl4j_dataset._codec.header import encode_name, read_header, read_name
@@ -41,12 +42,16 @@ _DAMAGED = "The file is damaged: save it again"
 
 
 def encode(scaling: Scaling, release: Release) -> bytes:
+    if not release.since("0.8.0"):
+        fix = f"To get scaled batches, pass {option('release', '0.8.0')}, which writes them in the same form"
+        raise FormatError(f"DL4J {release.name} cannot load a normalizer's file. {fix}")
     sides, rule = (scaling.features, scaling.labels), scaling.features.for_all
     if scaling.hybrid:
         return _MAGIC + encode_name("MULTI_HYBRID") + b"".join(_encode_hybrid(sides, release))
     if isinstance(rule, Pixels):
-        if release.name == "0.9.1":
-            raise FormatError("DL4J 0.9.1 cannot load an image scaler. In Java, use new ImagePreProcessingScaler()")
+        if not release.since("beta2"):
+            fix = "In Java, use new ImagePreProcessingScaler()"
+            raise FormatError(f"DL4J {release.name} cannot load an image scaler. {fix}")
         return _MAGIC + encode_name("IMAGE_MIN_MAX") + struct.pack(">ddd", rule.low, rule.high, rule.brightest)
     has_labels = scaling.labels.for_all is not None
     name = "MULTI_" * bool(scaling.multi) + ("MIN_MAX" if isinstance(rule, Range) else "STANDARDIZE")

@@ -170,6 +170,6 @@ def test_what_0_9_1_would_misread_is_not_written(tmp_path, array, fix):
 def test_types_and_releases_that_do_not_exist():
     with pytest.raises(dl.FormatError, match="no type for complex128"):
         saved(np.ones(2, complex))
-    with pytest.raises(dl.DataError, match="choose one of 0.9.1, "):
+    with pytest.raises(dl.DataError, match="choose one of 0.4.0, "):
         saved([1.0], release="2.0")
     assert saved([1.0], release="BETA7") == saved([1.0], release="1.0.0-beta7")

@@ -74,3 +74,17 @@ def test_a_data_loader_shuffles_in_workers():
     )
     order = [value for (features,) in loader for value in features[:, 0].tolist()]
     assert order != sorted(order) == list(range(40))
+
+
+def test_a_data_loader_without_a_batch_size_gives_the_saved_batches():
+    pytest.importorskip("torch")
+    data = dl.DataSet(np.arange(7.0))
+    dl.save_batches(data, "batches", 3)
+    assert [features.tolist() for (features,) in dl.to_torch("batches", None)] == [[0, 1, 2], [3, 4, 5], [6]]
+    assert [len(features) for (features,) in dl.to_torch(data, None, shuffle=True)] == [7]
+
+
+@pytest.mark.parametrize("options", [{"batch_size": 0}, {"batch_size": True}, {"collate_fn": list}, {"data": [1]}])
+def test_a_data_loader_refuses_wrong_arguments_in_our_words(options):
+    with pytest.raises(dl.OptionError, match=next(iter(options))):
+        dl.to_torch(**{"data": CASES["classes"], **options})

@@ -55,10 +55,11 @@ def test_large_data_is_not_read_unless_asked(folder, monkeypatch):
 
 def test_which_releases_read_it(tmp_path):
     SEQUENCES.save(tmp_path / "old.bin", "0.9.1")
-    every = ["0.9.1", "1.0.0-beta7", "1.0.0-M1.1", "1.0.0-M2", "1.0.0-M2.1"]
-    assert dl.inspect(tmp_path / "old.bin")["releases"] == every
-    assert dl.inspect(GOLDEN / "1.0.0-M2.1" / "float.bin")["releases"] == every[1:]
-    assert dl.inspect(GOLDEN / "0.9.1" / "gzip.bin")["releases"] == every[:1]
+    every = dl.inspect(tmp_path / "old.bin")["releases"]
+    assert (len(every), every[0], every[-1], typed := every.index("1.0.0-beta4")) == (21, "0.4.0", "1.0.0-M2.1", 13)
+    assert dl.inspect(GOLDEN / "1.0.0-M2.1" / "float.bin")["releases"] == every[typed:]
+    assert dl.inspect(GOLDEN / "1.0.0-beta3" / "sequences.bin")["releases"] == every[every.index("1.0.0-beta2") :]
+    assert dl.inspect(GOLDEN / "0.9.1" / "gzip.bin")["releases"] == every[:typed]
 
 
 @pytest.mark.parametrize("file", sorted((GOLDEN / "1.0.0-M2.1").iterdir()), ids=lambda file: file.name)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dl4j_dataset._codec.releases import release_named
 from tests.proof.jvm import JavaError, Jvm
 
 RELEASES = (
@@ -28,7 +29,7 @@ MULTI_PARTS = ("features", "labels", "features_masks", "labels_masks")
 
 
 def since(first, release):
-    return RELEASES.index(release) >= RELEASES.index(first)
+    return release_named(release).since(first)
 
 
 class Nd4j(Jvm):

@@ -76,7 +76,7 @@ def label_faults(part: Component, predicted: Flow, side: Side, release: Release)
         yield Fault("features-mask-shape", predicted.origin.mask_name, problem, certain=True)
     elif side.mask is not None and use.loss in ("softmax", "sparse"):
         mask = side.mask.shape
-        if (mask == (1, 1) and release.name != "0.9.1") or (
+        if (mask == (1, 1) and release.since("alpha")) or (
             len(mask) == rank < 4 and mask[class_axis] == use.outputs != 1
         ):
             problem = f"The shape is {list(mask)}, and {predicted.layer} has softmax."
