@@ -17,6 +17,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
+TRAINING = ROOT / "docs" / "training.md"
+OWN_TESTS = (SERVING, BRIDGE, TRAINING)
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAGMENT = """
 import java.io.File;
@@ -88,7 +90,7 @@ def program_of(page):
 
 @pytest.mark.parametrize(
     "page",
-    [pytest.param(page, id=page.name) for page in PAGES if program_of(page) and page not in (SERVING, BRIDGE)],
+    [pytest.param(page, id=page.name) for page in PAGES if program_of(page) and page not in OWN_TESTS],
 )
 def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
@@ -113,6 +115,15 @@ def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_o
     wrong = re.findall(r"line (\d+) is (\w+), and the network said (\w+)", printed["WrongAnswers"])
     assert len(wrong) == round(120 * (1 - accuracies[0]))
     assert all(lines[int(line) - 1].rpartition(",")[2] == actual != said for line, actual, said in wrong)
+
+
+@pytest.mark.java
+@pytest.mark.trains
+def test_the_training_page_trains_from_a_folder_and_cuts_windows_from_rows(tmp_path):
+    run_page(TRAINING, tmp_path)
+    classes, _, accuracy = (tmp_path / "FromFolder.out").read_text().partition(": accuracy ")
+    assert classes == "[failed, sound]" and float(accuracy.replace(",", ".")) > 0.8
+    assert (tmp_path / "FromRows.out").read_text().strip() == "[64, 1, 3]"
 
 
 @pytest.mark.java

@@ -25,7 +25,7 @@ _MOST_WEIGHTS = 1000
 _MOST_CLASSES = 100
 _SEGMENTS = 2  # that BERT tells apart
 _OF_IDS = " // for a text, the number of its ids, for the embedding's nIn and InputType.recurrent"
-_IMAGE_SCALERS = {"unit": "ImagePreProcessingScaler", "vgg16": "VGG16ImagePreProcessor"}
+_EXPORT = "`dl4j-dataset java export FOLDER`"
 _DATASETS = "org.nd4j.linalg.dataset"
 
 
@@ -53,28 +53,36 @@ class Written:
     def is_old(self) -> bool:
         return release_named(self.release).name == "0.9.1"
 
+    @property
+    def uses_batches(self) -> bool:
+        """Whether the Java class Batches feeds it, which needs 1.0.0-beta7."""
+        return self.format == "batches" and not self.is_old
+
 
 def java_lines(written: Written) -> str | None:
-    """They compile as they are. Those for serving need a network and Recipe.java, and so are comments."""
+    """They compile beside the exported library. Those for serving need a network, and so are comments."""
     if written.format not in ("batches", "dl4j"):
         return None
     imports = {"java.io.File"}
-    lines = [line for step in (_loading, _sizes, _normalizer, _weights) for line in step(written, imports)]
-    return "\n".join([*(f"import {name};" for name in sorted(imports)), "", *lines, *_serving(written)])
+    steps = _loading, _sizes, _normalizer, _weights, _evaluation
+    lines = [line for step in steps for line in step(written, imports)]
+    serving = _serving(written, imports)
+    return "\n".join([*(f"import {name};" for name in sorted(imports)), "", *lines, *serving])
 
 
 def _loading(written: Written, imports: set[str]) -> list[str]:
     kind, lines = written.kind, []
     if any(is_url(part.place) for part in written.parts.values()):
         lines.append("// Java reads local files, so copy these here first.")
+    if written.uses_batches:
+        return lines + _feeding(written, imports)
     for name, part in written.parts.items():
         if written.format == "dl4j":
             imports.add(f"{_DATASETS}.{kind}")
             lines += [f"{kind} {name} = new {kind}();", f"{name}.load({_file(part.place)});"]
         elif not written.example.multi:
-            imports |= {f"{_DATASETS}.ExistingMiniBatchDataSetIterator", f"{_DATASETS}.api.iterator.DataSetIterator"}
-            lines.append(f"DataSetIterator {name} = new ExistingMiniBatchDataSetIterator({_file(part.place)});")
-        elif written.is_old:  # which has no iterator over such files
+            lines.append(f"DataSetIterator {name} = {_plain_iterator(written, part.place, imports)};")
+        else:  # 0.9.1 has no iterator over such files
             imports.add(f"{_DATASETS}.{kind}")
             lines += [
                 f"for (int i = 0; i < {part.batches}; i++) {{",
@@ -82,19 +90,65 @@ def _loading(written: Written, imports: set[str]) -> list[str]:
                 f'    {name}.load(new File({_file(part.place)}, "dataset-" + i + ".bin"));',
                 "}",
             ]
-        else:
-            imports.add("org.deeplearning4j.datasets.iterator.file.FileMultiDataSetIterator")
-            imports.add(f"{_DATASETS}.api.iterator.MultiDataSetIterator")
-            iterator = f"new FileMultiDataSetIterator({_file(part.place)})"
-            lines.append(f"MultiDataSetIterator {name} = {iterator}; // takes the batches in a random order")
     return lines
+
+
+def _feeding(written: Written, imports: set[str]) -> list[str]:
+    """Opens each folder with Batches, and shows DL4J's own iterator for the first."""
+    example = written.example
+    call = "multiDataSets" if example.multi else "dataSets"
+    has_labels = any(array is not None for array in example.labels)
+    mixed = [name for name in written.parts if name in ("train", "data") and has_labels]
+    mixing = " It mixes the examples anew in each epoch." if mixed else ""
+    lines = [f"// Get Batches with {_EXPORT}.{mixing}"]
+    for name, part in written.parts.items():
+        shuffle = ".shuffle(1)" if name in mixed else ""
+        lines.append(f"{written.kind}Iterator {name} = Batches.open({_file(part.place)}){shuffle}.{call}();")
+    masked = zip(example.features, example.features_masks, strict=False)
+    if mixed and any(_is_sequences(array) and mask is not None for array, mask in masked):
+        lines.append("// To spend less time on padding, add .byLength() after .shuffle(1).")
+    first = next(iter(written.parts.values()))
+    return [*lines, f"// With DL4J alone: {_plain_iterator(written, first.place, imports)}"]
+
+
+def _plain_iterator(written: Written, place: str, imports: set[str]) -> str:
+    name = f"{_DATASETS}.ExistingMiniBatchDataSetIterator"
+    if written.example.multi:
+        name = "org.deeplearning4j.datasets.iterator.file.FileMultiDataSetIterator"
+    imports |= {name, f"{_DATASETS}.api.iterator.{written.kind}Iterator"}
+    return f"new {name.rpartition('.')[2]}({_file(place)})"
+
+
+def _is_sequences(array: Array | None) -> bool:
+    return array is not None and array.ndim == 3
+
+
+def _inputs(recipe: BaseRecipe | None) -> list[Encoders]:
+    return _each_array(recipe.features) if recipe else []
+
+
+def _outputs(recipe: BaseRecipe | None) -> list[Encoders]:
+    if recipe is None or recipe.labels is None:
+        return []
+    return _each_array(recipe.features if recipe.labels == "features" else recipe.labels)
+
+
+def _each_array(side: Any) -> list[Encoders]:
+    return [side] if isinstance(side, Mapping) else list(side)
+
+
+def _encoders(recipe: BaseRecipe | None) -> list[Encoder]:
+    return [encoder for columns in _inputs(recipe) + _outputs(recipe) for encoder in columns.values()]
+
+
+def _texts(recipe: BaseRecipe | None) -> list[Text]:
+    return [encoder for encoder in _encoders(recipe) if isinstance(encoder, Text)]
 
 
 def _sizes(written: Written, imports: set[str]) -> list[str]:
     example, recipe, lines = written.example, written.recipe, []
-    inputs = recipe._inputs if recipe else ()
-    outputs = inputs if recipe and recipe.labels == "features" else recipe._outputs if recipe else ()
-    form = next((text.form for text in recipe._texts), None) if recipe else None
+    inputs, outputs = _inputs(recipe), _outputs(recipe)
+    form = next((text.form for text in _texts(recipe)), None)
     layout: Layout = "NCW" if form else written.layout
     for name, arrays, columns in (("numInputs", example.features, inputs), ("numOutputs", example.labels, outputs)):
         shapes = [channels_first(array, layout).shape for array in arrays if array is not None]
@@ -108,8 +162,8 @@ def _sizes(written: Written, imports: set[str]) -> list[str]:
             lines.append("int height = {}, width = {};".format(*sides.pop()))
     if written.classes and len(written.classes) > _MOST_CLASSES:
         source = "`dl4j-dataset inspect --json` lists"
-        if recipe and written.recipe_path and not _instead_of_recipe(recipe):
-            source = "recipe.classes() gives" if recipe.classes else source
+        if recipe and written.recipe_path and recipe.classes:
+            source = "recipe.classes() gives"
         lines.append(f"// {source} the names of the {len(written.classes):,} classes.")
     elif written.classes:
         imports |= {"java.util.Arrays", "java.util.List"}
@@ -160,84 +214,106 @@ def _weights(written: Written, imports: set[str]) -> list[str]:
     ]
 
 
-def _serving(written: Written) -> list[str]:
+def _evaluation(written: Written, imports: set[str]) -> list[str]:
+    """DL4J takes axis 1 for the channels when it evaluates. With a mask it then throws, and setAxis does not help."""
+    labels = written.example.labels[0] if written.example.labels else None
+    if written.layout != "NWC" or written.is_old or labels is None or labels.ndim < 3:
+        return []
+    kind = "classification.Evaluation" if written.classes else "regression.RegressionEvaluation"
+    imports |= {f"org.nd4j.evaluation.{kind}", "java.io.Serializable", "java.util.List"}
+    imports.add("org.nd4j.linalg.api.ndarray.INDArray")
+    name = kind.partition(".")[2]
+    axes = ", ".join(map(str, (0, labels.ndim - 1, *range(1, labels.ndim - 1))))
+    names = "classes" if 0 < len(written.classes or ()) <= _MOST_CLASSES else ""
+    part = list(written.parts)[-1] if written.format == "batches" else "iterator"
+    return [
+        f"// network.evaluate misreads labels with the channels last. Call network.doEvaluation({part}, evaluation).",
+        f"{name} evaluation = new {name}({names}) {{",
+        "    @Override",
+        "    public void eval(INDArray labels, INDArray output, INDArray mask, List<? extends Serializable> origins) {",
+        f"        int[] axes = {{{axes}}};",
+        "        INDArray shown = mask != null && mask.rank() == axes.length ? mask.permute(axes) : mask;",
+        "        super.eval(labels.permute(axes), output.permute(axes), shown, origins);",
+        "    }",
+        "};",
+    ]
+
+
+def _serving(written: Written, imports: set[str]) -> list[str]:
     recipe = written.recipe
     if recipe is None:
         return []
-    if instead := _instead_of_recipe(recipe):
-        return instead
     if written.recipe_path is None:
         return [f"// To prepare raw rows in Java as these were, convert with {option('save_recipe')}."]
+    imports.add(f"{_DATASETS}.{written.kind}")
     mode = "latestWindow" if recipe.window else "withoutLabels"
     lines = [
         f"Recipe recipe = Recipe.load({_file(written.recipe_path)}).{mode}();",
         f"{written.kind} input = recipe.to{written.kind}(rows);",
     ]
     if recipe.labels is not None:
-        before, output, mask = _output(recipe, written.example.multi, written.is_old)
-        lines += [*before, f"List<Map<String, Object>> answers = recipe.decode({output}{mask});"]
-    if recipe.window and recipe._texts:
-        hints = ["// A row's text is the prompt, and the last of its answers is the next token."]
-    elif any(text.start for text in recipe._texts):
-        hints = ["// To generate, give the decoder's column the List of the tokens so far, and take the last answer."]
-    else:
-        hints = []
+        lines += _answering(written)
+    source = f"get Recipe with {_EXPORT}"
+    if written.uses_batches:
+        source = "use Recipe, which comes with Batches"
+    elif written.is_old:
+        source = "get Recipe with `dl4j-dataset java export FOLDER --release 0.9.1`"
     scaling = " It scales them too, so leave the normalizer out." if recipe.normalizer else ""
     return [
-        "// To serve, get Recipe.java with `dl4j-dataset java export FOLDER`.",
+        f"// To serve, {source}.",
         f"// It prepares a list of raw rows, each a Map by column name.{scaling}",
-        *hints,
+        *_hints(recipe),
         *(f"//   {line}" for line in lines),
     ]
 
 
-def _instead_of_recipe(recipe: BaseRecipe) -> list[str]:
-    """For what Recipe.java refuses, the classes of DL4J that do the job."""
-    lines: list[str] = []
-    for _, one in recipe._encoders():
-        flags = option("as_datavec", True)
-        if isinstance(one, Image):
-            what, tools, is_same = (
-                "images",
-                "DataVec's ImageRecordReader and NativeImageLoader",
-                one.as_datavec or one.mask,
-            )
-        elif isinstance(one, Text) and one.vectors:
-            what, tools = "word vectors", "DL4J's CnnSentenceDataSetIterator and WordVectorSerializer"
-            is_same = one.form == "cnn2d"
-        elif isinstance(one, Text) and one._has_file:
-            what, tools, is_same = "tokenizer's file", "DL4J's BertIterator", one.form == "bert"
-            flags += " and a BERT vocab.txt"
-        else:
-            continue
-        if not any(what in line for line in lines):
-            lines.append(f"// Recipe.java reads no {what}. To serve, use {tools}.")
-            lines += [] if is_same else [f"// To get the very arrays that DL4J makes, convert with {flags}."]
-            if isinstance(one, Image) and one.scale:
-                lines.append(f"// These images are scaled already. Scale new ones with {_IMAGE_SCALERS[one.scale]}.")
-    return lines
+def _hints(recipe: BaseRecipe) -> list[str]:
+    """What a row holds, or what else Java needs, for texts and images."""
+    texts, hints = _texts(recipe), []
+    images = [encoder for encoder in _encoders(recipe) if isinstance(encoder, Image)]
+    if recipe.window and texts:
+        hints.append("// A row's text is the prompt, and the last of its answers is the next token.")
+    elif any(text.start for text in texts):
+        hints.append(
+            "// To generate, give the decoder's column the List of the tokens so far, and take the last answer."
+        )
+    if any(os.fspath(text.tokens).lower().endswith(".json") for text in texts):
+        hints.append("// If the tokenizer is not WordPiece, pass your own to recipe.withTokenizer(column, function).")
+    if images:
+        column = next((key for key, one in _inputs(recipe)[0].items() if isinstance(one, Image)), None)
+        where = "" if column is None else f", in the column {json.dumps(column)},"
+        hints.append(f"// An image{where} is a File, a Path, its bytes or a BufferedImage.")
+    if any(image.as_datavec for image in images):
+        hints.append("// For exactly DataVec's pixels, put datavec-data-image on the class path.")
+    return hints
 
 
-def _output(recipe: BaseRecipe, is_multi: bool, is_old: bool) -> tuple[list[str], str, str]:
-    """Lines that must come first, the network's output, and the argument that gives `decode` its mask."""
-    if not recipe._has_steps:
-        return [], "network.output(input.getFeatures())", ""
-    if not is_multi:
+def _answering(written: Written) -> list[str]:
+    """The lines that ask the network, with the masks of any sequences, and that decode its output."""
+    example, lines = written.example, []
+    if not (_texts(written.recipe) or any(map(_is_sequences, example.features))):
+        arguments = "network.output(input.getFeatures())"
+    elif not example.multi:
         mask = "input.getFeaturesMaskArray()"
-        return [], f"network.output(input.getFeatures(), false, {mask}, null)", f", {mask}"
-    masks = "input.getFeaturesMaskArrays()"
-    mask = "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
-    if is_old:
-        return [f"network.setLayerMaskArrays({masks}, null);"], "network.output(input.getFeatures())", mask
-    return [], f"network.output(false, input.getFeatures(), {masks})", mask
+        arguments = f"network.output(input.getFeatures(), false, {mask}, null), {mask}"
+    else:
+        masks = "input.getFeaturesMaskArrays()"
+        if written.is_old:
+            lines.append(f"network.setLayerMaskArrays({masks}, null);")
+            arguments = "network.output(input.getFeatures())"
+        else:
+            arguments = f"network.output(false, input.getFeatures(), {masks})"
+        arguments += "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(written))
+    return [*lines, f"Answers answers = recipe.decode({arguments});"]
 
 
-def _inputs_with_the_masks(recipe: BaseRecipe) -> list[int]:
+def _inputs_with_the_masks(written: Written) -> list[int]:
     """The input whose steps each output has, or one for all. A text to predict has those of its decoder's input."""
-    inputs = list(enumerate(recipe._inputs))
+    inputs = enumerate(_inputs(written.recipe))
     texts = {key: index for index, columns in inputs for key, one in columns.items() if isinstance(one, Text)}
-    first = min(texts.values() or (index for index, columns in inputs if not recipe._is_static(columns)))
-    each = [texts.get(next(iter(columns)), first) for columns in recipe._outputs or recipe._inputs]
+    sequences = [index for index, array in enumerate(written.example.features) if _is_sequences(array)]
+    first = min(texts.values() or sequences)
+    each = [texts.get(next(iter(columns)), first) for columns in _outputs(written.recipe)]
     return each if len(set(each)) > 1 else each[:1]
 
 

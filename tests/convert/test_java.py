@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from tokenizers import Tokenizer, models
 
 import dl4j_dataset as dl
 import real_dl4j
@@ -131,7 +132,8 @@ class Load {
     public static void main(String[] args) throws Exception {
         for (int row = 0; row < 7; row++) {
             rows.add(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30,
-                    "t", "ab cd e f".substring(row), "reply", "z y x w v".substring(row)));
+                    "t", "ab cd e f".substring(row), "reply", "z y x w v".substring(row),
+                    "file", new File("photos/p/1.png")));
         }
         BLOCKS
     }
@@ -218,6 +220,24 @@ class Load {
 """
 
 
+def printed(words):
+    """The imports of the Java that a conversion prints, and its other lines."""
+    head, _, body = command(words).partition("In Java:\n\n")[2].partition("\n\n")
+    return set(head.splitlines()), body
+
+
+def run_blocks(imports, blocks, release):
+    """What the blocks say, when they run beside the exported library."""
+    saved("\n".join(sorted(imports)) + PROGRAM.replace("BLOCKS", "\n".join(blocks)), "Load.java")
+    assert CliRunner().invoke(main, ["java", "export", ".", "--release", release]).exit_code == 0
+    path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath(release)])]
+    quick = [f"-J{option}" for option in real_dl4j.QUICK_START]
+    for words in (["javac", *quick, "-proc:none", *path, "Load.java"], ["java", *real_dl4j.QUICK_START, *path, "Load"]):
+        done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        assert done.returncode == 0, done.stderr
+    return [line.removeprefix("said ") for line in done.stdout.splitlines() if line.startswith("said ")]
+
+
 @pytest.mark.parametrize("release", ["0.9.1", "1.0.0-beta7", real_dl4j.LATEST])
 def test_every_form_of_the_printed_lines_compiles_and_runs(release):
     CASES["classes"].save("rows.bin", release)
@@ -300,9 +320,11 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
             'say(numInputs, numOutputs, lengths(answers, "reply"));',
             "[9, 9], [9], [6, 5, 5, 4, 4, 3, 3]",
         ),
-        (f"{texts} vectors.bin {vectors}", "", sizes, "3, 2"),
+        (f"{texts} vectors.bin {vectors} --save-recipe vectors.json", steps, last_alone, "true"),
+        (f"{texts} sizes.bin {vectors}", "", sizes, "3, 2"),
         (f"{texts} cnn.bin {vectors} --as-datavec", "", "say(numInputs, height, width);", "1, 2, 3"),
-        (f"{texts} pieces.bin {pieces}", "", sizes, f"{len(PIECES)}, 2"),
+        (f"{texts} pieces.bin {pieces}", reader, last_alone, "true"),
+        (f"{texts} ids2.bin {pieces}", "", sizes, f"{len(PIECES)}, 2"),
         (f"{texts} bert.bin {pieces} --as-datavec", "", sizes, f"[{len(PIECES)}, 2], [2]"),
         (
             "photos photos.bin --as-datavec --normalize",
@@ -310,44 +332,89 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
             "say(numInputs, height, width, classes);",
             "3, 4, 5, [p, q]",
         ),
+        ("photos flat --flatten --normalize --batch-size=2", rows, "say(answers.size(), numInputs);", "7, 60"),
     ]
     imports, blocks = set(), []
     for words, network, use, _ in cases:
         words = words.split() if isinstance(words, str) else words
-        head, _, body = command([*words, "--release", release]).partition("In Java:\n\n")[2].partition("\n\n")
-        imports |= set(head.splitlines())
+        head, body = printed([*words, "--release", release])
+        imports |= head
         serving = "\n".join(re.findall(r"^//   (.*)", body, re.MULTILINE))
+        if not network:
+            serving = serving.partition("Answers")[0].partition("network.")[0]
         again = re.sub(r"(?<![\w\"/-])(recipe|input|rows|answers)\b(?!\.json)", r"\g<1>2", serving)
-        blocks.append("\n".join(["{", body, network, serving, use.replace("SERVE_AGAIN", again), "}"]))
-    saved("\n".join(sorted(imports)) + PROGRAM.replace("BLOCKS", "\n".join(blocks)), "Load.java")
-    assert CliRunner().invoke(main, ["java", "export", "."]).exit_code == 0
-    path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath(release)])]
-    quick = [f"-J{option}" for option in real_dl4j.QUICK_START]
-    for words in (["javac", *quick, "-proc:none", *path, "Load.java"], ["java", *real_dl4j.QUICK_START, *path, "Load"]):
-        done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
-        assert done.returncode == 0, done.stderr
-    said = [line.removeprefix("said ") for line in done.stdout.splitlines() if line.startswith("said ")]
+        plain = [f"{line}.next();" for line in re.findall(r"^// With DL4J alone: (.*)", body, re.MULTILINE)]
+        assert len(plain) == ("Batches.open" in body) == (release != "0.9.1" and "--batch-size" in str(words))
+        blocks.append("\n".join(["{", body, *plain, network, serving, use.replace("SERVE_AGAIN", again), "}"]))
+    said = run_blocks(imports, blocks, release)
     assert said == [f"[{case[-1]}]" for case in cases]
 
 
+@pytest.mark.trains
+@pytest.mark.parametrize("release", ["1.0.0-beta7", real_dl4j.LATEST])
+def test_with_the_channels_last_the_printed_evaluation_gives_the_scores_of_the_channels_first(release):
+    pumps = [str(FLOWERS.with_name("pumps.csv")), "--id=pump", "--time=day", "--batch-size=16", "--split=0.8"]
+    windows = ["--features=temperature,vibration", "--window=3", "--normalize"]
+    network = """
+        MultiLayerNetwork network = new MultiLayerNetwork(start().list(new LSTM.Builder().nOut(3).build(), OUTPUT)
+                .setInputType(InputType.recurrent(numInputs, RNNFormat.LAYOUT)).build());
+        network.init();
+        network.fit(train);
+    """
+    softmax = "new RnnOutputLayer.Builder().activation(Activation.SOFTMAX).nOut(numOutputs).build()"
+    linear = "new RnnOutputLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).nOut(numOutputs).build()"
+    errors = "evaluation.numColumns(), Math.round(1e3 * evaluation.meanSquaredError(1))"
+    cases = [
+        (["--label=outcome", "--auto", "--trace"], softmax, "evaluate", "evaluation.confusionMatrix().hashCode()"),
+        ([*windows, "--missing=drop"], linear, "evaluateRegression", errors),
+    ]
+    imports, blocks = set(), []
+    for index, (flags, output, usual, scores) in enumerate(cases):
+        for layout in ("NCW", "NWC"):
+            head, body = printed([pumps[0], f"{layout}{index}", *pumps[1:], *flags, f"--layout={layout}"])
+            imports |= head
+            scoring = re.search(r"Call (network.doEvaluation\(.*\))\.", body)
+            assert bool(scoring) == (layout == "NWC")
+            kind = "Evaluation" if usual == "evaluate" else "RegressionEvaluation"
+            scoring = scoring[1] if scoring else f"{kind} evaluation = network.{usual}(test)"
+            training = network.replace("OUTPUT", output).replace("LAYOUT", layout)
+            blocks.append(f"{{ {body} {training} {scoring}; say({scores}); }}")
+    pixels = np.arange(24, dtype="f4").reshape(1, 2, 4, 3) % 3 + 1  # each channel has its number
+    mask = np.float32([1, 0] * 4).reshape(1, 2, 4, 1)
+    dl.DataSet(pixels * 2 * mask, pixels, None, mask).save("pixels.bin")
+    head, body = printed("pixels.bin images.bin --layout NWC")
+    scoring = "evaluation.eval(data.getLabels(), data.getFeatures().add(1), data.getLabelsMaskArray(), null);"
+    blocks.append(f"{{ {body} {scoring} say({errors}); }}")
+    *said, of_images = run_blocks(imports | head, blocks, release)
+    assert len(said) == 4 and said[::2] == said[1::2] and of_images == "[3, 9000]"
+
+
 @pytest.mark.parametrize(
-    ("words", "name", "is_same"),
+    ("words", "hint"),
     [
-        ("photos --save-recipe out.json", "NativeImageLoader", False),
-        ("photos --as-datavec", "ImageRecordReader", True),
-        ("in.csv --text t --label y --vectors vectors.txt", "WordVectorSerializer", False),
-        ("in.csv --text t --label y --vectors vectors.txt --as-datavec", "CnnSentenceDataSetIterator", True),
-        ("in.csv --text t --label y --tokens vocab.txt", "BertIterator", False),
-        ("in.csv --text t --label y --tokens vocab.txt --as-datavec", "BertIterator", True),
+        ("photos --normalize", 'An image, in the column "file", is a File'),
+        ("photos --as-datavec --save-recipe photos.json", "datavec-data-image"),
+        ("in.csv --text t --label y --vectors vectors.txt", "recipe.classes() gives the names of the 101"),
+        ("in.csv --text t --label y --tokens vocab.txt", ".byLength()"),
+        ("in.csv --text t --label y --tokens tokenizer.json", "withTokenizer"),
     ],
 )
-def test_for_a_recipe_that_java_refuses_the_lines_name_the_class_to_use(words, name, is_same):
-    saved("t,y\n" + "".join(f"the film,c{number}\n" for number in range(101)) * 2, "in.csv")
+def test_the_lines_serve_images_tokenizers_and_vectors_with_the_recipe(words, hint):
+    saved("t,y\n" + "".join(f"the film,c{number}\nthe,c{number}\n" for number in range(101)), "in.csv")
     saved("the 1 2 3\nfilm 4 5 6\n", "vectors.txt")
     vocabulary_file()
+    Tokenizer(models.WordLevel({"?": 0, "the": 1}, unk_token="?")).save("tokenizer.json")
     for folder in "pq":
         Path("photos", folder).mkdir(parents=True)
         Image.new("RGB", (5, 4), "red").save(f"photos/{folder}/1.png")
-    lines = command(f"{words} out.bin").partition("In Java:")[2]
-    assert name in lines and ("--as-datavec" in lines) != is_same
-    assert not re.search(r"Recipe\.load|recipe\.\w+\(|java export", lines)
+    lines = command([*words.split(), "--batch-size=8", "out"]).partition("In Java:")[2]
+    assert hint in lines and "Recipe.load" in lines and not re.search("BertIterator|CnnSentence|NativeImage", lines)
+
+
+def test_only_what_is_trained_on_is_mixed():
+    _, body = printed([str(FLOWERS), "out", "--label=species", "--batch-size=8", "--split=0.8"])
+    assert re.findall(r"(\w+) = Batches.open\(.*\"\)\)(.*);", body) == [
+        ("train", ".shuffle(1).dataSets()"),
+        ("test", ".dataSets()"),
+    ]
+    assert "shuffle" not in printed([str(FLOWERS), "new", "--drop=species", "--batch-size=8"])[1]
