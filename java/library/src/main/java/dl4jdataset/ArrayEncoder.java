@@ -1,6 +1,7 @@
 package dl4jdataset;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -11,6 +12,11 @@ final class ArrayEncoder extends Encoder {
     private final int[] shape;
     private final int width;
     private final ValueType type;
+    private final List<String> names; // of its classes, if it is one-hot already
+    private final boolean isOfClasses;
+    private final boolean isFlattened;
+    private final double[] fillers; // for each channel, or one for all; or null
+    private final int run; // of the values of one channel
 
     ArrayEncoder(SourceColumn column, RecipeSettings settings, EncoderCatalog catalog) {
         super(column);
@@ -18,7 +24,18 @@ final class ArrayEncoder extends Encoder {
         Refusals.require(shape.length > 0, Refusals.UNFITTED);
         width = Slot.sizeOf(shape);
         type = catalog.options.type;
-        settings.finish();
+        names = Collections.unmodifiableList(settings.names("names"));
+        isFlattened = settings.flag("flatten");
+        isOfClasses = !settings.flag("regression") && names.size() == width && (isFlattened || shape.length == 1);
+        boolean channelsLast = catalog.options.channelsLast;
+        run = channelsLast ? 1 : width / shape[0];
+        Object fill = settings.take("fill");
+        if ("mean".equals(fill)) {
+            fillers = settings.numbers("fill_value", shape[channelsLast ? shape.length - 1 : 0]);
+        } else {
+            fillers = fill == null ? null : new double[] {RecipeSettings.as(Number.class, fill, "fill").doubleValue()};
+        }
+        settings.finish("fill_value", "keep_type"); // the recipe does not say which type that was
     }
 
     @Override
@@ -33,7 +50,17 @@ final class ArrayEncoder extends Encoder {
 
     @Override
     int[] shape() {
-        return shape;
+        return isFlattened ? null : shape;
+    }
+
+    @Override
+    boolean holdsQuantities() {
+        return true;
+    }
+
+    @Override
+    List<String> labelNames() {
+        return names;
     }
 
     @Override
@@ -43,22 +70,28 @@ final class ArrayEncoder extends Encoder {
 
     @Override
     List<String> channels(String name) {
-        return numbered(name, shape[0]);
+        return Collections.emptyList();
     }
 
     @Override
     boolean encode(Object cell, double[] out, int at, double[] before, RowNotes notes) {
         if (cell == null) {
-            return leaveGap(out, at);
-        }
-        if (cell instanceof INDArray) {
+            leaveGap(out, at);
+        } else if (cell instanceof INDArray) {
             System.arraycopy(valuesOf((INDArray) cell), 0, out, at, width);
         } else {
             List<?> entries = entriesOf(cell);
             boolean isFlat = entries == null || entries.isEmpty() || entriesOf(entries.get(0)) == null;
             copy(cell, isFlat ? new int[] {width} : shape, 0, out, at);
         }
-        return true;
+        boolean isWhole = true;
+        for (int position = 0; position < width; position++) {
+            if (Double.isNaN(out[at + position])) {
+                isWhole = false;
+                out[at + position] = fillers == null ? Double.NaN : fillers[position / run % fillers.length];
+            }
+        }
+        return isWhole;
     }
 
     private double[] valuesOf(INDArray array) {
@@ -76,7 +109,7 @@ final class ArrayEncoder extends Encoder {
     private int copy(Object part, int[] sizes, int axis, double[] out, int at) {
         List<?> entries = entriesOf(part);
         if (axis == sizes.length && entries == null) {
-            out[at] = numberOf(part);
+            out[at] = column.number(part);
             return at + 1;
         }
         if (axis == sizes.length || entries == null || entries.size() != sizes[axis]) {
@@ -88,12 +121,6 @@ final class ArrayEncoder extends Encoder {
             next = copy(entry, sizes, axis + 1, out, next);
         }
         return next;
-    }
-
-    private double numberOf(Object entry) {
-        double value = column.number(entry);
-        Refusals.require(!Double.isNaN(value) || !type.isWhole(), "a value is missing, and whole numbers have no NaN");
-        return value;
     }
 
     /** Null for a single value. */
@@ -108,7 +135,11 @@ final class ArrayEncoder extends Encoder {
 
     @Override
     Object decode(double[] values) {
+        if (isOfClasses) {
+            return Recipe.Prediction.likeliest(names, values);
+        }
         boolean needsDoubles = type == ValueType.FLOAT64 || type == ValueType.INT64 || type == ValueType.INT32;
-        return (needsDoubles ? ValueType.FLOAT64 : ValueType.FLOAT32).array(values, shape);
+        ValueType ofAnswer = needsDoubles ? ValueType.FLOAT64 : ValueType.FLOAT32;
+        return ofAnswer.array(values, isFlattened ? new int[] {width} : shape);
     }
 }

@@ -45,12 +45,17 @@ abstract class Encoder {
     /** What its own channels of a network's output mean. */
     abstract Object decode(double[] values);
 
-    /** Whether it is an input or output by itself. Its cells then wait as they are until their arrays are made. */
+    /** Whether it is an input or output by itself. */
     boolean standsAlone() {
         return false;
     }
 
-    /** For one that stands alone: what is kept of a cell until it is encoded, or null if it is missing. */
+    /** Whether its cells wait until their arrays are made, because their numbers are many. It must stand alone. */
+    boolean waits() {
+        return false;
+    }
+
+    /** For one whose cells wait: what is kept of a cell until it is encoded, or null if it is missing. */
     Object kept(Object cell, RowNotes notes) {
         return cell;
     }
@@ -63,6 +68,11 @@ abstract class Encoder {
     /** Whether its values are quantities, which can be forecast, and can stay NaN one by one. */
     boolean holdsQuantities() {
         return false;
+    }
+
+    /** Whether a mask may stand in for a missing cell. */
+    boolean canBeMasked() {
+        return true;
     }
 
     /** Whether every cell is a sequence with a length of its own, as a text is. */

@@ -65,7 +65,8 @@ final class GapRules {
             if (encoder.gapWarning() != null) {
                 notes.warn(encoder.column, encoder.gapWarning(), null);
             }
-            boolean mayStay = slot.policy == GapPolicy.DROP || slot.policy == GapPolicy.MASK
+            boolean mayStay = slot.policy == GapPolicy.DROP
+                    || (slot.policy == GapPolicy.MASK && encoder.canBeMasked())
                     || (slot.policy == GapPolicy.KEEP && encoder.holdsQuantities());
             Refusals.require(mayStay || slot.gapsOf(index, step) == 0, slot.isLabel
                     ? "the label is missing. To ignore labels, use recipe.withoutLabels()"

@@ -97,6 +97,16 @@ final class ImageEncoder extends Encoder {
     }
 
     @Override
+    boolean waits() {
+        return true;
+    }
+
+    @Override
+    boolean canBeMasked() {
+        return false;
+    }
+
+    @Override
     List<String> channels(String name) {
         if (isFlattened) {
             return numbered(name, width());

@@ -61,6 +61,7 @@ final class Slot {
     final RecipeNormalizer.Scale scale;
     // What its only encoder declares, or else what is usual.
     final boolean standsAlone;
+    final boolean waits;
     final boolean makesSteps;
     final int[] shape;
     final Arrangement arrangement;
@@ -74,6 +75,7 @@ final class Slot {
         this.encoders = encoders;
         Encoder first = encoders.get(0);
         standsAlone = first.standsAlone();
+        waits = first.waits();
         makesSteps = first.makesSteps();
         shape = first.shape();
         arrangement = role.isLabel ? Arrangement.SEQUENCE : first.arrangement();
@@ -142,7 +144,7 @@ final class Slot {
 
     /** One row or step, from a cell for each encoder. {@code before} is the step before it, or null. */
     EncodedStep encode(int row, Object[] cells, EncodedStep before, RowNotes notes) {
-        if (standsAlone) {
+        if (waits) {
             notes.at(row, encoders.get(0).column);
             cells[0] = encoders.get(0).kept(cells[0], notes);
             if (cells[0] != null) {

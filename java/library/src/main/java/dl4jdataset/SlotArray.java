@@ -40,9 +40,9 @@ final class SlotArray {
         maskType = slot.arrangement == Arrangement.BERT ? ValueType.INT32 : options.type;
         type = slot.scale != null && maskType.isWhole() ? ValueType.FLOAT32 : maskType;
         values = new double[Slot.sizeOf(count, width, length)];
-        spare = slot.standsAlone ? new double[width] : null;
+        spare = slot.waits ? new double[width] : null;
         shown = new double[count * length];
-        boolean masksEach = slot.isLabel && slot.policy == GapPolicy.MASK && !slot.standsAlone;
+        boolean masksEach = slot.isLabel && slot.policy == GapPolicy.MASK && !slot.waits;
         shownEach = masksEach ? new double[values.length] : null;
         boolean endTogether = !isFlat && options.alignLabels != RecipeOptions.Alignment.START;
         try {

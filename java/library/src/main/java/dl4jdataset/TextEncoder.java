@@ -90,6 +90,11 @@ final class TextEncoder extends Encoder {
     }
 
     @Override
+    boolean waits() {
+        return true;
+    }
+
+    @Override
     boolean makesSteps() {
         return true;
     }

@@ -10,7 +10,7 @@ import org.nd4j.shade.jackson.databind.JsonNode;
 /** The normalizers of a tokenizer.json that WordPiece tokenizers use. */
 final class TokenizerNormalizers {
     private static final int DOTTED_CAPITAL_I = 0x130;
-    private static final Pattern MARKS = Pattern.compile("\\p{M}");
+    private static final Pattern WIDE_MARKS = Pattern.compile("[\\p{Mc}\\p{Me}]");
 
     private TokenizerNormalizers() {}
 
@@ -39,7 +39,7 @@ final class TokenizerNormalizers {
             case "NFKC":
             case "NFKD": return text -> Normalizer.normalize(text, Normalizer.Form.valueOf(type));
             case "Lowercase": return TokenizerNormalizers::lowered;
-            case "StripAccents": return text -> MARKS.matcher(text).replaceAll("");
+            case "StripAccents": return text -> WIDE_MARKS.matcher(withoutAccents(text)).replaceAll("");
             default: throw new UnsupportedOperationException("it has the normalizer " + Refusals.quoted(type));
         }
     }
@@ -53,7 +53,7 @@ final class TokenizerNormalizers {
             steps.add(TokenizerNormalizers::withChineseApart);
         }
         if (stripsAccents) {
-            steps.add(TokenizerNormalizers::withoutAccents);
+            steps.add(text -> withoutAccents(Normalizer.normalize(text, Normalizer.Form.NFD)));
         }
         if (lowers) {
             steps.add(TokenizerNormalizers::lowered);
@@ -92,8 +92,7 @@ final class TokenizerNormalizers {
 
     private static String withoutAccents(String text) {
         StringBuilder bare = new StringBuilder(text.length());
-        Normalizer.normalize(text, Normalizer.Form.NFD).codePoints()
-                .filter(point -> !BertCharacters.ACCENTS.get(point)).forEach(bare::appendCodePoint);
+        text.codePoints().filter(point -> !BertCharacters.ACCENTS.get(point)).forEach(bare::appendCodePoint);
         return bare.toString();
     }
 

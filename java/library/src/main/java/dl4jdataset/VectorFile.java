@@ -64,7 +64,7 @@ final class VectorFile implements Serializable {
         input.take(start);
 
         String line = head.substring(start).split("\n", 2)[0];
-        char separator = line.matches("[^ \t]+\t[-+0-9.eE \t\r]+") ? '\t' : ' ';
+        char separator = hasTabAfterWord(line) ? '\t' : ' ';
         String numbers = line.substring(line.indexOf(separator) + 1);
         int inText = NUMBERS.matcher(numbers).matches() ? wordsOf(numbers).size() : 0;
         VectorFile file = new VectorFile(hasHeader ? Integer.parseInt(header.group(2)) : inText);
@@ -74,6 +74,16 @@ final class VectorFile implements Serializable {
                     + ". It is damaged or cut short");
         }
         return file;
+    }
+
+    /** Tabs may also part the numbers after a space, and a word before a tab may hold spaces. */
+    private static boolean hasTabAfterWord(String line) {
+        String[] parts = line.split("\t", 2);
+        String[] words = parts[0].split(" ", 2);
+        if (parts.length < 2 || parts[0].isEmpty() || (words.length > 1 && NUMBERS.matcher(words[1]).matches())) {
+            return false;
+        }
+        return NUMBERS.matcher(parts[1]).matches() && !wordsOf(parts[1]).isEmpty();
     }
 
     private long readBinary(VectorInput input) throws IOException {
