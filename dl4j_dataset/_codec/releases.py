@@ -68,7 +68,7 @@ _FIRST = Release(
 )
 _WITH_HALF = _FIRST._replace(types=_FIRST.types | {"HALF"})
 _WITH_VECTORS = _WITH_HALF._replace(min_rank=0)
-_WITH_LONG_SHAPES = _WITH_VECTORS._replace(mode="LONG_SHAPE")
+_WITH_LONG_SHAPES = _WITH_VECTORS._replace(mode="LONG_SHAPE", flat_image_masks=False)
 _WITH_MIXED_TYPES = Release("1.0.0-beta4", types=_WITH_HALF.types | {"LONG"}, min_elements=1)
 _LATEST = Release(DEFAULT_RELEASE)
 _STAGES: list[tuple[Release, list[ReleaseName]]] = [

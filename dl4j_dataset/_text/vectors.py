@@ -26,6 +26,7 @@ _PIECE_BYTES = 1 << 20
 _LONGEST_ENTRY = 1 << 20
 _HEADER = re.compile(rb" *([0-9]{1,12}) +([0-9]{1,12})(?: [0-9]+)? *\r?\n")  # DL4J adds a count of documents
 _NUMBERS = re.compile(rb"[-+0-9.eE \t\r]+")
+_WITH_TAB = re.compile(rb"[^ \t]+\t" + _NUMBERS.pattern)
 
 
 class VectorFile:
@@ -43,7 +44,7 @@ class VectorFile:
         self._start = header.end() if header else start
         self._count = int(header[1]) if header else None
         first_line = head[self._start :].partition(b"\n")[0]
-        self._after_word = b"\t" if _has_tab_after_word(first_line) else b" "
+        self._after_word = b"\t" if _WITH_TAB.fullmatch(first_line) else b" "
         numbers = first_line.partition(self._after_word)[2]
         is_text = bool(_NUMBERS.fullmatch(numbers))
         self.size = int(header[2]) if header else len(numbers.split()) * is_text
@@ -117,11 +118,3 @@ class VectorFile:
             problem = f"the vector of {quoted(word.decode())} is not {self.size} finite numbers. Correct it"
             raise FormatError(problem, place=f"{self._path}, word {number:,}")
         return vector
-
-
-def _has_tab_after_word(line: bytes) -> bool:
-    """Tabs may also part the numbers after a space, and a word before a tab may hold spaces."""
-    word, _, numbers = line.partition(b"\t")
-    if not word or _NUMBERS.fullmatch(word.partition(b" ")[2]):
-        return False
-    return bool(numbers.strip() and _NUMBERS.fullmatch(numbers))

@@ -75,3 +75,9 @@ def test_a_normalizer_scales_alike_or_is_refused(java, kind, first):
     dataset = java.dataset(ROWS)
     serializer.restore(java["java.io.ByteArrayInputStream"](normalizer.to_bytes(java.release))).transform(dataset)
     assert java.numpy(dataset.getFeatures()) == pytest.approx(normalizer.transform(ROWS).features)
+
+
+@pytest.mark.parametrize(("release", "shape"), [("alpha", (4, 1)), ("beta2", (4, 1, 1, 1))])
+def test_an_image_input_gets_the_mask_that_its_release_trains_with(release, shape):
+    data = dl.MultiDataSet(*parts_with_gaps("convolutional")).to_bytes(release)
+    assert dl.MultiDataSet.from_bytes(data).features_masks[1].shape == shape
