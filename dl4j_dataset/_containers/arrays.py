@@ -24,23 +24,35 @@ def as_array(value: Any, name: str) -> Array:
 
 
 def as_numbers(value: Any, dtype: DTypeLike, name: str) -> Array:
-    """What the makers give: an array of the type asked for, in C order."""
+    """What the makers give: an array of the type asked for, in C order. A value may be rounded, but not lost."""
     array = to_ndarray(value, name)
     if array.dtype == object:  # as from a table whose columns differ in type
         array = _objects_to_numbers(array, name)
-    return cast(as_array(array, name), dtype, name, order="C")
+    array = as_array(array, name)
+    result, changed = checked_cast(array, dtype, order="C")
+    if changed is None:
+        return result
+    problem = _misfit(name, array, result, changed)
+    if result.dtype.kind != "f" or np.isinf(result[changed]).any():  # more than a rounding
+        raise DataError(problem, option="dtype")
+    warn(problem)
+    return result
 
 
 def cast(array: Array, dtype: DTypeLike, name: str, *, order: Any = "K") -> Array:
     """Like astype, with no needless copy. Warns of every change but the rounding of a fraction to a narrower float."""
     result, changed = checked_cast(array, dtype, order=order)
     if changed is not None:
-        first = np.unravel_index(changed.argmax(), changed.shape)
-        warn(
-            f"{name}: {int(changed.sum()):,} values do not fit {result.dtype}; the first, {array[first]} at "
-            f"{list(map(int, first))}, becomes {result[first]}. Use a wider dtype, such as 'float64'"
-        )
+        warn(_misfit(name, array, result, changed))
     return result
+
+
+def _misfit(name: str, array: Array, result: Array, changed: Array) -> str:
+    first = np.unravel_index(changed.argmax(), changed.shape)
+    return (
+        f"{name}: {int(changed.sum()):,} values do not fit {result.dtype}; the first, {array[first]} at "
+        f"{list(map(int, first))}, becomes {result[first]}. Use a wider dtype, such as 'float64'"
+    )
 
 
 def checked_cast(array: Array, dtype: DTypeLike, *, order: Any = "K") -> tuple[Array, Array | None]:

@@ -23,7 +23,7 @@ from dl4j_dataset._containers.selection import select, select_entries
 from dl4j_dataset._io.remote import Place, address_of, is_url, joined, map_requests
 from dl4j_dataset._io.stored import OpenFile, StoredFile, opened
 from dl4j_dataset._store.listing import batch_files, first_missing
-from dl4j_dataset._store.parts import RECIPE, contents_of, is_companion, require_finished
+from dl4j_dataset._store.parts import RECIPE, contents_of, require_finished
 from dl4j_dataset._store.recent import Recent
 from dl4j_dataset._store.rows import Rows, can_read_rows, read_rows
 from dl4j_dataset._store.scan import Outline, Outliner, read_metadata
@@ -63,10 +63,7 @@ def _guard_parts(place: str, files: list[StoredFile]) -> None:
     parts = [part.name for split in contents.splits for part in split.parts.values()]
     problem = f"{place} holds the parts of a split ({listed(parts, 6)})"
     fix = f"Name one of them, such as {joined(place, parts[0])}, or each one that you want"
-    has_companion = any(split.normalizer or split.recipe for split in contents.splits)
-    if has_companion or any(is_companion(file.name) for file in contents.beside):
-        raise FormatError(f"{problem}. {fix}")
-    warn(f"{problem}, which are read as one, so training and test data are mixed. {fix}")
+    raise FormatError(f"{problem}. {fix}")
 
 
 class Shelf:

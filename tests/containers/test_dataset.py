@@ -188,3 +188,11 @@ def test_multidataset():
         MultiDataSet([X, Y], None, [None])
     with pytest.raises(dl.DataError, match=r"labels\[0\] is None"):
         MultiDataSet([X], [None])
+
+
+@pytest.mark.parametrize(("value", "dtype"), [(1e39, "float32"), (1.5, "int32"), (300, "uint8")])
+def test_the_makers_lose_no_value_in_a_cast(value, dtype):
+    with pytest.raises(dl.DataError, match=rf"do not fit {dtype}.* at \[1, 0\]"):
+        dl.DataSet.from_classes([[0], [value]], ["a", "b"], dtype=dtype)
+    with pytest.raises(dl.DataError, match=f"do not fit {dtype}"):
+        dl.sequences.pad([[0, value]], dtype=dtype)

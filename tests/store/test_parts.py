@@ -61,11 +61,11 @@ def test_open_names_a_part_that_opens(out):
     assert (advised, len(dl.open(advised)), len(dl.open([part("train"), part("test")]))) == (str(part("train")), 30, 48)
 
 
-def test_parts_with_nothing_beside_them_still_open_as_one_with_a_warning(tmp_path):
+def test_parts_with_nothing_beside_them_are_not_mixed_either(tmp_path):
     for name in ("train", "test"):
         dl.save_batches(numbered(3), tmp_path / name)
-    with pytest.warns(dl.DataWarning, match="training and test data are mixed"):
-        assert len(dl.open(tmp_path)) == 6
+    with pytest.raises(dl.FormatError, match="holds the parts of a split"):
+        dl.open(tmp_path)
     shutil.move(tmp_path / "test", tmp_path / "more")
     assert len(dl.open(tmp_path)) == 6
 
