@@ -1,7 +1,7 @@
 """Splits texts into characters or words.
 
 The rules name their code points and consult no Unicode database, whose versions differ between Pythons and JVMs.
-Recipe.java has the same ranges.
+WordSplitter.java has the same ranges.
 """
 
 from __future__ import annotations

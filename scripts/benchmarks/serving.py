@@ -1,4 +1,4 @@
-"""Raw rows to an INDArray in Java: Recipe.java beside the same job as DataVec's TransformProcess."""
+"""Raw rows to an INDArray in Java: Recipe beside the same job as DataVec's TransformProcess."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ if __name__ == "__main__":
         for rows, scale, unit in ((1, 1e6, "µs"), (ROWS, 1e3, "ms")):
             peer, ours, maps = (scale * seconds[rows, job] for job in ("datavec", "writables", "maps"))
             report(
-                f"Recipe.java, {rows:,} row{'s' if rows > 1 else ''} of {title}, against TransformProcess",
+                f"Recipe in Java, {rows:,} row{'s' if rows > 1 else ''} of {title}, against TransformProcess",
                 seconds[rows, "datavec"] / seconds[rows, "writables"],
                 "times as fast",
                 at_least=1,

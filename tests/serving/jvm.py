@@ -1,5 +1,6 @@
 """Asks the Java library, in one JVM for each release, and compares its answers with Python's."""
 
+import base64
 import csv
 import datetime
 import json
@@ -165,6 +166,8 @@ def _for_java(value):
         return java_value("OffsetDateTime" if value.tzinfo else "LocalDateTime", value.isoformat())
     if isinstance(value, (datetime.date, datetime.time)):
         return java_value("LocalDate" if isinstance(value, datetime.date) else "LocalTime", value.isoformat())
+    if isinstance(value, bytes):
+        return java_value("base64", base64.b64encode(value).decode())
     return os.fspath(value)
 
 

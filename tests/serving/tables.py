@@ -1,11 +1,14 @@
 """Seeded random recipes, each with a table to fit it on and another to prepare."""
 
 import datetime
+import io
 import random
 from dataclasses import dataclass, replace
 
+from PIL import Image as Pillow
+
 import dl4j_dataset as dl
-from dl4j_dataset.encoders import Category, Classes, Number, Tags, Text, Time
+from dl4j_dataset.encoders import Category, Classes, Image, Number, Tags, Text, Time
 from tests.serving.jvm import content_of, recipe_of
 
 WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
@@ -165,7 +168,22 @@ def text(draw, is_label, **fixed):
     return Text(draw.pick("words", "words", "chars", "spaces"), **settings | fixed), prose(draw)
 
 
-# Every encoder that Java has needs a maker here. Whether it may be a feature, and whether a label:
+def image(draw, is_label):
+    is_mask = is_label and draw.chance(0.5)
+    mode, values = ("L", draw.pick([0, 255], [1, 2, 9])) if is_mask else (draw.pick("L", "RGB", "RGBA"), range(256))
+
+    def cell(is_new):
+        file = io.BytesIO()
+        Pillow.frombytes(mode, (4, 2), bytes(draw.choices(values, k=8 * len(mode)))).save(file, "PNG")
+        return file.getvalue()
+
+    if is_mask:
+        return Image(draw.pick(None, (3, 5)), mask=True, flatten=draw.chance(0.3)), cell
+    settings = {"channels": draw.pick(None, 1, 3), "scale": draw.pick(None, "unit"), "flatten": draw.chance(0.3)}
+    return Image(draw.pick(None, (4, 8)), background=draw.pick("white", "black"), **settings), cell
+
+
+# Every encoder needs a maker here. Whether it may be a feature, and whether a label:
 MAKERS = {
     "Number": (number, True, True),
     "Category": (category, True, True),
@@ -173,8 +191,9 @@ MAKERS = {
     "Tags": (tags, True, True),
     "Time": (time, True, True),
     "Text": (text, True, False),  # as a label it needs a text among the inputs, which `text_case_of` gives it
+    "Image": (image, True, True),
 }
-SHARING = [name for name in MAKERS if name != "Text"]  # those that can share an array with other columns
+SHARING = ["Number", "Category", "Classes", "Tags", "Time"]  # those that can share an array with other columns
 
 
 @dataclass

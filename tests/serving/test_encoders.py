@@ -1,4 +1,4 @@
-"""One suite for every encoder, in both languages. A new encoder needs a maker in tables.py, or a place in REFUSED."""
+"""One suite for every encoder, in both languages. A new encoder needs a maker in tables.py."""
 
 import re
 from dataclasses import fields
@@ -13,7 +13,6 @@ from dl4j_dataset import encoders
 from tests.serving.jvm import Refused, assert_same_answers, content_of, quietly, recipe_of
 from tests.serving.tables import MAKERS, Draw
 
-REFUSED = ["Image"]  # by name, when the recipe loads
 EXPORTED = {
     name: kind
     for name in encoders.__all__
@@ -21,8 +20,8 @@ EXPORTED = {
 }
 
 
-def test_every_encoder_has_cases_or_is_refused_by_name():
-    assert set(MAKERS) == set(EXPORTED) - set(REFUSED)
+def test_every_encoder_has_cases():
+    assert set(MAKERS) == set(EXPORTED)
 
 
 def test_java_knows_every_setting_that_a_file_can_hold():
@@ -47,7 +46,8 @@ def cases(name, is_label):
         encoder, cell = MAKERS[name][0](draw, is_label)
         sides = ({"k": encoders.Number()}, {"x": encoder}) if is_label else ({"x": encoder},)
         training = [{"k": 0, "x": cell(False)} for _ in range(60)]
-        recipe = quietly(dl.Recipe(*sides, missing="mask" if is_label else "drop").fit, training)
+        missing = "mask" if is_label and name != "Image" else "drop"
+        recipe = quietly(dl.Recipe(*sides, missing=missing).fit, training)
         rows = [{"k": 0, "x": cell(True)} for _ in range(5)] + [{"k": 0, "x": None}]
         if not isinstance(recipe, Exception) and not isinstance(data := quietly(recipe.transform, rows), Exception):
             yield recipe, rows, data
@@ -68,8 +68,8 @@ def test_both_languages_name_encode_and_decode_alike(any_java, name, is_label):
         if not isinstance(alone := quietly(recipe.transform, rows[:1]), Exception):
             any_java.assert_same(any_java.prepare(recipe, rows[:1]), alone)
         if is_label:
-            width = len(recipe.classes) if recipe.classes else data.labels.shape[1]
-            output = np.random.default_rng(0).random((len(data), width), "float32")
+            shape = (len(data), len(recipe.classes)) if recipe.classes else data.labels.shape
+            output = np.random.default_rng(0).random(shape, "float32")
             assert_same_answers(any_java.decode(recipe, [output]), recipe.decode(output))
 
 

@@ -34,6 +34,12 @@ def saved(image, name, **options):
     return str(Path(name).absolute())
 
 
+def as_files(rows):
+    return [
+        {key: java_value("File", cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows
+    ]
+
+
 def fitted(encoder, path, **options):
     recipe = quietly(dl.Recipe({"x": encoder}, **options).fit, [{"x": path}])
     return recipe, quietly(recipe.transform, [{"x": path}]).features
@@ -41,7 +47,7 @@ def fitted(encoder, path, **options):
 
 def assert_near(java, encoder, path, cell=None):
     recipe, expected = fitted(encoder, path)
-    (found,) = java.prepare(recipe, [{"x": cell or path}]).features
+    (found,) = java.prepare(recipe, [{"x": cell or java_value("File", path)}]).features
     assert found.shape == expected.shape
     assert np.abs(found - expected).mean() < 0.3, (path, encoder)
 
@@ -104,7 +110,7 @@ def test_shapes_scales_and_gaps_are_pythons(java, layout, normalizer, settings):
     content = content_of(dl.Recipe([{"x": Image(**settings)}, {"n": Number()}], [{"y": Classes()}], layout=layout))
     recipe = recipe_of(content | ({"normalizer": {"kind": normalizer}} if normalizer else {})).fit(rows)
     recipe, rows = replace(recipe, missing="drop"), [*rows, rows[0] | {"x": None}]
-    found = java.prepare(recipe, rows)
+    found = java.prepare(recipe, as_files(rows))
     java.assert_same(found, quietly(recipe.transform, rows))
     assert found.feature_names == recipe.feature_names
 
@@ -133,17 +139,21 @@ def test_masks_and_images_are_labels_too(any_java, layout, mode, values):
     encoder = Image((4, 5), mask=True) if values else Image(scale="unit")
     recipe = dl.Recipe({"x": Image()}, {"y": encoder}, layout=layout).fit(rows)
     data = recipe.transform(rows)
-    any_java.assert_same(any_java.prepare(recipe, rows), data)
+    any_java.assert_same(any_java.prepare(recipe, as_files(rows)), data)
     output = random.random(data.labels.shape, "f4")
     assert_same_answers(any_java.decode(recipe, [output]), recipe.decode(output))
     with pytest.raises(Refused, match="the output has the shape"):
         any_java.decode(recipe, [output[:, :, :2]])
 
 
-def test_a_name_is_sought_in_the_encoders_folder(java, here):
+def test_a_name_reaches_only_the_encoders_folder(java):
     Path("photos").mkdir()
     photo().save("photos/a.png")
-    assert_near(java, Image(8, folder="photos"), "a.png")
+    assert_near(java, Image(8, folder="photos"), "a.png", "a.png")
+    recipe, _ = fitted(Image(8, folder="photos"), "a.png")
+    for name in (saved(photo(), "outside.png"), "../outside.png"):
+        with pytest.raises(Refused, match="outside the encoder's folder"):
+            java.prepare(recipe, [{"x": name}])
 
 
 def test_what_is_no_image_of_the_recipe_is_refused_with_its_row(java):
@@ -157,17 +167,17 @@ def test_what_is_no_image_of_the_recipe_is_refused_with_its_row(java):
     huge[at : at + 4] = b"\xea\x60" * 2
     Path("huge.jpg").write_bytes(huge)
     for cell, problem in (
-        (java_value("File", Path("cut.jpg").absolute()), "cut.jpg cannot be read: it is cut short"),
+        (str(Path("cut.jpg").absolute()), "cut.jpg cannot be read: it is cut short"),
         (java_value("byte[]", Path("cut.png").absolute()), "the image cannot be read"),
         (str(Path("text.png").absolute()), "it is no image"),
         (str(Path("huge.jpg").absolute()), "60000 x 60000 pixels, and the limit"),
         (str(Path("absent.png").absolute()), "there is no such file"),
         (saved(photo(size=(5, 4)), "small.png"), "4 high and 5 wide, and the training images 37 and 53"),
         (saved(photo("I;16"), "deep.png"), "16 bits for each sample, and the training images 8"),
-        (Path(good).as_uri(), "it is a URL"),
+        (java_value("StringBuilder", good), "text names no image"),
         (5, "is no image. Pass a File"),
         (None, "the value is missing"),
     ):
         with pytest.raises(Refused, match=problem) as refusal:
-            java.prepare(recipe, [{"x": good}, {"x": cell}])
+            java.prepare(recipe, as_files([{"x": good}, {"x": cell}]))
         assert (refusal.value.row, refusal.value.column) == (1, "x")

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
-import java.util.regex.Pattern;
 import javax.imageio.ImageIO;
 import javax.imageio.stream.ImageOutputStream;
 import javax.imageio.stream.MemoryCacheImageOutputStream;
@@ -15,7 +14,6 @@ import javax.imageio.stream.MemoryCacheImageOutputStream;
 /** An image that a row gives: a file, the bytes of one, or a BufferedImage. Nothing is read until it is asked for. */
 final class ImageCell {
     private static final int MOST_BYTES = 1 << 30;
-    private static final Pattern URL = Pattern.compile("(?s)[a-zA-Z][a-zA-Z0-9+.-]+://.*");
 
     private final Object source;
 
@@ -23,7 +21,7 @@ final class ImageCell {
         this.source = source;
     }
 
-    /** Null for a missing value. Text names a file, which is sought in {@code folder} unless that is null. */
+    /** Null for a missing value. {@code folder} is the encoder's, or null. */
     static ImageCell of(Object cell, SourceColumn column, String folder) {
         if (cell == null || CellValues.isNaN(cell)) {
             return null;
@@ -33,9 +31,7 @@ final class ImageCell {
             if (name.trim().isEmpty() || column.na.contains(name.trim())) {
                 return null;
             }
-            Refusals.require(!URL.matcher(name).matches(),
-                    "it is a URL, and a row must not make us fetch one. Pass the bytes");
-            return new ImageCell(Paths.get(folder == null ? "" : folder).resolve(name));
+            return new ImageCell(within(folder, name));
         }
         if (cell instanceof File) {
             return new ImageCell(((File) cell).toPath());
@@ -45,6 +41,16 @@ final class ImageCell {
         }
         throw Refusals.of(Refusals.described(cell)
                 + " is no image. Pass a File, a Path, the bytes of a file, or a BufferedImage");
+    }
+
+    /** Text may come from a service's client, so it reaches only the files of the folder that the recipe names. */
+    private static Path within(String folder, String name) {
+        Refusals.require(folder != null,
+                "text names no image, unless the encoder has a folder. Pass a File, a Path or the file's bytes");
+        Path root = Paths.get(folder).toAbsolutePath().normalize();
+        Path path = root.resolve(name).normalize();
+        Refusals.require(path.startsWith(root), "it names a file outside the encoder's folder. Pass a File or a Path");
+        return path;
     }
 
     /** The image, if it is decoded already; and otherwise null. */

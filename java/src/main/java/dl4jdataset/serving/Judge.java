@@ -26,6 +26,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.Date;
 import java.util.HashMap;
@@ -285,6 +286,7 @@ public final class Judge {
             case "LongWritable": return new LongWritable(Long.parseLong(text));
             case "FloatWritable": return new FloatWritable(Float.parseFloat(text));
             case "DoubleWritable": return new DoubleWritable(Double.parseDouble(text));
+            case "base64": return Base64.getDecoder().decode(text);
             case "File": return new File(text);
             case "Path": return Path.of(text);
             case "byte[]": return contentOf(text, false);
