@@ -52,7 +52,7 @@ _HOMES = {
     "Finding": "_check",
     "GeneratorDataset": "pipeline",
     "Part": "_convert.summary",
-    "Recipe": "_convert.recipe",
+    "Recipe": "_prepare.recipe",
     "SavedData": "_store.lazy",
     "check": "_check",
     "convert": "_convert.job",
@@ -77,9 +77,9 @@ if TYPE_CHECKING:
     from dl4j_dataset._check import Finding, check
     from dl4j_dataset._convert.frames import from_pandas, to_pandas
     from dl4j_dataset._convert.job import convert
-    from dl4j_dataset._convert.recipe import Recipe
     from dl4j_dataset._convert.summary import Conversion, Part
     from dl4j_dataset._inspect import inspect, plot
+    from dl4j_dataset._prepare.recipe import Recipe
     from dl4j_dataset._store.batches import save_batches
     from dl4j_dataset._store.epochs import Batches
     from dl4j_dataset._store.lazy import SavedData

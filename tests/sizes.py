@@ -2,10 +2,9 @@
 
 import pytest
 
-from dl4j_dataset._prepare import texts
 from dl4j_dataset._sources.text import lines
 from dl4j_dataset._store import examples, spool
-from dl4j_dataset.encoders import _statistics
+from dl4j_dataset.encoders import _statistics, _tokens
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def small_pieces(monkeypatch, small_blocks):
     """A few examples also make several pieces, which wait on disk, and a median takes several passes."""
     monkeypatch.setattr(lines, "BLOCK_BYTES", 64)
     monkeypatch.setattr(examples, "PIECE_BYTES", 150)
-    monkeypatch.setattr(texts, "_SPELLINGS_AT_ONCE", 3)
+    monkeypatch.setattr(_tokens, "_SPELLINGS_AT_ONCE", 3)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 50)
     monkeypatch.setattr(_statistics, "_MOST_SORTED", 5)
 

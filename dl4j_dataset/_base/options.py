@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
 from dl4j_dataset._base import checks
-from dl4j_dataset._base.wording import flag, is_command
+from dl4j_dataset._base.wording import flag, is_command, option
 from dl4j_dataset.errors import OptionError
 
 Given = TypeVar("Given")
@@ -146,3 +146,14 @@ def _signed(function: Any, kind: Callable[..., object]) -> Any:
     keywords = [one.replace(annotation=one.empty) for one in inspect.signature(kind).parameters.values()]
     function.__signature__ = own.replace(parameters=[*arguments, *keywords])
     return function
+
+
+def python_call(start: str, keywords: Mapping[str, Any]) -> str:
+    """A call as a user would type it. `start` has the function's name and its first arguments."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Mapping):
+            return {key: plain(one) or None if isinstance(one, tuple) else one for key, one in value.items()}
+        return list(value) if isinstance(value, tuple) else value
+
+    return start + "".join(f", {option(name, plain(value))}" for name, value in keywords.items()) + ")"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+DType: TypeAlias = "np.dtype[Any]"
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 from collections.abc import Sequence
@@ -152,11 +151,10 @@ class Destination:
         self._written.add(path)
         return path
 
-    def save_recipe(self, train: str, content: bytes, *, is_needed: bool = False) -> str | None:
+    def save_recipe(self, train: str, content: bytes) -> str | None:
         """Save the recipe of the round that trains on `train`, and return its path. A pipe has no place for one.
 
-        A file of the user's under the recipe's name is never replaced. The recipe then takes its second name, unless
-        it `is_needed` to use the data, in which case the run is refused.
+        A file of the user's under the recipe's name is never replaced. The recipe then takes its second name.
         """
         if self._is_pipe:
             return None
@@ -164,16 +162,10 @@ class Destination:
         usual = saved.companions.prefixes[0]
         if self._format.is_folder and not self._is_inside and is_url(usual) and not may_write(usual + RECIPE):
             problem = "there is no right to save the recipe beside the folder"
-            if is_needed:
-                raise PermissionError(errno.EACCES, f"{problem}. Name a folder inside it", redacted(usual + RECIPE))
             warn(f"{problem} {redacted(self._stem)}. To get it, pass {option('save_recipe')}")
             return None
         is_users = not self._is_inside and saved.companions.owner(usual) is Owner.USER
         problem = f"{usual}{RECIPE} is no recipe that convert wrote, so it stays as it is"
-        if is_users and is_needed:
-            if self._files.is_input(usual + RECIPE):
-                self._files.claim(usual + RECIPE)
-            raise FileExistsError(f"{problem}. Move it away, or choose another name for the output")
         saved.recipe = content
         path = self._prefix(saved) + RECIPE
         if is_users:

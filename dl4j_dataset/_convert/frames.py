@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._base.extras import load_arrow
-from dl4j_dataset._base.options import from_keywords, given, one_argument_and
+from dl4j_dataset._base.options import one_argument_and, python_call
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._convert import earlier
-from dl4j_dataset._convert.advice import python_call
-from dl4j_dataset._convert.inputs import Input, read_input
-from dl4j_dataset._convert.settings import Settings
-from dl4j_dataset._prepare.fitting import fit_parts
-from dl4j_dataset._prepare.tracks import TableExamples
+from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._sources.arrays.names import MARK
 from dl4j_dataset._sources.opening import is_frame
 from dl4j_dataset._sources.options import Reading
@@ -34,13 +30,17 @@ def from_pandas(frame: Any, **options: Any) -> DataSet | Any:
     """
     if not is_frame(frame):
         raise TypeError(f"expected a pandas, Polars or Arrow table, not a {type(frame).__name__}")
-    chosen = Settings(**given(from_keywords(Reading, options)))
+    load_arrow()
+    from dl4j_dataset._prepare import verbs
+    from dl4j_dataset._prepare.advice import Advisor
+    from dl4j_dataset._prepare.fitting import fit_parts
+    from dl4j_dataset._prepare.inputs import read_input
+
+    chosen = verbs.options_for_reading(options)
     with Spool() as spool:
-        found = read_input(frame, chosen, spool, python_call("from_pandas(frame"))
-        examples = _fitted(found)
-        pieces = list(examples.pieces())
-        earlier.compare(pieces[0], getattr(examples, "recipe", None), found.in_file_order, chosen, spool)
-    return type(pieces[0]).merge(pieces, layout=chosen.layout)
+        found = read_input(frame, chosen, spool, Advisor(chosen, partial(python_call, "from_pandas(frame")))
+        found.compare_with_start(found.examples)
+        return verbs.merged(fit_parts([found.examples])[0])
 
 
 def to_pandas(data: Any, *, layout: Layout = "NCW") -> pd.DataFrame:
@@ -53,16 +53,15 @@ def to_pandas(data: Any, *, layout: Layout = "NCW") -> pd.DataFrame:
     load_arrow()
     import pyarrow as pa
 
+    from dl4j_dataset._prepare.fitting import fit_parts
+    from dl4j_dataset._prepare.inputs import read_input
+
     with Spool() as spool:
-        examples = _fitted(read_input(data, Settings(layout=layout), spool, python_call("from_pandas(frame")))
-        is_table = isinstance(examples, TableExamples)
-        features, targets = (examples.recipe.feature_names, examples.target_names) if is_table else ((), ())
+        found = read_input(data, Preparing(layout=layout), spool)
+        (examples,) = fit_parts([found.examples])
+        features, targets = found.column_names(examples.recipe)
         output = Output("pandas", DEFAULT_RELEASE, layout, features, targets, Files([], False), spool)
         table = pa.Table.from_batches(tabulate(examples.pieces(), output).batches)
     frame = table.to_pandas()
     frame.attrs[MARK] = table.schema.metadata[MARK.encode()].decode()
     return frame
-
-
-def _fitted(found: Input) -> Any:
-    return fit_parts([found.examples])[0] if isinstance(found.examples, TableExamples) else found.examples

@@ -17,14 +17,14 @@ from dl4j_dataset._containers.masks import channels_first
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
-from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.slots import Slot
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset.encoders import Encoder, Image, Text
 
 _MOST_WEIGHTS = 1000
 _MOST_CLASSES = 100
 _SEGMENTS = 2  # that BERT tells apart
-_OF_IDS = " // for a text, the number of its ids, for the embedding's nIn and InputType.recurrent"
+_OF_IDS = " // for a text or an index, the number of its ids, for the embedding's nIn and InputType.recurrent"
 _EXPORT = "`dl4j-dataset java export FOLDER`"
 _DATASETS = "org.nd4j.linalg.dataset"
 
@@ -42,7 +42,7 @@ class Written:
     weights: Mapping[str, float] | None
     normalizer: str | None
     is_normalizer_new: bool
-    recipe: BaseRecipe | None
+    recipe: Recipe | None
     recipe_path: str | None
 
     @property
@@ -123,37 +123,19 @@ def _is_sequences(array: Array | None) -> bool:
     return array is not None and array.ndim == 3
 
 
-def _inputs(recipe: BaseRecipe | None) -> list[Encoders]:
-    return _each_array(recipe.features) if recipe else []
-
-
-def _outputs(recipe: BaseRecipe | None) -> list[Encoders]:
-    if recipe is None or recipe.labels is None:
-        return []
-    return _each_array(recipe.features if recipe.labels == "features" else recipe.labels)
-
-
-def _each_array(side: Any) -> list[Encoders]:
-    return [side] if isinstance(side, Mapping) else list(side)
-
-
-def _encoders(recipe: BaseRecipe | None) -> list[Encoder]:
-    return [encoder for columns in _inputs(recipe) + _outputs(recipe) for encoder in columns.values()]
-
-
-def _texts(recipe: BaseRecipe | None) -> list[Text]:
-    return [encoder for encoder in _encoders(recipe) if isinstance(encoder, Text)]
+def _answering_slots(recipe: Recipe) -> tuple[Slot, ...]:
+    return recipe._inputs if recipe.labels == "features" else recipe._outputs
 
 
 def _sizes(written: Written, imports: set[str]) -> list[str]:
     example, recipe, lines = written.example, written.recipe, []
-    inputs, outputs = _inputs(recipe), _outputs(recipe)
-    form = next((text.form for text in _texts(recipe)), None)
-    layout: Layout = "NCW" if form else written.layout
-    for name, arrays, columns in (("numInputs", example.features, inputs), ("numOutputs", example.labels, outputs)):
+    inputs, outputs = (recipe._inputs, _answering_slots(recipe)) if recipe else ((), ())
+    has_form = bool(inputs) and inputs[0].first._fixed_steps is not None
+    layout: Layout = "NCW" if has_form else written.layout
+    for name, arrays, slots in (("numInputs", example.features, inputs), ("numOutputs", example.labels, outputs)):
         shapes = [channels_first(array, layout).shape for array in arrays if array is not None]
-        ids = {index: count for index, own in enumerate(columns) if (count := _count_of_ids(own))}
-        ids |= {1: _SEGMENTS} if form == "bert" and name == "numInputs" else {}
+        ids = {index: count for index, slot in enumerate(slots) if (count := _count_of_ids(slot))}
+        ids |= {1: _SEGMENTS} if has_form and example.multi and name == "numInputs" else {}
         sizes = ", ".join(str(ids.get(index, shape[1])) for index, shape in enumerate(shapes))
         if shapes:
             line = f"int[] {name} = {{{sizes}}};" if example.multi else f"int {name} = {sizes};"
@@ -171,14 +153,8 @@ def _sizes(written: Written, imports: set[str]) -> list[str]:
     return lines
 
 
-def _first(columns: Encoders) -> Encoder:
-    """A text or an image is the only column of its array."""
-    return next(iter(columns.values()))
-
-
-def _count_of_ids(columns: Encoders) -> int | None:
-    text = _first(columns)
-    return text.count if isinstance(text, Text) and not (text.one_hot or text.vectors) else None
+def _count_of_ids(slot: Slot) -> int | None:
+    return slot.first._id_count if len(slot.encoders) == 1 else None
 
 
 def _normalizer(written: Written, imports: set[str]) -> list[str]:
@@ -241,7 +217,7 @@ def _evaluation(written: Written, imports: set[str]) -> list[str]:
 
 def _serving(written: Written, imports: set[str]) -> list[str]:
     recipe = written.recipe
-    if recipe is None:
+    if recipe is None or recipe._inputs[0].first._reads.kind == "array":  # whose input is no raw row
         return []
     if written.recipe_path is None:
         return [f"// To prepare raw rows in Java as these were, convert with {option('save_recipe')}."]
@@ -252,7 +228,7 @@ def _serving(written: Written, imports: set[str]) -> list[str]:
         f"{written.kind} input = recipe.to{written.kind}(rows);",
     ]
     if recipe.labels is not None:
-        lines += _answering(written)
+        lines += _answering(written, recipe)
     source = f"get Recipe with {_EXPORT}"
     if written.uses_batches:
         source = "use Recipe, which comes with Batches"
@@ -267,31 +243,18 @@ def _serving(written: Written, imports: set[str]) -> list[str]:
     ]
 
 
-def _hints(recipe: BaseRecipe) -> list[str]:
+def _hints(recipe: Recipe) -> list[str]:
     """What a row holds, or what else Java needs, for texts and images."""
-    texts, hints = _texts(recipe), []
-    images = [encoder for encoder in _encoders(recipe) if isinstance(encoder, Image)]
-    if recipe.window and texts:
-        hints.append("// A row's text is the prompt, and the last of its answers is the next token.")
-    elif any(text.start for text in texts):
-        hints.append(
-            "// To generate, give the decoder's column the List of the tokens so far, and take the last answer."
-        )
-    if any(os.fspath(text.tokens).lower().endswith(".json") for text in texts):
-        hints.append("// If the tokenizer is not WordPiece, pass your own to recipe.withTokenizer(column, function).")
-    if images:
-        column = next((key for key, one in _inputs(recipe)[0].items() if isinstance(one, Image)), None)
-        where = "" if column is None else f", in the column {json.dumps(column)},"
-        hints.append(f"// An image{where} is a File, a Path, its bytes or a BufferedImage.")
-    if any(image.as_datavec for image in images):
-        hints.append("// For exactly DataVec's pixels, put datavec-data-image on the class path.")
-    return hints
+    hints = [hint for slot in recipe._inputs for key, one in slot.encoders.items() for hint in one._serving_hints(key)]
+    if recipe.window and recipe._has_tokens:
+        hints.insert(0, "A row's text is the prompt, and the last of its answers is the next token.")
+    return [f"// {hint}" for hint in dict.fromkeys(hints)]
 
 
-def _answering(written: Written) -> list[str]:
+def _answering(written: Written, recipe: Recipe) -> list[str]:
     """The lines that ask the network, with the masks of any sequences, and that decode its output."""
     example, lines = written.example, []
-    if not (_texts(written.recipe) or any(map(_is_sequences, example.features))):
+    if not recipe._has_steps:
         arguments = "network.output(input.getFeatures())"
     elif not example.multi:
         mask = "input.getFeaturesMaskArray()"
@@ -303,17 +266,16 @@ def _answering(written: Written) -> list[str]:
             arguments = "network.output(input.getFeatures())"
         else:
             arguments = f"network.output(false, input.getFeatures(), {masks})"
-        arguments += "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(written))
+        arguments += "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
     return [*lines, f"Answers answers = recipe.decode({arguments});"]
 
 
-def _inputs_with_the_masks(written: Written) -> list[int]:
+def _inputs_with_the_masks(recipe: Recipe) -> list[int]:
     """The input whose steps each output has, or one for all. A text to predict has those of its decoder's input."""
-    inputs = enumerate(_inputs(written.recipe))
-    texts = {key: index for index, columns in inputs for key, one in columns.items() if isinstance(one, Text)}
-    sequences = [index for index, array in enumerate(written.example.features) if _is_sequences(array)]
-    first = min(texts.values() or sequences)
-    each = [texts.get(next(iter(columns)), first) for columns in _outputs(written.recipe)]
+    inputs = list(enumerate(recipe._inputs))
+    texts = {key: index for index, slot in inputs for key in slot.encoders if slot.first._has_tokens}
+    first = min(index for index, slot in inputs if slot.form == "steps")
+    each = [texts.get(next(iter(slot.encoders)), first) for slot in _answering_slots(recipe)]
     return each if len(set(each)) > 1 else each[:1]
 
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._base.wording import counted, listed, option, shortened
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._convert.inputs import Input
 from dl4j_dataset._convert.java import Written, java_lines
-from dl4j_dataset._convert.recipe import Recipe
 from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._prepare.datasets import DataSetExamples
+from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset._store.template import Template
-from dl4j_dataset.encoders import Category
 from dl4j_dataset.errors import DataError, warn
+
+if TYPE_CHECKING:
+    from dl4j_dataset._prepare.fitting import Prepared
+    from dl4j_dataset._prepare.inputs import Input
 
 _MANY_CLASSES = 20
 _TOO_MANY_FOR_CHANCE = 10  # test examples of one class
@@ -52,7 +56,7 @@ class Conversion:
     normalizer: str | None
     notes: list[str]
     java: str | None  # the lines that load the result, if DL4J can, and show how to serve
-    recipes: list[Recipe] = field(default_factory=list)  # fitted, if the input was a table: one for each fold
+    recipes: list[Recipe] = field(default_factory=list)  # fitted: one for each fold
     recipe_path: str | None = None
     class_weights: dict[str, float] | None = None  # for the loss, where the training classes are far from even
     decisions: list[str] = field(default_factory=list)  # of `auto`
@@ -128,38 +132,35 @@ class Summary:
     def add(self, name: str, part: Part, tally: Tally) -> None:
         self._parts[name], self._example = part, tally.template.example
 
-    def add_recipe(self, recipe: Recipe, examples: Any) -> None:
-        from dl4j_dataset._prepare.fitting import fill_notes
+    def add_recipe(self, train: Prepared) -> None:
+        from dl4j_dataset._prepare.fitting import fill_notes, fit_notes
 
-        self.recipes.append(recipe)
-        if self._options.folds:  # each of which has its own figures
+        given = self._given
+        self.recipes.append(given.whole_recipe(train.recipe) if given.inherited else train.recipe)
+        if isinstance(train, DataSetExamples) or self._options.folds:  # each of which has its own figures
             return
-        for track, encoders in zip(examples.tracks, recipe._inputs, strict=False):
-            for one, encoder in zip(track.bundle.fields, encoders.values(), strict=True):
-                if isinstance(encoder, Category) and not (
-                    encoder.index or self._given.is_applied or self._options.auto
-                ):
-                    self.notes.append(f"{one.column} is one-hot in the order {listed(encoder._names)}")
-        self.notes += fill_notes(examples)
+        if not (given.applied or self._options.auto):
+            self.notes += fit_notes(train)
+        self.notes += fill_notes(train)
 
     def result(self) -> Conversion:
         example, recipe = self._example, self.recipes[-1] if self.recipes else None
         classes = list(map(str, example.label_names)) if example.label_names else None
-        if recipe and self._options.recipe is None and all(labels is None for labels in example.labels):
+        is_of_columns = bool(recipe and recipe.feature_names) and not self._given.inherited
+        if is_of_columns and self._options.recipe is None and all(labels is None for labels in example.labels):
             self.notes.append(f"the examples have no labels; to give them some, pass {option('label')}")
         names = list(self._parts)
         last_round = {name: self._parts[name] for name in (names[-2:] if self._options.folds else names)}
         for start in range(0, len(names), len(last_round)):
             self._warn_of_classes([self._parts[name] for name in names[start : start + len(last_round)]])
-        is_language = bool(recipe and recipe.window and recipe._texts)  # whose tokens are meant to be uneven
+        is_language = bool(recipe and recipe.window and recipe._has_tokens)  # whose tokens are meant to be uneven
         weights = (
-            None
-            if self._given.is_applied or is_language
-            else _class_weights(next(iter(last_round.values())).class_counts)
+            None if self._given.applied or is_language else _class_weights(next(iter(last_round.values())).class_counts)
         )
         parts = {name.rpartition("/")[2]: part for name, part in last_round.items()}
         options = self._options
-        applied = options.recipe if self._given.is_applied and isinstance(options.recipe, str) else None
+        if options.label and not (options.classes or options.classes_from or options.as_datavec):
+            self.notes += _note_on_ids(classes or [])
         written = Written(
             format=self._format,
             release=options.release,
@@ -171,7 +172,7 @@ class Summary:
             normalizer=self.normalizer,
             is_normalizer_new=options.saved_normalizer is None,
             recipe=recipe,
-            recipe_path=self.recipe_path or applied,
+            recipe_path=self.recipe_path,
         )
         return Conversion(
             self._format,
@@ -217,3 +218,13 @@ def _class_weights(counts: dict[str, int]) -> dict[str, float] | None:
     return {
         name: float(f"{sum(present) / (len(present) * count):.4g}") if count else 1.0 for name, count in counts.items()
     }
+
+
+def _note_on_ids(classes: Sequence[str]) -> list[str]:
+    ids = [int(name) for name in classes if re.fullmatch(r"0|[1-9][0-9]{0,3}", name)]
+    if len(ids) < max(2, len(classes)) or ids == list(range(len(ids))):
+        return []
+    return [
+        f"the classes {listed(classes)} take the columns 0 to {len(ids) - 1}. To make each id the index of its "
+        f"column, as DataVec does, pass {option('classes', max(ids) + 1)}"
+    ]

@@ -24,7 +24,6 @@ from dl4j_dataset._io.places import Place, reading
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile
 from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.recipe import BaseRecipe
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources.catalog import format_named_by
 from dl4j_dataset._sources.detection import detect
@@ -64,7 +63,7 @@ def inspect(
     options = Reading(rows=rows, **given(from_keywords(TextOptions, text_options)))
     if kind := TABLE if rows else _foreign_kind(paths[0] if is_pattern else path, contents, files):
         if kind == RECIPE:
-            return _start(path, kind, files) | recipe_facts(recipe_file.read(BaseRecipe, path))
+            return _start(path, kind, files) | recipe_facts(recipe_file.read(path))
         load_arrow()
         from dl4j_dataset._inspect.tables import table_facts
 

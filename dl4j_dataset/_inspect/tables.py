@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from dl4j_dataset._base.options import as_flags, given
@@ -31,7 +32,7 @@ _EXAMPLES = 3
 
 def table_facts(path: str, options: Reading) -> dict[str, Any]:
     with Spool() as spool:
-        table = _opened(Source(path, options, spool, as_table=True))
+        table = _opened(Source(path, replace(options, auto=True), spool))
         profiles = profile(table, table.columns)
     label = None if _needs_no_label(table) else _likely_label(profiles)
     keywords = given(options) | ({} if label is None else {"label": _key(table, label.column)})

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-class Values(NamedTuple):
+class SlotValues(NamedTuple):
     """An input or output: an array with an entry for each example or, with `has_steps`, whatever `pad` takes."""
 
     name: str
@@ -39,8 +39,8 @@ class _Made(NamedTuple):
 
 
 def assemble(
-    inputs: Sequence[Values],
-    outputs: Sequence[Values],
+    inputs: Sequence[SlotValues],
+    outputs: Sequence[SlotValues],
     *,
     multi: bool = False,
     aligned: bool = True,
@@ -59,18 +59,29 @@ def assemble(
     else:
         features = [_alone(one, None, padding) for one in inputs]
         labels = [_alone(one, anchor, padding) for one in outputs]
-    if multi:
-        masks = [made.mask for made in features], [made.mask for made in labels]
-        return MultiDataSet(
-            [made.array for made in features], [made.array for made in labels], *masks, metadata=metadata
-        )
-    array, mask, names = labels[0] if labels else (None, None, None)
-    return DataSet(
-        features[0].array, array, features[0].mask, mask, label_names=names or label_names, metadata=metadata
+    names = labels[0].names if labels else None
+    return container_of(
+        [made[:2] for made in features], [made[:2] for made in labels], multi, names or label_names, metadata
     )
 
 
-def _alone(one: Values, anchor: Values | None, padding: dict[str, Any]) -> _Made:
+def container_of(
+    inputs: Sequence[tuple[Array | None, Array | None]],
+    outputs: Sequence[tuple[Array | None, Array | None]],
+    multi: bool,
+    label_names: Sequence[str] | None,
+    metadata: Sequence[Any] | None,
+) -> DataSet | MultiDataSet:
+    """From each array with its mask."""
+    if multi:
+        features, labels = ([array for array, _ in side] for side in (inputs, outputs))
+        features_masks, labels_masks = ([mask for _, mask in side] for side in (inputs, outputs))
+        return MultiDataSet(features, labels, features_masks, labels_masks, metadata=metadata)
+    (values, values_mask), (targets, targets_mask) = inputs[0], outputs[0] if outputs else (None, None)
+    return DataSet(values, targets, values_mask, targets_mask, label_names=label_names, metadata=metadata)
+
+
+def _alone(one: SlotValues, anchor: SlotValues | None, padding: dict[str, Any]) -> _Made:
     with _naming(one.name):
         if not one.has_steps:
             mask = None if one.mask is None else _matrix(one.mask, one.name, padding["dtype"])
@@ -92,14 +103,14 @@ def _matrix(values: Any, name: str, dtype: DTypeLike) -> Array:
     return array[:, None] if array.ndim == 1 else array
 
 
-def _labels_of(padded: DataSet, one: Values, padding: dict[str, Any]) -> _Made:
+def _labels_of(padded: DataSet, one: SlotValues, padding: dict[str, Any]) -> _Made:
     if padded.labels_mask is not None:
         return _Made(padded.labels, _with_mask(padded.labels_mask, one, padding), padded.label_names)
     mask = None if one.mask is None else _matrix(one.mask, one.name, padding["dtype"])
     return _Made(padded.labels, mask, padded.label_names)
 
 
-def _with_mask(real_steps: Array, one: Values, padding: dict[str, Any]) -> Array:
+def _with_mask(real_steps: Array, one: SlotValues, padding: dict[str, Any]) -> Array:
     """The mask that padding made, with the values of the given mask at its real steps."""
     if one.mask is None:
         return real_steps
@@ -119,7 +130,7 @@ def _with_mask(real_steps: Array, one: Values, padding: dict[str, Any]) -> Array
     )
 
 
-def _classes(one: Values) -> dict[str, Any]:
+def _classes(one: SlotValues) -> dict[str, Any]:
     return {"num_classes" if isinstance(one.classes, int) else "classes": one.classes}
 
 

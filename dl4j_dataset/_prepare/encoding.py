@@ -1,89 +1,208 @@
-"""A bundle's rows as one matrix, by fitted encoders."""
+"""Turns the stored rows of some examples into their arrays and masks, slot by slot, by a fitted recipe."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from copy import copy
+from dataclasses import replace
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.bundles import Bundle, Field, Run
-from dl4j_dataset.encoders import Encoder, Number
+from dl4j_dataset._base.frozen import FrozenList
+from dl4j_dataset._codec.types import Array, DType
+from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.masks import hiding
+from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of
+from dl4j_dataset._prepare.fields import Field, NumberField, Run
+from dl4j_dataset._prepare.normalizer import Unscaled
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.slots import Slot
+from dl4j_dataset._prepare.stored import Selection, StoredSlot
+from dl4j_dataset._sequences.ragged import Ragged
+from dl4j_dataset._store.examples import Piece
+from dl4j_dataset.encoders import Encoder
+from dl4j_dataset.errors import ShapeError
 
 
-class _Stretch(NamedTuple):
+class _Channels(NamedTuple):
+    """The columns of a slot's matrix that one encoder fills."""
+
     field: Field
     encoder: Encoder
-    channels: slice
+    span: slice
 
 
-class Encoding:
-    def __init__(self, bundle: Bundle, encoders: Sequence[Encoder], dtype: np.dtype[Any], *, keeps_nan: bool) -> None:
-        self.dtype = dtype
-        self.width = 0
-        self._keeps_nan = keeps_nan
-        self._stretches: list[_Stretch] = []
-        for field, encoder in _joined(bundle, encoders):
-            start, self.width = self.width, self.width + len(encoder._channels(""))
-            self._stretches.append(_Stretch(field, encoder, slice(start, self.width)))
-        field, encoder, _ = self._stretches[0]
-        is_unchanged = isinstance(encoder, Number) and not (encoder.scale or encoder.flag_missing or field.gap_count)
-        self.is_stored_matrix = is_unchanged and len(self._stretches) == 1 and not bundle.others
+class _MatrixEncoder:
+    """For a slot whose encoders each give some channels."""
 
-    def matrix(self, run: Run) -> Array:
+    def __init__(self, stored: StoredSlot, slot: Slot, dtype: DType) -> None:
+        self._dtype, self._keeps_nan = dtype, stored.slot.missing == "keep"
+        self._channels: list[_Channels] = []
+        self.size = 0
+        for field, encoder in _joined(stored.columns.fields, list(slot.encoders.values())):
+            start, self.size = self.size, self.size + len(encoder._channels(""))
+            self._channels.append(_Channels(field, encoder, slice(start, self.size)))
+        field, encoder, _ = self._channels[0]
+        is_one_matrix = len(self._channels) == 1 and isinstance(field, NumberField)
+        self.is_trivial = is_one_matrix and encoder._is_identity and not field.gap_count
+
+    def values(self, run: Run) -> Array:
         with np.errstate(over="ignore"):  # reading has reported what the type cannot hold
-            if self.is_stored_matrix:
-                return run[0].astype(self.dtype, copy=False)
-            matrix = np.zeros((len(run[0]), self.width), self.dtype)
-            for field, encoder, channels in self._stretches:
-                cells = field.cells(field.raw(run))
-                encoder._encode(cells, matrix[:, channels])
-                if self._keeps_nan and isinstance(encoder, Number) and not encoder._fills:
-                    matrix[:, channels][cells.missing] = np.nan
+            if self.is_trivial:
+                return run[0].astype(self._dtype, copy=False)
+            matrix = np.zeros((len(run[0]), self.size), self._dtype)
+            for field, encoder, span in self._channels:
+                cells = field.cells_in(run)
+                encoder._encode(cells, matrix[:, span])
+                if self._keeps_nan and field.has_open_gaps:
+                    np.copyto(matrix[:, span], np.nan, where=cells.missing)
         return matrix
 
-    def placeholders(self, run: Run) -> Array:
-        """[rows, channels]: where the matrix stands in for a value that is missing and was not filled."""
-        found = np.zeros((len(run[0]), self.width), bool)
-        for field, encoder, channels in self._stretches:
-            if field.gap_count and not encoder._fills:
-                found[:, channels] = field.cells(field.raw(run)).missing.reshape(len(found), -1)
-        return found
+    def gaps(self, run: Run) -> Array:
+        """Where the values only stand in for missing ones."""
+        gaps = np.zeros((len(run[0]), self.size), bool)
+        for field, _, span in self._channels:
+            if field.has_open_gaps:
+                gaps[:, span] = field.cells_in(run).missing.reshape(len(gaps), -1)
+        return gaps
 
 
-def _joined(bundle: Bundle, encoders: Sequence[Encoder]) -> Iterator[tuple[Field, Encoder]]:
+def _joined(fields: Sequence[Field], encoders: Sequence[Encoder]) -> Iterator[tuple[Field, Encoder]]:
     """Neighbouring numbers that are treated alike become one column of lists, so that a wide table is no slower."""
 
     def treatment(pair: tuple[Field, Encoder]) -> object:
         field, encoder = pair
-        can_join = isinstance(encoder, Number) and encoder._reads == "number" and not encoder.flag_missing
-        return (encoder._fills, encoder.scale) if isinstance(encoder, Number) and can_join else field
+        return field if encoder._joins_by is None else (type(encoder), encoder._joins_by)
 
-    for _, group in groupby(zip(bundle.fields, encoders, strict=True), treatment):
-        fields, numbers = zip(*group, strict=True)
-        if len(fields) == 1:
-            yield fields[0], numbers[0]
+    for _, pairs in groupby(zip(fields, encoders, strict=True), treatment):
+        neighbours, alike = zip(*pairs, strict=True)
+        if len(neighbours) == 1:
+            yield neighbours[0], alike[0]
             continue
-        whole = copy(fields[0])
-        whole.entries = slice(fields[0].entries.start, fields[-1].entries.stop)
-        whole.gap_count = sum(field.gap_count for field in fields)
-        fills, scale = numbers[0]._fills, numbers[0].scale
-        yield (
-            whole,
-            Number(
-                fill="mean" if fills else None,
-                scale=scale,
-                size=whole.entries.stop - whole.entries.start,
-                fill_value=_each_entry(numbers, "_filler") if fills else None,
-                center=_each_entry(numbers, "center") if scale else None,
-                spread=_each_entry(numbers, "spread") if scale else None,
-            ),
-        )
+        whole = copy(neighbours[0])
+        whole.entries = slice(neighbours[0].entries.start, neighbours[-1].entries.stop)
+        whole.gap_count = sum(field.gap_count for field in neighbours)
+        yield whole, type(alike[0])._joined(alike)
 
 
-def _each_entry(numbers: Sequence[Number], name: str) -> list[float]:
-    values = ((getattr(number, name), number.size or 1) for number in numbers)
-    return [entry for value, size in values for entry in (value if isinstance(value, tuple) else [value] * size)]
+class _AxesEncoder:
+    """For a slot that is one image or array."""
+
+    def __init__(self, stored: StoredSlot, slot: Slot, dtype: DType, layout: Layout, stack: ExitStack) -> None:
+        (self._field,) = stored.columns.fields
+        self._encode = stack.enter_context(slot.first._encoding(dtype, layout))
+        self._is_flat = len(slot.first._shape(layout)) == 1
+        self.size = math.prod(slot.first._shape(layout))
+        self.is_trivial = False
+
+    def values(self, run: Run) -> Array:
+        try:
+            return self._encode(self._field.cells_in(run))
+        except ShapeError as error:
+            raise ShapeError(error.problem, place=error.place or self._field.source) from None
+
+    def gaps(self, run: Run) -> Array:
+        gaps = self._field.cells_in(run).missing
+        return gaps.reshape(len(gaps), -1) if self._is_flat else gaps
+
+
+class PieceEncoder:
+    """Makes DataSets, or MultiDataSets, of the rows of all slots. What it opens is closed with `stack`."""
+
+    def __init__(self, recipe: Recipe, slots: Sequence[StoredSlot], min_steps: int | None, stack: ExitStack) -> None:
+        self._recipe, self._slots, self._min_steps = recipe, slots, min_steps
+        self._dtype = np.dtype(np.float64 if recipe.normalizer and recipe.normalizer.in_float64 else recipe.dtype)
+        self._label_names = FrozenList(recipe._label_names or ()) or None
+        self._encoders: list[_MatrixEncoder | _AxesEncoder] = []
+        for stored, slot in zip(slots, recipe._slots, strict=True):
+            if slot.first._has_axes:
+                self._encoders.append(_AxesEncoder(stored, slot, self._dtype, recipe.layout, stack))
+            else:
+                self._encoders.append(_MatrixEncoder(stored, slot, self._dtype))
+        self.step_bytes = sum(encoder.size for encoder in self._encoders) * self._dtype.itemsize
+        # Threads would gain nothing, or would read one file at once.
+        self.is_trivial = self._encoders[0].is_trivial or any(stored.columns.arrays for stored in slots)
+
+    def encode(self, selections: Sequence[Selection], metadata: Sequence[object] | None) -> Unscaled:
+        made: list[SlotValues] = []
+        placeholders: dict[int, Array] = {}
+        hidden: Array | None = None  # the examples that lose their labels
+        for index, (stored, encoder, rows) in enumerate(zip(self._slots, self._encoders, selections, strict=True)):
+            values = rows.by_step(encoder.values(rows.run))
+            gaps = rows.by_step(encoder.gaps(rows.run)) if stored.masks else None
+            if gaps is not None and stored.hides_labels:
+                hidden = _either(hidden, np.asarray(gaps.reshape(len(gaps), -1).any(axis=1)))
+                placeholders[index], gaps = gaps, None
+            mask = self._mask(stored, rows, values, gaps, hidden if stored.slot.is_label else None)
+            if rows.lengths is None:
+                made.append(SlotValues("", values, False, mask))
+            else:
+                steps = Ragged(values, rows.lengths)
+                made.append(SlotValues("", steps, True, None if mask is None else Ragged(mask, rows.lengths)))
+        data = self._assembled(made, metadata)
+        if self._recipe.labels == "features":
+            data = self._as_autoencoder(data, placeholders, hidden)
+        return Unscaled(data, placeholders)
+
+    def _mask(
+        self, stored: StoredSlot, rows: Selection, values: Array, gaps: Array | None, hidden: Array | None
+    ) -> Array | None:
+        """A row for each step. None where there is no mask, or where that of the padding says it all."""
+        slot, given = stored.slot, None
+        if stored.columns.mask is not None:
+            given = stored.columns.mask.fetch(rows.run[stored.columns.mask.index])
+            given = given if slot.first._keeps_type else given.astype(self._dtype, copy=False)
+            given = given[:, None] if given.ndim == 1 and values.ndim > 1 and not slot.first._keeps_type else given
+        if gaps is None and hidden is None:
+            return given
+        if hidden is not None:
+            hidden = hidden if rows.lengths is None else np.repeat(hidden, rows.lengths)
+            hidden = hidden.reshape(-1, *(1,) * (values.ndim - 1))
+        if given is not None or values.ndim != 2:
+            missing = np.broadcast_to(_either(gaps, hidden), values.shape)
+            shown = hiding(missing, given, self._recipe.layout, "the array", per_output=slot.is_label)
+            return shown.astype(values.dtype)
+        if gaps is not None:
+            each_output = stored.masks_each_output
+            if each_output is None:
+                each_output = slot.is_label and bool((gaps != gaps[:, :1]).any())
+            gaps = gaps if each_output else np.asarray(gaps.any(axis=1, keepdims=True))
+        return (~_either(gaps, hidden)).astype(self._dtype)
+
+    def _assembled(self, made: list[SlotValues], metadata: Sequence[object] | None) -> Piece:
+        recipe, count = self._recipe, len(self._recipe._inputs)
+        if recipe._has_steps:
+            has_own_steps = recipe._has_tokens and any(slot.form == "steps" for slot in recipe._outputs)
+            record = assemble(
+                made[:count],
+                made[count:],
+                multi=recipe._is_multi,
+                aligned=not has_own_steps,
+                dtype=self._dtype,
+                layout=recipe.layout,
+                align_labels=recipe.align_labels or "end",
+                min_length=self._min_steps,
+            )._record
+            arrays, masks = [*record.features, *record.labels], [*record.features_masks, *record.labels_masks]
+        else:
+            arrays, masks = [one.values for one in made], [one.mask for one in made]
+        pairs = [(arrays[at], masks[at] if stored.has_mask else None) for at, stored in enumerate(self._slots)]
+        return container_of(pairs[:count], pairs[count:], recipe._is_multi, self._label_names, metadata)
+
+    def _as_autoencoder(self, data: Piece, placeholders: dict[int, Array], hidden: Array | None) -> Piece:
+        masks = list(data._record.features_masks)
+        if hidden is not None:
+            for index in placeholders:
+                masks[index] = (~hidden[:, None]).astype(self._dtype)
+        return data._of(replace(data._record, labels=data._record.features, labels_masks=tuple(masks)))
+
+
+def _either(first: Array | None, second: Array | None) -> Array:
+    """Of which one at least is given."""
+    if first is not None and second is not None:
+        return np.asarray(first | second)
+    return np.asarray(second if first is None else first)

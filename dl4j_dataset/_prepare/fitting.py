@@ -3,188 +3,227 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._base.threads import in_order
-from dl4j_dataset._base.wording import counted, listed, quoted
+from dl4j_dataset._base.wording import counted, listed, option, quoted
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import is_too_coarse
-from dl4j_dataset._prepare.bundles import Field, NameField, Run, TextField
-from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._prepare.sparse import ByColumn
-from dl4j_dataset._prepare.tracks import TableExamples, Track
-from dl4j_dataset._sources.column import ColumnError
+from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._prepare.datasets import DataSetExamples
+from dl4j_dataset._prepare.examples import TableExamples
+from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.slots import Encoders
+from dl4j_dataset._prepare.stored import StoredSlot
+from dl4j_dataset._sources.column import ColumnError, Key
+from dl4j_dataset._sources.table import Table
+from dl4j_dataset._store.sparse import ByColumn
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset.encoders import Encoder, Image, Number, Time
-from dl4j_dataset.encoders._base import BadName, Cells, Training
+from dl4j_dataset.encoders._base import BadName, Cells, Encoder, Training
 from dl4j_dataset.errors import DataError, FormatError, warn
+
+Prepared = TableExamples | DataSetExamples
+P = TypeVar("P", bound=Prepared)
 
 _MOST_AT_ONCE = 1 << 20  # numbers of a column that are fitted in memory, each on a core
 
-Raws = Callable[[], Iterable[Run]]  # a field's own arrays, as often as asked
 
-
-def fit_parts(parts: Sequence[TableExamples], *, with_warnings: bool = True) -> list[TableExamples]:
+def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
     """The same parts with the recipe that the first one teaches. Folds need the warnings about all rows only once."""
+    train = parts[0]
     with progress_bar("Fitting the recipe"):
-        unfitted, recipe = parts[0].recipe, fit(parts[0])
-    parts = [part.using(recipe) for part in parts]
-    _report_unseen_in_tests(unfitted, parts)
-    if with_warnings:
-        report_narrowing(parts[0])
-    return list(parts)
+        recipe = _with_normalizer(train, fit_encoders(train))
+    fitted: list[Any] = [part.using(recipe) for part in parts]
+    if isinstance(train, TableExamples):
+        _report_unseen_in_tests(train, fitted)
+        if with_warnings:
+            report_losses(fitted[0])
+    return fitted
 
 
-def fit(train: TableExamples) -> BaseRecipe:
+def fit_encoders(train: Prepared) -> Recipe:
     recipe = train.recipe
-    arrays = [
-        dict(zip(encoders, _fit_track(train, track, list(encoders.values())), strict=True))
-        for track, encoders in zip(train.tracks, (*recipe._inputs, *recipe._outputs), strict=True)
-    ]
-    recipe = recipe._with_arrays(arrays)
-    step = recipe.normalizer
-    if step is None or step.features is not None:
+    if isinstance(train, DataSetExamples) or all(encoder._is_fitted for _, encoder in recipe._encoders()):
         return recipe
-    if any(isinstance(one, Image) and one.bits == 16 for _, one in recipe._encoders()):
-        step = replace(step, bits=16)
-    if step.original is None and recipe.dtype in ("float32", "float16"):
-        step = replace(step, in_float64=_needs_float64(train))
-    pieces = train.using(replace(recipe, normalizer=step)).unscaled_pieces()
-    are_numbers = [
-        any(isinstance(one, (Number, Time)) or getattr(one, "mask", None) is False for one in encoders.values())
-        for encoders in recipe._outputs
-    ]
-    return replace(recipe, normalizer=step.fitted(pieces, are_numbers or None, recipe.layout))
+    slots = zip(train.slots, recipe._slots, strict=True)
+    return recipe._with_encoders([_fit_slot(train, stored, slot.encoders) for stored, slot in slots])
 
 
-def _fit_track(train: TableExamples, track: Track, encoders: list[Encoder]) -> list[Encoder]:
+def _fit_slot(train: TableExamples, stored: StoredSlot, given: Encoders) -> Encoders:
     """The training rows are stored once more, a column at a time, so that each encoder can read its own repeatedly."""
-    fields, numeric = track.bundle.fields, set(track.bundle.numbers)
-    with Spool(track.runs.spool.near, memory=track.runs.spool.memory) as spool:
-        for index, field in enumerate(fields):
-            if field.column.size and field in numeric and not encoders[index]._is_fitted:
-                encoders[index] = _fit_vectors(train, track, field, encoders[index], spool)
-        columns = {index: Runs(spool) for index, encoder in enumerate(encoders) if not encoder._is_fitted}
-        for run in train.rows_of(track) if columns else ():
-            for index, column in columns.items():
-                column.append(*map(np.ascontiguousarray, fields[index].raw(run)))
-        is_small = all(len(column) * (fields[index].size or 1) <= _MOST_AT_ONCE for index, column in columns.items())
-        numbers = [index for index in columns if is_small and fields[index] in numeric]
+    encoders, layout = dict(given), train.recipe.layout
+    unfitted = [field for field in stored.columns.fields if not encoders[field.key]._is_fitted]
+    with Spool(stored.runs.spool.near, memory=stored.runs.spool.memory) as spool:
+        columns: dict[Field, Runs] = {}
+        for field in unfitted:
+            if field.column.size and isinstance(field, NumberField):
+                encoders[field.key] = _fit_vectors(train, stored, field, encoders[field.key], spool)
+            else:
+                columns[field] = Runs(spool)
+        for run in train.rows_of(stored) if columns else ():
+            for field, column in columns.items():
+                column.append(*map(np.ascontiguousarray, field.stored(run)))
 
-        def fit_loaded(loaded: tuple[int, Run]) -> Encoder:
-            return fit_field(fields[loaded[0]], encoders[loaded[0]], lambda: [loaded[1]], train.source, None)
+        def fit_in_memory(loaded: tuple[Field, Run]) -> tuple[Key, Encoder]:
+            field, run = loaded
+            return field.key, fit_field(field, encoders[field.key], lambda: [run], train.table, layout)
 
-        loaded = ((index, columns[index].between(0, len(columns[index]))) for index in numbers)
-        fitted = dict(zip(numbers, in_order(fit_loaded, loaded, 8 * _MOST_AT_ONCE), strict=True))
-        for index, column in columns.items():
-            field = fields[index]
-            encoders[index] = fitted.get(index) or fit_field(
-                field, encoders[index], column.each, train.source, train.declared(field.column)
-            )
+        numbers = {field: column for field, column in columns.items() if isinstance(field, NumberField)}
+        if all(len(column) * (field.size or 1) <= _MOST_AT_ONCE for field, column in numbers.items()):
+            loaded = ((field, column.between(0, len(column))) for field, column in numbers.items())
+            encoders |= dict(in_order(fit_in_memory, loaded, 8 * _MOST_AT_ONCE))
+        for field, column in columns.items():
+            if not encoders[field.key]._is_fitted:
+                encoders[field.key] = fit_field(field, encoders[field.key], column.each, train.table, layout)
     return encoders
 
 
-def _fit_vectors(train: TableExamples, track: Track, field: Field, encoder: Encoder, spool: Spool) -> Encoder:
-    cells = (field.cells(field.raw(run)) for run in train.rows_of(track))
-    matrices = (np.where(one.missing, np.nan, one.values) if field.gap_count else one.values for one in cells)
-    values: Any = ByColumn(matrices, field.size or 1, spool)
-    return fit_field(field, encoder, lambda: [[values, values.missing]], train.source, None)
+def _fit_vectors(train: TableExamples, stored: StoredSlot, field: Field, encoder: Encoder, spool: Spool) -> Encoder:
+    """Sparse vectors are too wide to be read once for each entry."""
+
+    def matrices() -> Iterator[Array]:
+        for run in train.rows_of(stored):
+            cells = field.cells_in(run)
+            yield np.where(cells.missing, np.nan, cells.values) if field.gap_count else cells.values
+
+    values: Any = ByColumn(matrices(), field.size or 1, spool)
+    return fit_field(field, encoder, lambda: [[values, values.missing]], train.table, train.recipe.layout)
 
 
 def fit_field(
-    field: Field, encoder: Encoder, raws: Raws, source: str, declared: tuple[str, ...] | None, as_spelled: bool = False
+    field: Field, encoder: Encoder, stored: Callable[[], Iterable[Run]], table: Table, layout: Layout
 ) -> Encoder:
-    place = f"{source}, {field.column}"
+    """`stored` gives the field's own arrays, as often as asked."""
+
+    def chunks() -> Iterator[Cells]:
+        for run in stored():
+            yield from field.chunks(run)
+
+    place = f"{table.name}, {field.column}"
+    declared = None if isinstance(field, NumberField) else table.declared(field.column)
     try:
-        return encoder._fit(Training(lambda: map(field.cells, raws()), place, declared, as_spelled))
+        return encoder._fit(Training(chunks, place, declared, layout))
     except BadName as bad:
         assert isinstance(field, NameField)
-        place = field.codes.first(field.spellings.index(bad.spelling))[1]()
-        raise ColumnError(bad.problem, place=place).of(field.column) from None
+        first = field.codes.first(field.spellings.index(bad.spelling))
+        raise ColumnError(bad.problem, place=first.place()).of(field.column) from None
+    except FormatError:  # of a file that the column names
+        raise
     except DataError as error:
-        if isinstance(error, FormatError):  # of a file that the column names
-            raise
         raise ColumnError(error.problem, place=place).of(field.column) from None
+
+
+def _with_normalizer(train: Prepared, recipe: Recipe) -> Recipe:
+    step = recipe.normalizer
+    if step is None or step.features is not None:
+        return recipe
+    if any(encoder._pixel_bits == 16 for _, encoder in recipe._encoders()):
+        step = replace(step, bits=16)
+    if step.original is None and recipe.dtype in ("float32", "float16") and isinstance(train, TableExamples):
+        step = replace(step, in_float64=_needs_float64(train))
+    train = train.using(replace(recipe, normalizer=step))
+    are_continuous = _continuous_outputs(train) if step.labels_too else []
+    return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout))
+
+
+def _continuous_outputs(train: Prepared) -> list[bool]:
+    """Which outputs a normalizer may scale. An array of nothing but 0 and 1 holds classes or tags."""
+    declared = [[one._is_continuous for one in slot.encoders.values()] for slot in train.recipe._outputs]
+    are_continuous = [any(answers) for answers in declared]
+    undecided = [index for index, answers in enumerate(declared) if None in answers]
+    if not undecided:
+        return are_continuous
+    for piece, _ in train.unscaled_pieces():
+        for index in undecided:
+            labels = piece._record.labels[index]
+            are_continuous[index] |= bool(np.any((labels != 0) & (labels != 1)))
+        if all(are_continuous):
+            break
+    if not any(are_continuous) and train.recipe._label_names:
+        raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
+    if not any(are_continuous):
+        warn(f"the labels are all 0 or 1, as classes are, so {option('normalize_labels', True)} leaves them alone")
+    return are_continuous
 
 
 def _needs_float64(train: TableExamples) -> bool:
     """Whether a column's values lie so close together, for their size, that narrowing would merge them."""
     dtype = np.dtype(train.recipe.dtype)
-    for track in (track for track in train.tracks if track.bundle.numbers):
+    for stored in train.slots:
         lowest: Any = np.inf
         highest: Any = -np.inf
         is_changed: Any = False
-        for run in train.rows_of(track):
-            lowest, highest = np.fmin(lowest, np.fmin.reduce(run[0])), np.fmax(highest, np.fmax.reduce(run[0]))
+        for run in train.rows_of(stored) if stored.columns.has_wider_numbers else ():
+            numbers = stored.columns.numbers_in(run, train.recipe.layout)
+            lowest, highest = np.fmin(lowest, np.fmin.reduce(numbers)), np.fmax(highest, np.fmax.reduce(numbers))
             with np.errstate(over="ignore"):
-                is_changed |= (np.abs(run[0].astype(dtype) - run[0]) > 0).any(axis=0)
-        if (is_changed & is_too_coarse(lowest, highest, dtype)).any():
+                is_changed |= (np.abs(numbers.astype(dtype) - numbers) > 0).any(axis=0)
+        if np.any(is_changed & is_too_coarse(lowest, highest, dtype)):
             return True
     return False
 
 
-def _report_unseen_in_tests(before: BaseRecipe, parts: Sequence[TableExamples]) -> None:
-    """What the parts hold that the encoders, which `before` had not yet fitted, have not seen in training."""
-    recipe = parts[0].recipe
-    arrays = zip((*before._inputs, *before._outputs), (*recipe._inputs, *recipe._outputs), strict=True)
-    for track, (unfitted, fitted) in zip(parts[0].tracks, arrays, strict=True):
-        for field, old, new in zip(track.bundle.fields, unfitted.values(), fitted.values(), strict=True):
-            if not old._is_fitted:
-                raws = (field.raw(run) for part in parts[1:] for run in part.rows_of(track))
-                report_unseen(field, new, raws, parts[0].source)
+def _report_unseen_in_tests(unfitted: TableExamples, parts: Sequence[TableExamples]) -> None:
+    """What the later parts hold that the encoders have not seen in training."""
+    for (stored, field, before), (*_, encoder) in zip(unfitted.fields(), parts[0].fields(), strict=True):
+        if not before._is_fitted:
+            runs = (field.stored(run) for part in parts[1:] for run in part.rows_of(stored))
+            report_unseen(field, encoder, runs, unfitted.table.name)
 
 
-def report_unseen(field: Field, encoder: Encoder, raws: Iterable[Run], source: str) -> None:
-    if field.encoder._reads not in ("name", "text"):
-        return
-    if isinstance(field, NameField) and not encoder._unseen(field.cells([np.arange(len(field.spellings))])):
+def report_unseen(field: Field, encoder: Encoder, stored: Iterable[Run], source: str) -> None:
+    if not field.may_have_unseen(encoder):
         return
     counts: Counter[str] = Counter()
-    for raw in raws:
-        cells: Cells = field.cells(raw)
-        if unseen := encoder._unseen(cells):
-            if problem := encoder._unseen_problem(next(iter(unseen.counts))):
-                if isinstance(field, TextField):
-                    raise DataError(problem, place=field.place(raw, unseen.first_row))
-                assert isinstance(field, NameField)
-                raise DataError(problem, place=field.codes.first(int(cells.values[unseen.first_row]))[1]())
-            counts += unseen.counts
+    for run in stored:
+        unseen = encoder._unseen(field.cells(run))
+        if unseen is None:
+            continue
+        if problem := encoder._unseen_problem(next(iter(unseen.counts))):
+            raise DataError(problem, place=field.place_of(run, unseen.first_row))
+        counts += unseen.counts
     if counts:
         names = listed(f"{quoted(name)} ({count:,})" for name, count in counts.most_common())
-        result = "the index 0" if getattr(encoder, "index", False) else "zeros"
-        warn(
-            f"{source}, {field.column}: "
-            f"{counted(counts.total(), 'value')} that training lacked became {result}: {names}"
-        )
+        values = counted(counts.total(), "value")
+        warn(f"{source}, {field.column}: {values} that training lacked became {encoder._describe_nothing()}: {names}")
 
 
-def report_narrowing(examples: TableExamples) -> None:
-    """Values that the type changes, unless they are scaled first."""
+def report_losses(examples: TableExamples) -> None:
+    """Warns of values that the type changes, unless they are scaled first."""
     step = examples.recipe.normalizer
     if step is not None and step.in_float64:
         return
-    columns = set()
-    for track in examples.tracks:
-        for field, message in track.bundle.narrowings.items():
-            if not getattr(field.encoder, "scale", None) and field.column not in columns:
-                columns.add(field.column)
-                warn(message())
+    reported = set()
+    for _, field, encoder in examples.fields():
+        if field.loss and not encoder._is_scaled and field.column not in reported:
+            reported.add(field.column)
+            warn(field.loss())
+
+
+def fit_notes(examples: TableExamples) -> list[str]:
+    """What the encoders of the features have learnt, where a user needs it to read the arrays."""
+    notes = []
+    for stored, field, encoder in examples.fields():
+        if not stored.slot.is_label and (description := encoder._describe_fit()):
+            notes.append(f"{field.column} {description}")
+    return notes
 
 
 def fill_notes(examples: TableExamples) -> list[str]:
-    """Columns with the same constant share a note."""
-    fields: dict[tuple[Any, str], list[Any]] = {}
-    for track, encoders in zip(examples.tracks, examples.recipe._inputs, strict=False):
-        for field, encoder in zip(track.bundle.fields, encoders.values(), strict=True):
-            if field.gap_count and encoder._fills:
-                is_learnt = getattr(encoder, "fill", None) in ("mean", "median", "mode", "previous")
-                fields.setdefault((field.column if is_learnt else None, encoder._filling()), []).append(field)
-    return [
-        f"filled {counted(sum(field.gap_count for field in found), 'missing value')}"
-        f"{'' if found[1:] else f' of {found[0].column}'} with {what}"
-        for (_, what), found in fields.items()
-    ]
+    """Columns with the same fill share a note."""
+    fields: dict[str, list[Field]] = {}
+    for stored, field, encoder in examples.fields():
+        if field.gap_count and encoder._fills and not stored.slot.is_label:
+            fields.setdefault(encoder._describe_fill(), []).append(field)
+    notes = []
+    for fill, filled in fields.items():
+        whose = f" of {filled[0].column}" if len(filled) == 1 else ""
+        notes.append(f"filled {counted(sum(field.gap_count for field in filled), 'missing value')}{whose} with {fill}")
+    return notes

@@ -2,146 +2,168 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dl4j_dataset._base.wording import listed, option, quoted
-from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.slots import LabelsPer, Slot
 from dl4j_dataset._sources.column import Column, Key, folded
 from dl4j_dataset._sources.table import Table
-from dl4j_dataset.errors import DataError, OptionError
+from dl4j_dataset.errors import DataError, OptionError, warn
 
 
 class Match(NamedTuple):
-    recipe: BaseRecipe
+    """A recipe as it applies to one table, and the column that each of its keys names."""
+
+    recipe: Recipe
     columns: dict[Key, Column]
     notes: list[str]
-    absent: tuple[Key, ...] = ()  # a decoder's inputs, for which other columns stand in
+    to_generate: tuple[Key, ...] = ()  # a decoder's inputs that the table lacks, for which other columns stand in
 
 
-def match_for_fitting(table: Table, recipe: BaseRecipe) -> Match:
+def match_for_fitting(table: Table, recipe: Recipe) -> Match:
     """A position becomes the column's name, if it has one, so that a later table may have another order."""
     columns: dict[Key, Column] = {}
 
     def lasting(key: Key) -> Key:
         column = table.find(key)
         is_name = isinstance(key, str) and folded(key) == folded(column.name)
-        columns[key := key if is_name else table.key_of(column)] = column
+        key = key if is_name else table.key_of(column)
+        columns[key] = column
         return key
 
-    arrays = []
-    for encoders in (*recipe._inputs, *recipe._outputs):
-        arrays.append({lasting(key): encoder for key, encoder in encoders.items()})
-        if len({columns[key] for key in arrays[-1]}) < len(encoders):
+    encoders = []
+    for slot in recipe._slots:
+        encoders.append({lasting(key): encoder for key, encoder in slot.encoders.items()})
+        if len({columns[key] for key in encoders[-1]}) < len(slot.encoders):
             raise OptionError("the recipe names one column twice in the same input or output", place=table.name)
-    keys: dict[str, Any] = {name: lasting(key) for name, key in _keys(recipe).items()}
-    recipe = recipe._with_arrays(arrays, **keys, static=list(map(lasting, recipe.static)))
+    columns |= {key: table.find(key) for key in _masks(recipe)}
+    keys: dict[str, Any] = {name: lasting(key) for name, key in recipe._keys.items()}
+    recipe = recipe._with_encoders(encoders, **keys, static=list(map(lasting, recipe.static)))
     return Match(_with_lists(table, recipe, columns), columns, [])
 
 
-def match_for_applying(table: Table, recipe: BaseRecipe) -> Match:
+def match_for_applying(table: Table, recipe: Recipe) -> Match:
     """Labels and metadata may be absent. Positions count only where the training table had no names."""
-    features = [key for encoders in recipe._inputs for key in encoders]
-    labels = [key for encoders in recipe._outputs for key in encoders if key not in features]
+    features = {key: encoder for slot in recipe._inputs for key, encoder in slot.encoders.items()}
+    outputs = [key for slot in recipe._outputs for key in slot.encoders]
+    labels = [key for key in outputs if key not in features]
     finder = _Finder(table, recipe, labels)
-    found = {key: finder.find(key) for key in (*features, *labels, *_keys(recipe).values())}
-    notes = []
-    starts = [key for encoders in recipe._inputs for key, one in encoders.items() if getattr(one, "start", False)]
-    stand_in = next((column for key in features if (column := found[key]) and key not in starts), None)
-    targets = [key for encoders in recipe._outputs for key in encoders if key in starts]
-    to_generate = tuple(key for key in targets or starts if found[key] is None and stand_in)
-    labels += targets
+    found = {key: finder.find(key) for key in (*features, *labels, *_masks(recipe), *recipe._keys.values())}
+    _mind_other_spellings(table, recipe)
+
+    generated = [key for key, encoder in features.items() if encoder._is_generated]
+    targets = [key for key in outputs if key in generated]
+    stand_in = next((found[key] for key in features if found[key] and key not in generated), None)
+    to_generate = tuple(key for key in targets or generated if found[key] is None and stand_in)
+    labels, notes = labels + targets, []
     if labels and all(found[key] is None for key in labels):
         notes.append(f"the examples have no labels, because the input lacks {_named(labels)}")
         recipe = recipe._without_labels()
     found |= dict.fromkeys(to_generate, stand_in)
     if recipe.metadata is not None and found[recipe.metadata] is None:
         recipe = replace(recipe, metadata=None)
-    needed = dict.fromkeys([*(key for key, _ in recipe._encoders()), *_keys(recipe).values()])
+
+    needed = dict.fromkeys([*(key for key, _ in recipe._encoders()), *_masks(recipe), *recipe._keys.values()])
     if absent := [key for key in needed if found[key] is None]:
         hint = table.suggestion(str(absent[0]))
         if not table.has_header:
-            hint = (
-                "The file has no header. "
-                f"Add one or, if its columns are in the training order, pass {option('header', False)}"
-            )
+            fix = f"Add one or, if its columns are in the training order, pass {option('header', False)}"
+            hint = f"The file has no header. {fix}"
         raise DataError(f"the recipe needs {_named(absent)}. {hint}", place=table.name)
     columns = {key: column for key in needed if (column := found[key])}
     return Match(_with_lists(table, recipe, columns), columns, notes, to_generate)
 
 
 class _Finder:
-    def __init__(self, table: Table, recipe: BaseRecipe, labels: list[Key]) -> None:
-        self._table, self._source = table, recipe.source
-        self._by_order = table._options.header is False
-        names = list(enumerate(recipe.source.columns if recipe.source else ()))
-        self._names = {folded(name): at for at, name in names} | {name: at for at, name in names}
+    """Finds the columns of the training table in a later one."""
+
+    def __init__(self, table: Table, recipe: Recipe, labels: list[Key]) -> None:
+        self._table = table
+        self._names = recipe.source.columns if recipe.source else ()
+        self._positions = {folded(name): at for at, name in enumerate(self._names)}
+        self._positions |= {name: at for at, name in enumerate(self._names)}
         self._labels = {at for key in labels if (at := self._training_position(key)) is not None}
 
     def _training_position(self, key: Key) -> int | None:
-        return key if isinstance(key, int) else self._names.get(key, self._names.get(folded(key)))
+        return key if isinstance(key, int) else self._positions.get(key, self._positions.get(folded(key)))
 
     def find(self, key: Key) -> Column | None:
         table = self._table
-        if isinstance(key, str) and ((column := table.named(key)) or not self._by_order):
-            return column
+        if isinstance(key, str):
+            column = table.named(key)
+            if column or not table.is_headerless_by_order:
+                return column
         position = self._training_position(key)
         if position is None:
             return None
-        if self._source is None or not self._source.columns:
-            return table.columns[position] if -len(table.columns) <= position < len(table.columns) else None
-        return self._at(position, self._source.columns)
+        if self._names:
+            return self._at(position)
+        return table.columns[position] if -len(table.columns) <= position < len(table.columns) else None
 
-    def _at(self, position: int, names: tuple[str, ...]) -> Column | None:
-        table, width = self._table, len(names)
+    def _at(self, position: int) -> Column | None:
+        table, width = self._table, len(self._names)
         if len(table.columns) not in (width, width - len(self._labels)) or not 0 <= position < width:
             without = f", or {width - len(self._labels)} without the labels" if self._labels else ""
             problem = f"it has {len(table.columns)} columns, and the recipe counts on {width}{without}, in one order"
             raise DataError(problem, place=table.name)
-        if len(table.columns) < width and position in self._labels:
+        absent = self._labels if len(table.columns) < width else set()
+        if position in absent:
             return None
-        column = table.columns[position - sum(at < position for at in self._labels if len(table.columns) < width)]
-        if names[position] and column.name and folded(column.name) != folded(names[position]):
-            raise DataError(f"{column} stands where training had {quoted(names[position])}", place=table.name)
+        column, name = table.columns[position - sum(at < position for at in absent)], self._names[position]
+        if name and column.name and folded(column.name) != folded(name):
+            raise DataError(f"{column} stands where training had {quoted(name)}", place=table.name)
         return column
 
 
-def _keys(recipe: BaseRecipe) -> dict[str, Key]:
-    return {name: key for name in ("id", "time", "metadata") if (key := getattr(recipe, name)) is not None}
+def _masks(recipe: Recipe) -> list[Key]:
+    return [slot.mask for slot in recipe._slots if slot.mask is not None]
 
 
 def _named(keys: list[Key]) -> str:
     return f"the column{'s' if keys[1:] else ''} {listed(map(repr, keys), 20)}"
 
 
-def _with_lists(table: Table, recipe: BaseRecipe, columns: dict[Key, Column]) -> BaseRecipe:
+def _mind_other_spellings(table: Table, recipe: Recipe) -> None:
+    """Where some rows have the key Age and others age, only one of the two columns is read."""
+    names = dict.fromkeys(column.name for column in table.columns)
+    used = {folded(key): key for key, _ in recipe._encoders() if isinstance(key, str)}
+    known = {*(key for key, _ in recipe._encoders()), *(recipe.source.columns if recipe.source else ())}
+    for name in names:
+        if name not in known and (twin := used.get(folded(name))) in names:
+            warn(f"{table.name} has both {quoted(name)} and {quoted(twin)}, and only the second is read")
+
+
+def _with_lists(table: Table, recipe: Recipe, columns: Mapping[Key, Column]) -> Recipe:
     """Settles what the table's lists mean, where the recipe leaves that open."""
-    for key in _keys(recipe).values():
+    for key in recipe._keys.values():
         if columns[key].depth:
             raise DataError(f"{columns[key]} holds lists, where each row needs one value", place=table.name)
-    if recipe._texts:
+    if recipe._has_tokens or any(slot.first._has_axes for slot in recipe._slots):
         return recipe
-    depths = [columns[key].depth for encoders in recipe._inputs for key in encoders]
-    if table.hints.rows_are_files or (recipe.lists is None and not recipe._has_steps and max(depths) > 1):
+    depth = max(columns[key].depth for slot in recipe._inputs for key in slot.encoders)
+    if table.hints.rows_are_files or (recipe.lists is None and not recipe._has_steps and depth > 1):
         recipe = replace(recipe, lists="steps")
     if recipe.lists != "steps":
         return recipe
-    if not any(depths):
-        if recipe.id is not None and recipe.source:  # the same sequences, as a long table
-            return replace(recipe, lists=None)
+    if not depth and recipe.id is not None and recipe.source:  # the same sequences, as a long table
+        return replace(recipe, lists=None)
+    if not depth:
         raise OptionError(f"{option('lists', 'steps')} needs a feature that holds lists, and {table.name} has none")
     if recipe.time is not None:
         raise OptionError(f"{option('time')} does not apply to lists of steps")
-    if recipe.labels_per is None and recipe._outputs:
-        per = [
-            "step"
-            if not recipe._labels_2d(output)
-            and any(columns[key].depth and (columns[key].apart or not table.hints.rows_are_files) for key in encoders)
-            and not any(encoder._reads == "text" and columns[key].depth == 1 for key, encoder in encoders.items())
-            else None
-            for output, encoders in enumerate(recipe._outputs)
-        ]
-        if any(per):
-            each: Any = [one or "sequence" for one in per]
-            recipe = replace(recipe, labels_per=each if each[1:] else each[0])
+    per = [_labels_per(table, slot, columns) for slot in recipe._outputs]
+    if recipe.labels_per is None and "step" in per:
+        return replace(recipe, labels_per=per if len(per) > 1 else per[0])
     return recipe
+
+
+def _labels_per(table: Table, slot: Slot, columns: Mapping[Key, Column]) -> LabelsPer:
+    """A list of labels has one for each step, unless it is the tags of its sequence."""
+    has_lists = any(
+        columns[key].depth and (columns[key].apart or not table.hints.rows_are_files) for key in slot.encoders
+    )
+    has_tags = any(one._reads.kind == "text" and columns[key].depth == 1 for key, one in slot.encoders.items())
+    return "step" if slot.form != "row" and has_lists and not has_tags else "sequence"

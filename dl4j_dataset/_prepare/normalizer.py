@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -12,8 +12,11 @@ import numpy as np
 
 from dl4j_dataset import normalizers
 from dl4j_dataset._codec.record import part_name
+from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._store.examples import Marked
+from dl4j_dataset._containers.masks import channel_axis
+from dl4j_dataset._store.examples import Piece
+from dl4j_dataset.errors import ShapeError
 from dl4j_dataset.normalizers._apply import steps_of
 from dl4j_dataset.normalizers._rules import Pair, Scaling, Side, Steps
 
@@ -24,6 +27,13 @@ KINDS: dict[str, Callable[..., normalizers.Normalizer]] = {
 }
 
 
+class Unscaled(NamedTuple):
+    """Examples before the normalizer. For each input that takes no mask, `placeholders` marks its missing values."""
+
+    data: Piece
+    placeholders: dict[int, Array]
+
+
 class ArrayScale(NamedTuple):
     """(x - center) / spread * width + low, with a center and a spread for each channel."""
 
@@ -32,13 +42,23 @@ class ArrayScale(NamedTuple):
     width: float = 1
     low: float = 0
 
-    def steps(self, pair: Pair, dtype: np.dtype[Any]) -> Steps:
+    def steps(self, pair: Pair, dtype: DType) -> Steps:
         """What lets it stand in for a normalizer's rule."""
         return Steps(pair[0].astype(dtype), pair[1].astype(dtype), self.width, self.low)
+
+    def undone(self, values: Array, layout: Layout) -> Array:
+        axis = channel_axis(values.ndim, layout)
+        if values.ndim < 2 or values.shape[axis] != len(self.center):
+            raise ShapeError(f"the output has shape {list(values.shape)}, and the labels {len(self.center)} channels")
+        last = np.moveaxis(values, axis, -1)
+        undone: Array = (last - self.low) / self.width * np.array(self.spread) + np.array(self.center)
+        return np.moveaxis(undone, -1, axis)
 
 
 @dataclass(frozen=True)
 class Normalizing:
+    """What `--normalize` adds to a recipe: its kind and, once it is fitted, the scale of each input and output."""
+
     kind: str  # of KINDS, or "saved" for one that came from a file
     labels_too: bool = False
     features: tuple[ArrayScale | None, ...] | None = None  # None until it is fitted
@@ -54,56 +74,68 @@ class Normalizing:
     def forgetting(self) -> Normalizing:
         return self if self.kind == "saved" else Normalizing(self.kind, self.labels_too)
 
-    def fit(
-        self, pieces: Iterable[Marked], are_numbers: Sequence[bool] | None, layout: Layout
-    ) -> normalizers.Normalizer:
-        """`are_numbers` says which outputs are regression targets. No others are scaled."""
-        kind = partial(KINDS["image"], bits=self.bits) if self.kind == "image" else KINDS[self.kind]
-        if not self.labels_too or are_numbers is None or all(are_numbers):
-            unfitted = kind(fit_labels=True) if self.labels_too else kind()
-        elif any(are_numbers):
-            choices: Any = kind(), [kind() if is_number else None for is_number in are_numbers]
-            unfitted = normalizers.Hybrid(*choices)
-        else:
-            unfitted = kind()
-        return unfitted.fit(map(hiding_placeholders, pieces), layout=layout)
+    def of_outputs(self, is_autoencoder: bool) -> tuple[ArrayScale | None, ...]:
+        if is_autoencoder and not self.labels:
+            return self.features or ()
+        return self.labels
 
-    def fitted(self, pieces: Iterator[Marked], are_numbers: Sequence[bool] | None, layout: Layout) -> Normalizing:
+    def fitted(self, pieces: Iterator[Unscaled], are_continuous: Sequence[bool], layout: Layout) -> Normalizing:
+        """`are_continuous` says which outputs are numbers to predict. No others are scaled."""
         first = next(pieces)
-        original, example = self.original or self.fit(chain([first], pieces), are_numbers, layout), first[0][:1]
+        original = self.original
+        if original is None:
+            training = map(_hiding_placeholders, chain([first], pieces))
+            original = self._unfitted(are_continuous).fit(training, layout=layout)
+        example = first.data[:1]
         original.transform(example, layout=layout)  # which refuses arrays that it does not fit
-        record, scaling = example._record, original._scaling
-        sides = []
-        for group, side in enumerate((scaling.features, scaling.labels)):
-            scales: list[ArrayScale | None] = []
-            for index, array in enumerate(record.groups[group]):
-                if array is None or side.rule(index) is None:
-                    scales.append(None)
-                    continue
-                channels = array.shape[-1 if layout == "NWC" else 1]
-                dtype = np.dtype(np.float64 if array.dtype == np.float64 else np.float32)
-                steps = steps_of(side, index, channels, dtype, part_name(record.multi, group, index))
-                center, spread = (tuple(np.broadcast_to(values, channels).tolist()) for values in steps[:2])
-                scales.append(ArrayScale(center, spread, steps.width, steps.low))
-            sides.append(tuple(scales) if any(scales) else ())
-        return replace(self, features=sides[0], labels=sides[1], original=original)
+        features, labels = (_scales(original, example, group, layout) for group in (0, 1))
+        return replace(self, features=features, labels=labels, original=original)
+
+    def _unfitted(self, are_continuous: Sequence[bool]) -> normalizers.Normalizer:
+        kind = partial(KINDS["image"], bits=self.bits) if self.kind == "image" else KINDS[self.kind]
+        if self.labels_too and all(are_continuous):
+            return kind(fit_labels=True)
+        if self.labels_too and any(are_continuous):
+            choices: Any = kind(), [kind() if is_continuous else None for is_continuous in are_continuous]
+            return normalizers.Hybrid(*choices)
+        return kind()
+
+    def scaled(self, unscaled: Unscaled, layout: Layout) -> Piece:
+        piece = self._normalizer.transform(unscaled.data, layout=layout)
+        for index, cells in unscaled.placeholders.items():
+            piece._record.features[index][cells] = 0  # type: ignore[index]
+        return piece
 
     @cached_property
-    def normalizer(self) -> normalizers.Normalizer:
+    def _normalizer(self) -> normalizers.Normalizer:
         return normalizers.Normalizer._of(Scaling(_side(self.features or ()), _side(self.labels), True, hybrid=True))
 
 
-def scaled(marked: Marked, normalizer: normalizers.Normalizer, layout: Layout) -> Any:
-    piece = normalizer.transform(marked[0], layout=layout)
-    for index, cells in marked[1].items():
-        piece._record.features[index][cells] = 0
-    return piece
+def _scales(
+    normalizer: normalizers.Normalizer, example: Piece, group: int, layout: Layout
+) -> tuple[ArrayScale | None, ...]:
+    """What a normalizer does to each array of the features, which are group 0, or of the labels."""
+    record, scaling = example._record, normalizer._scaling
+    side = scaling.labels if group else scaling.features
+    scales: list[ArrayScale | None] = []
+    for index, array in enumerate(record.groups[group]):
+        if array is None or side.rule(index) is None:
+            scales.append(None)
+            continue
+        channels = array.shape[channel_axis(array.ndim, layout)] if array.ndim > 1 else 1
+        dtype = np.dtype(np.float64 if array.dtype == np.float64 else np.float32)
+        steps = steps_of(side, index, channels, dtype, part_name(record.multi, group, index))
+        center, spread = (tuple(np.broadcast_to(values, channels).tolist()) for values in (steps.origin, steps.spread))
+        scales.append(ArrayScale(center, spread, steps.width, steps.low))
+    return tuple(scales) if any(scales) else ()
 
 
-def hiding_placeholders(marked: Marked) -> Any:
-    piece, placeholders = marked
-    masks = [~placeholders[i] if i in placeholders else mask for i, mask in enumerate(piece._record.features_masks)]
-    return piece._of(replace(piece._record, features_masks=tuple(masks)))
+def _hiding_placeholders(unscaled: Unscaled) -> Piece:
+    record = unscaled.data._record
+    masks = list(record.features_masks)
+    for index, cells in unscaled.placeholders.items():
+        masks[index] = ~cells
+    return unscaled.data._of(replace(record, features_masks=tuple(masks)))
 
 
 def _side(scales: Sequence[ArrayScale | None]) -> Side:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
-from dl4j_dataset import encoders
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.options import did_you_mean
 from dl4j_dataset._base.wording import option, quoted
@@ -16,10 +15,12 @@ from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
-from dl4j_dataset._prepare.recipe import BaseRecipe, Encoders, R, channels_of
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.slots import Encoders
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.encoders import Encoder
+from dl4j_dataset.encoders._base import ENCODERS
 from dl4j_dataset.errors import DataError, FormatError
 
 VERSION = 1
@@ -27,14 +28,9 @@ MOST_BYTES = 256 << 20
 
 _VERSION_KEY = "recipe_version"
 _FITTED_WITH = "fitted_with"
-_ENCODERS: dict[str, type[Encoder]] = {
-    name: kind
-    for name, kind in vars(encoders).items()
-    if isinstance(kind, type) and issubclass(kind, Encoder) and kind is not Encoder
-}
 
 
-def to_bytes(recipe: BaseRecipe) -> bytes:
+def to_bytes(recipe: Recipe) -> bytes:
     """Each column has a line of its own."""
 
     def array(columns: Encoders, indent: str) -> str:
@@ -74,7 +70,8 @@ def _encoder_fields(key: object, encoder: Encoder) -> dict[str, Any]:
     learnt = {name: settings.pop(name) for name in encoder._learnt if name in settings}
     if decisive := encoder._learnt_with():
         learnt[_FITTED_WITH] = {name: value for name, value in decisive.items() if value is not None}
-    return {"column": key, "encoder": type(encoder).__name__, **settings, **({"learnt": learnt} if learnt else {})}
+    entry = {"column": key, "encoder": type(encoder).__name__, **settings}
+    return {**entry, "learnt": learnt} if learnt else entry
 
 
 def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
@@ -85,7 +82,7 @@ def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value}
 
 
-def read(kind: type[R], path: str) -> R:
+def read(path: str) -> Recipe:
     with open_binary(path) as stream:
         start = stream.read(1024)
         if start.startswith(zips.START):
@@ -94,12 +91,12 @@ def read(kind: type[R], path: str) -> R:
                     f"the zip holds no {RECIPE}, and none lies beside it. In Java, recipe.addToModel(zip) puts one in",
                     place=path,
                 )
-            return from_bytes(kind, content, f"{path}, {RECIPE}")
+            return from_bytes(content, f"{path}, {RECIPE}")
         if b"{" not in start or b'"' not in start + stream.peek(1):  # type: ignore[attr-defined]
             raise FormatError(
                 f"this is no recipe, and none lies beside it. Save one with {option('save_recipe')}", place=path
             )
-        return from_bytes(kind, read_at_most(stream, MOST_BYTES + 1, start), path)
+        return from_bytes(read_at_most(stream, MOST_BYTES + 1, start), path)
 
 
 def looks_like_one(path: str) -> bool:
@@ -112,12 +109,12 @@ def is_fitted_recipe(path: str) -> bool:
     """Whether a file is one that we wrote, and not a specification or anything else of the user's."""
     try:
         is_misnamed = path.lower().endswith(".json") and not looks_like_one(path)  # a zip must never be replaced
-        return not is_misnamed and read(BaseRecipe, path).source is not None
+        return not is_misnamed and read(path).source is not None
     except (DataError, OSError):
         return False
 
 
-def from_bytes(kind: type[R], data: bytes, name: str) -> R:
+def from_bytes(data: bytes, name: str) -> Recipe:
     if len(data) > MOST_BYTES:
         raise FormatError(f"a recipe has at most {MOST_BYTES >> 20} MB", place=name)
     try:
@@ -136,14 +133,14 @@ def from_bytes(kind: type[R], data: bytes, name: str) -> R:
                 f"the recipe is of version {version}, and this release reads {VERSION}. Upgrade dl4j-dataset"
             )
         document.pop("output", None)  # which data it was saved with: see recipe_places
-        _known(document, [one.name for one in fields(BaseRecipe)], needed=["features"])
+        _known(document, [one.name for one in fields(Recipe)], needed=["features"])
         document |= {side: _side(side, document[side]) for side in ("features", "labels") if side in document}
         for part, parse in (("normalizer", _normalizer), ("source", _settled)):
             if document.get(part) is not None:
                 with _reporting(part):
                     document[part] = parse(checks.mapping(part, document[part]))
         checks.text("dtype", document.get("dtype", "") or "")
-        recipe = kind(**document)
+        recipe = Recipe(**document)
         _check_channels(recipe)
     return recipe
 
@@ -189,14 +186,14 @@ def _array(name: str, entries: Any) -> Encoders:
             key, kind = settings.pop("column", None), settings.pop("encoder", None)
             if not isinstance(key, (str, int)) or key in columns:
                 raise checks.refuse("column", "a name or a position that no other entry has", key)
-            checks.choice("encoder", kind, *_ENCODERS)
+            checks.choice("encoder", kind, *ENCODERS)
             learnt = checks.mapping("learnt", settings.pop("learnt", {}))
             fitted_with = learnt.pop(_FITTED_WITH, None)
             learnt = {field: value for field, value in learnt.items() if settings.get(field) is None}
-            defaults = {one.name: one.default for one in fields(_ENCODERS[kind]) if one.init}
+            defaults = {one.name: one.default for one in fields(ENCODERS[kind]) if one.init}
             _known(settings, list(defaults), [])
             _known(learnt, [field for field, default in defaults.items() if default is None], [])
-            columns[key] = _ENCODERS[kind](**(settings | learnt))
+            columns[key] = ENCODERS[kind](**(settings | learnt))
             columns[key]._set(_learnt=tuple(learnt))
             _check_unchanged(columns[key]._learnt_with(), fitted_with, f'delete the "learnt" of the column {key!r}')
     return columns
@@ -254,17 +251,14 @@ def _settled(given: dict[str, Any]) -> Conventions:
     )
 
 
-def _check_channels(recipe: BaseRecipe) -> None:
+def _check_channels(recipe: Recipe) -> None:
     """After an edit of the columns, the normalizer's statistics would fall on other channels."""
     step = recipe.normalizer
     if step is None or step.features is None:
         return
     is_fitted = all(encoder._is_fitted for _, encoder in recipe._encoders())
-    for scales, arrays, steps in (
-        (step.features, recipe._inputs, 1),
-        (step.labels, recipe._outputs, recipe._steps_ahead),
-    ):
-        widths = [len(channels_of(columns)) * max(1, steps) for columns in arrays]
+    for scales, slots in ((step.features, recipe._inputs), (step.labels, recipe._outputs)):
+        widths = [slot.width(recipe.layout) for slot in slots]
         fits = len(scales) in (0, len(widths)) and all(
             scale is None or len(scale.center) == width for scale, width in zip(scales, widths, strict=False)
         )

@@ -11,8 +11,9 @@ import numpy as np
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import splits
-from dl4j_dataset._prepare.bundles import Run
-from dl4j_dataset._prepare.tracks import Piece, TableExamples, Taken, Track
+from dl4j_dataset._prepare.examples import RawPiece, TableExamples
+from dl4j_dataset._prepare.fields import Run
+from dl4j_dataset._prepare.stored import Selection, StoredSlot
 from dl4j_dataset._sequences.windows import window_starts
 from dl4j_dataset._store import examples
 from dl4j_dataset._store.examples import Drawing, spans
@@ -26,79 +27,82 @@ def _nothing() -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Windows(TableExamples):
-    """Each stretch of rows has a first row, a length, and the series that it is of."""
+    """The windows of some stretches of rows. Each stretch has a first row, a length, and the series that it is of."""
 
     firsts: Array = field(default_factory=_nothing)
     lengths: Array = field(default_factory=_nothing)
     series: Array = field(default_factory=_nothing)
     breaks: Array = field(default_factory=_nothing)  # rows before which a dropped row belongs
 
+    @cached_property
+    def reach(self) -> int:
+        """The rows that one window needs, with all that lies ahead of it."""
+        return (self.recipe.window or 1) + self.recipe._horizon
+
     @property
-    def needed(self) -> int:
-        return (self.recipe.window or 1) + self.recipe._steps_ahead
+    def _stride(self) -> int:
+        return self.recipe.stride or 1
 
     def over(self, firsts: Array, lengths: Array, series: Array, name: str) -> Windows:
         """The windows of these stretches, without those that are to be dropped."""
-        recipe = self.recipe
-        window_starts(int(lengths.max()), recipe.window or 1, recipe.stride or 1, recipe._steps_ahead, name)
-        fit = lengths >= self.needed
-        total = int(((lengths[fit] - self.needed) // (recipe.stride or 1) + 1).sum())
-        windows = replace(self, firsts=firsts[fit], lengths=lengths[fit], series=series[fit], total=total, subsets=())
-        dropping = [track for track in self.tracks if track.policy == "drop" and track.gappy]
-        empty = windows.wholly_masked()
-        if not dropping and not len(self.breaks) and not empty.any():
-            return windows
-        faulty = np.concatenate(list(windows.lacking(dropping))) if dropping else np.zeros(total, bool)
-        for span in spans(total if len(self.breaks) else 0, 64):
-            starts = windows._starts(span)[0]
-            faulty[span] |= self.breaks.searchsorted(starts, "right") < self.breaks.searchsorted(starts + self.needed)
-        return windows.where(~(faulty | empty) if len(empty) else ~faulty)
+        window_starts(int(lengths.max()), self.recipe.window or 1, self._stride, self.recipe._horizon, name)
+        fits = lengths >= self.reach
+        total = int(((lengths[fits] - self.reach) // self._stride + 1).sum())
+        windows = replace(
+            self, firsts=firsts[fits], lengths=lengths[fits], series=series[fits], total=total, subsets=()
+        )
+        is_faulty = windows.lacks([stored for stored in self.slots if stored.drops]) | windows.wholly_masked()
+        if len(self.breaks):
+            for span in spans(total, 64):
+                starts = windows._starts(span)[0]
+                breaks_before = self.breaks.searchsorted(starts, "right")
+                is_faulty[span] |= breaks_before < self.breaks.searchsorted(starts + self.reach)
+        return windows.where(~is_faulty) if is_faulty.any() else windows
 
     @cached_property
     def _edges(self) -> Array:
         """The number of windows before each stretch."""
-        return np.append(0, np.cumsum((self.lengths - self.needed) // (self.recipe.stride or 1) + 1))
+        return np.append(0, np.cumsum((self.lengths - self.reach) // self._stride + 1))
 
     def _starts(self, span: slice) -> tuple[Array, Array]:
         """The first row of each of these windows, and its stretch."""
         numbers = np.arange(span.start, span.stop)
         stretches = self._edges.searchsorted(numbers, "right") - 1
-        return self.firsts[stretches] + (numbers - self._edges[stretches]) * (self.recipe.stride or 1), stretches
+        return self.firsts[stretches] + (numbers - self._edges[stretches]) * self._stride, stretches
 
-    def raw_pieces(self, tracks: Sequence[Track], step_bytes: int | None = None) -> Iterator[Piece]:
-        step_bytes = step_bytes or sum(track.bundle.row_bytes for track in tracks)
-        rows_each = (self.recipe.window or 1) * max(1, self.recipe._steps_ahead)
+    def raw_pieces(self, slots: Sequence[StoredSlot], step_bytes: int | None = None) -> Iterator[RawPiece]:
+        step_bytes = step_bytes or sum(stored.columns.row_bytes for stored in slots) or 8
+        rows_each = max(len(stored.slot.steps) * len(stored.slot.offsets) for stored in self.slots)
         for span in spans(self.total, rows_each * step_bytes):
             picks = picks_between(self.subsets, span.start, span.stop)
             if picks is None:
                 continue
             starts, stretches = (values[picks] for values in self._starts(span))
             # The rows between the windows are read too, and other parts of a split can make those many.
-            reach = (starts - starts[0]) // max(1, examples.PIECE_BYTES // step_bytes)
-            cuts = np.flatnonzero(np.diff(reach)) + 1
+            shares = (starts - starts[0]) // max(1, examples.PIECE_BYTES // step_bytes)
+            cuts = np.flatnonzero(np.diff(shares)) + 1
             for some, own in zip(np.split(starts, cuts), np.split(stretches, cuts), strict=True):
-                yield Piece([self._take(track, some) for track in tracks], self.series[own], starts=some)
+                yield RawPiece([self._select(stored, some) for stored in slots], self.series[own], some)
 
-    def _rows_in_table(self, piece: Piece) -> list[Array]:
+    def _select(self, stored: StoredSlot, starts: Array) -> Selection:
+        slot = stored.slot
+        run = stored.rows(int(starts[0]), int(starts[-1]) + self.reach)
+        steps = (starts - starts[0])[:, None] + np.array(slot.steps)
+        lengths = None if slot.form == "row" else np.full(len(starts), len(slot.steps))
+        return Selection(run, lengths, steps.reshape(-1, 1) + np.array(slot.offsets))
+
+    def _rows_in_table(self, piece: RawPiece) -> list[Array]:
         assert piece.starts is not None
-        first, last = self.rows[0][piece.starts], self.rows[0][piece.starts + self.needed - 1]
+        first, last = self.table_rows[0][piece.starts], self.table_rows[0][piece.starts + self.reach - 1]
         return [np.minimum(first, last), np.maximum(first, last)]
 
-    def _take(self, track: Track, starts: Array) -> Taken:
-        window, horizon = self.recipe.window or 1, self.recipe._steps_ahead
-        run = track.rows(int(starts[0]), int(starts[-1]) + self.needed)
-        steps = np.arange(window) if track.form == "steps" else np.array([window - 1])
-        ahead = np.arange(1, horizon + 1) if track.is_label and horizon else np.array([0])
-        order = ((starts - starts[0])[:, None] + steps).reshape(-1, 1) + ahead
-        return Taken(run, None if track.form == "flat" else np.full(len(starts), len(steps)), order)
-
-    def rows_of(self, track: Track) -> Iterator[Run]:
+    def rows_of(self, stored: StoredSlot) -> Iterator[Run]:
         stops = self.firsts + self.lengths
-        for span in spans(int(stops[-1] - self.firsts[0]), track.bundle.row_bytes, int(self.firsts[0])):
+        for span in spans(int(stops[-1] - self.firsts[0]), stored.columns.row_bytes, int(self.firsts[0])):
             rows = np.arange(span.start, span.stop)
-            inside = rows < stops[self.firsts.searchsorted(rows, "right") - 1]
-            if inside.any():
-                yield [array[inside] for array in track.rows(span.start, span.stop)]
+            is_inside = rows < stops[self.firsts.searchsorted(rows, "right") - 1]
+            if is_inside.any():
+                yield [array[is_inside] for array in stored.rows(span.start, span.stop)]
 
     def _is_in_time(self, drawing: Drawing) -> bool:
         if drawing.stratify:
@@ -145,7 +149,7 @@ class Windows(TableExamples):
         return _not_empty(self.over(self.firsts + start, stop - start, self.series, name))
 
     def _of_series(self, chosen: Array) -> Windows:
-        return _not_empty(self.over(self.firsts[chosen], self.lengths[chosen], self.series[chosen], self.source))
+        return _not_empty(self.over(self.firsts[chosen], self.lengths[chosen], self.series[chosen], self.table.name))
 
 
 def _not_empty(windows: Windows) -> Windows:

@@ -38,7 +38,7 @@ class Parts(View):
 
     def __init__(self, name: str, parts: Sequence[Part], notes: Sequence[str] = (), folder: str = "") -> None:
         super().__init__(first := parts[0].open(None))
-        self.name, self.size, self.follows_declared = name, sum(part.size for part in parts), True
+        self.name, self.size = name, sum(part.size for part in parts)
         self._parts, self._first_notes, self._folder = parts, list(notes), folder
         self._notes: dict[int, Sequence[str]] = {}  # of each part that has been read to its end
         self._starts = [0]  # the first row of each part, as far as they have been read

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
 
 from dl4j_dataset._base.wording import quoted
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset.errors import DataError, FormatError
 
 Kind: TypeAlias = Literal["number", "integer", "text", "time", "bytes", "other"]
@@ -85,3 +88,15 @@ def folded(name: str) -> str:
 def is_by_position(key: Key) -> bool:
     """Whether it is a position, or a list or a range of them, and so no name."""
     return bool(re.fullmatch(r"[-0-9,: ]+", str(key)))
+
+
+class StoredArray(Protocol):
+    """An array that is read a range of rows at a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, rows: slice, /) -> Array: ...

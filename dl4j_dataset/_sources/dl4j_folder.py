@@ -9,8 +9,8 @@ from dl4j_dataset._sources.source import Found, Source
 from dl4j_dataset._store import lazy
 
 if TYPE_CHECKING:
-    from dl4j_dataset._sources.table import Table
+    pass
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Found:
     return read_saved(source, lazy.open(source.path, layout=source.options.layout), is_folder=True)

@@ -75,7 +75,6 @@ class Joined(View):
             "",
         )
         self.hints.refused = {*table.hints.refused} - {"label", "labels_per", "align_labels"}
-        self.follows_declared = True
         self._cells: dict[Request, pa.Array] = {}
 
     def _has_too(self, column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""Opens the labels that are kept apart, and gives them to a table or to arrays."""
+"""Opens the labels that are kept apart, and gives them to a table."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
-from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._sources.catalog import FORMATS, PLAIN_TEXT
 from dl4j_dataset._sources.column import Request
@@ -17,20 +17,24 @@ from dl4j_dataset._sources.csv.reader import CsvTable
 from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.folders import sequence_csv
 from dl4j_dataset._sources.folders.listing import visible_files
-from dl4j_dataset._sources.joined import Joined, count_error, is_key_in
-from dl4j_dataset._sources.keys import find_all
+from dl4j_dataset._sources.joined import Joined, is_key_in
 from dl4j_dataset._sources.options import TEXT_OPTIONS, InMemory, Reading
-from dl4j_dataset._sources.source import Needs, Source
-from dl4j_dataset._sources.table import Table, all_rows, without_lists
-from dl4j_dataset.errors import FormatError, OptionError, ShapeError
+from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.table import Table, all_rows
+from dl4j_dataset.errors import FormatError, OptionError
 
 
 class Labels:
     """`source` is that of the features. `opened` opens any input."""
 
-    def __init__(self, source: Source, needs: Needs | None, opened: Callable[[Any, Source], Any]) -> None:
-        self._source, self._options, self._needs, self._opened = source, source.options, needs, opened
-        self.notes: list[str] = []
+    def __init__(self, source: Source, opened: Callable[[object, Source], Found | Table]) -> None:
+        self._source, self._options, self._needs, self._open = source, source.options, source.needs, opened
+
+    def _opened(self, given: object, source: Source) -> Table:
+        table = self._open(given, source)
+        if isinstance(table, Found):
+            raise refusal("labels_from", f"takes a table or an array, and {source.path} holds DataSets")
+        return table
 
     def joined(self, table: Table) -> Table:
         options, needs = self._options, self._needs
@@ -46,27 +50,6 @@ class Labels:
             self._mind_several(labels, joined.hints.implied["label"])
         return joined
 
-    def array(self, count: int) -> Array:
-        """For arrays, which have nothing but their order to be matched by."""
-        labels = self._table(True)
-        columns = find_all(labels, self._options.label) or [one for one in labels.columns if not one.is_index]
-        self._mind_several(labels, list(map(labels.key_of, columns)))
-        are_names = not self._options.regression and len(columns) == 1 and not columns[0].depth
-        arrays = all_rows(labels, [Request(column, "text" if are_names else "number") for column in columns])
-        if len(arrays[0]) != count:
-            raise count_error(self._source.path, count, labels)
-        self.notes = [*labels.all_notes, f"matched the labels of {labels.name} by their order"]
-        if unused := [column for column in labels.columns if column not in columns]:
-            self.notes.append(f"left out {listed(unused)} of {labels.name}")
-        if are_names:
-            return np.array(arrays[0].fill_null("").to_pylist(), object)
-        for column, cells in zip(columns, arrays, strict=True):
-            if column.depth > 1 or (column.depth and (cells.null_count or len(cells.value_lengths().unique()) > 1)):
-                raise ShapeError(
-                    f"the lists of {column} must be flat and equally long, to be labels", place=labels.name
-                )
-        return np.hstack([np.asarray(without_lists(cells)).reshape(count, -1) for cells in arrays])
-
     def _mind_several(self, labels: Table, keys: list[Any]) -> None:
         if keys[1:] and not (self._options.label or self._options.regression):
             raise OptionError(
@@ -80,8 +63,8 @@ class Labels:
         if isinstance(given, InMemory):
             return self._of_memory(given.value)
         options, spool = self._options, self._source.spool
-        own = Reading(na=options.na, **settled)
-        source = Source(str(given), own, spool, as_table=True)
+        own = Reading(na=options.na, lists="columns", **settled)
+        source = Source(str(given), own, spool)
         try:
             return self._of_path(source, has_header)
         except FormatError:
@@ -100,13 +83,13 @@ class Labels:
         return table
 
     def _of_memory(self, value: Any) -> Table:
-        options = Reading(na=self._options.na)
+        options = Reading(na=self._options.na, lists="columns")
         is_rows = isinstance(value, (list, tuple)) and any(isinstance(row, Mapping) for row in value[:1])
         is_one_column = hasattr(value, "tocsr") or (hasattr(value, "__len__") and not hasattr(value, "columns"))
         if is_one_column and not (is_rows or isinstance(value, Mapping) or hasattr(value, "with_format")):
             is_column = getattr(value, "shape", ())[1:] == (1,) and isinstance(value, np.ndarray)
             value = {"label": value[:, 0] if is_column else value}
-        table: Table = self._opened(value, Source("labels_from", options, self._source.spool, as_table=True))
+        table: Table = self._opened(value, Source("labels_from", options, self._source.spool))
         table.name = "labels_from"
         return table
 

@@ -47,11 +47,9 @@ def _is_plain_text(path: str, options: Reading) -> bool:
     return 2 * sum(format_named_by(name) is None for name in names) > len(names)
 
 
-def open_source(
-    given: Any, options: Reading, spool: Spool, *, as_table: bool = False, needs: Needs | None = None
-) -> Found | Table:
+def open_source(given: object, options: Reading, spool: Spool, needs: Needs | None = None) -> Found | Table:
     """`needs` are those of the recipe that will read it, if the options do not say how."""
-    source = Source(path_of(given) or "the input", options, spool, as_table, needs.conventions if needs else None)
+    source = Source(path_of(given) or "the input", options, spool, needs)
     if options.labels_from is None:
         return _with_steps(_opened(given, source), options, needs)
     from dl4j_dataset._sources.labels import Labels
@@ -59,11 +57,13 @@ def open_source(
     if _is_folder_of_images(options.labels_from):
         if not _is_folder_of_images(given):
             raise refusal("labels_from", f"names images, which are masks for a folder of images; {source.path} is none")
-        return FORMATS["images"].reader.read_with_masks(source, options.labels_from)  # type: ignore[no-any-return]
-    labels = Labels(source, needs, _opened)
-    found = _opened(given, source._replace(options=replace(options, label=None), labels=labels.array))
-    found = _with_steps(found, options, needs)
-    return found._replace(notes=[*labels.notes, *found.notes]) if isinstance(found, Found) else labels.joined(found)
+        from dl4j_dataset._sources.folders.images import read_with_masks
+
+        return read_with_masks(source, str(options.labels_from))
+    found = _with_steps(_opened(given, source._replace(options=replace(options, label=None))), options, needs)
+    if isinstance(found, Found):
+        raise refusal("labels_from", f"does not apply to {source.path}, which holds DataSets already")
+    return Labels(source, _opened).joined(found)
 
 
 def _is_folder_of_images(given: Any) -> bool:
@@ -117,7 +117,7 @@ def _is_lazy(source: Any) -> bool:
 
 
 def _in_memory(given: Any, source: Source) -> Found | Table:
-    _, options, spool, as_table, earlier, *_ = source
+    options, spool, earlier = source.options, source.spool, source.earlier
     if _is_lazy(given) and not (hasattr(type(given), "shape") and is_frame(given)):
         from dl4j_dataset._sources.arrow.streams import frames_of, stream_table
 
@@ -125,10 +125,10 @@ def _in_memory(given: Any, source: Source) -> Found | Table:
             raise DataError(f"the input holds the splits {listed(given)}. Pass one of them")
         return stream_table(frames_of(given), options, earlier, spool)
     if hasattr(given, "tocsr"):
-        from dl4j_dataset._sources.arrow.frames import sparse_table
+        from dl4j_dataset._sources.arrays.table import sparse_table
         from dl4j_dataset._sources.arrow.sparse import SparseMatrix
 
-        return sparse_table("the matrix", SparseMatrix.of_scipy(given, "the matrix"), options, earlier)
+        return sparse_table(source._replace(path="the matrix"), SparseMatrix.of_scipy(given, "the matrix"))
     is_rows = isinstance(given, (list, tuple)) and bool(given) and all(isinstance(row, Mapping) for row in given)
     if is_frame(given) or isinstance(given, Mapping) or is_rows:
         from dl4j_dataset._sources.arrow.frames import table_of
@@ -139,15 +139,11 @@ def _in_memory(given: Any, source: Source) -> Found | Table:
         return read_containers(source, len(given), lambda: map(given.__getitem__, cuts))
     if isinstance(given, SavedData):
         return read_saved(source, given._in_layout(options.layout))
-    if hasattr(given, "__array__") and (as_table or options.lists == "steps"):
-        from dl4j_dataset._sources.arrow.frames import table_of_matrix
-
-        return table_of_matrix("the array", np.asarray(given), options, earlier)
-    if hasattr(given, "__array__") and source.labels:
+    if hasattr(given, "__array__"):
         from dl4j_dataset._sources.arrays.npy import read_with_files
 
         return read_with_files(source._replace(path="the array"), {"features": np.asarray(given)})
-    if not hasattr(given, "__iter__") or hasattr(given, "__array__") or isinstance(given, bytes):
+    if not hasattr(given, "__iter__") or isinstance(given, bytes):
         raise TypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(given).__name__}")
     if not isinstance(given, Saved):
         items = iter(given)

@@ -28,7 +28,7 @@ Columns: TypeAlias = "Key | Place | Iterable[Key | Place] | None"
 Keys: TypeAlias = "tuple[Key, ...]"
 Missing: TypeAlias = Literal["error", "drop", "fill", "mask", "keep"]
 
-COLUMNS, STEPS, MEDIA = "Columns and arrays", "Sequences", "Texts and images"
+COLUMNS, STEPS, MEDIA, RECIPES = "Columns and arrays", "Sequences", "Texts and images", "Recipes"
 EVERY_COLUMN = "*"
 TEXT_OPTIONS = frozenset(declared(TextOptions))
 CLASS_OPTIONS = frozenset({"label", "regression", "classes"})
@@ -270,6 +270,10 @@ class Reading(TextOptions):
         MEDIA, None, "Give the very arrays of DL4J's own readers: their pixels, class ids and shapes.", False
     )
 
+    auto: Option[bool, bool] = Option(
+        RECIPES, None, "Encode every column that no flag names by what it holds, and print each decision.", False
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.regression and self.classes:
@@ -278,17 +282,28 @@ class Reading(TextOptions):
             raise OptionError("the classes must differ from each other", option="classes")
         if self.fill_value is not None and self.missing != "fill":
             raise refusal("fill_value", f"needs {option('missing', 'fill')}")
-        if not self.window and (self.stride or self.horizon is not None):
-            raise refusal("stride", f"and {option('horizon')} need {option('window')}")
-        if self.labels_2d and self.labels_per == "step":
-            raise refusal("labels_2d", "holds one label for each sequence, not each step")
-        if self.missing == "keep" and self.number_type.kind != "f":
-            raise OptionError(f"{option('missing', 'keep')} needs a {option('dtype')} that has NaN", option="dtype")
 
     @property
     def number_type(self) -> np.dtype[Any]:
         """The type to give values that have none of their own, as those in text."""
         return np.dtype("float64" if self.dtype == "keep" else self.dtype or "float32")
+
+    @property
+    def fills(self) -> Mapping[Key, str | float]:
+        """The fill of each column that has its own, and under EVERY_COLUMN that of the others."""
+        if self.missing != "fill":
+            return self.fill
+        value = self.fill_value or 0
+        with np.errstate(all="ignore"):
+            filled = np.array(float(value)).astype(self.number_type)
+        if not np.isfinite(filled) or (self.number_type.kind != "f" and filled != value):
+            raise refusal("fill_value", f"{value:g} is no finite {self.number_type}")
+        return {EVERY_COLUMN: int(value) if value == int(value) and abs(value) < 2**53 else value, **self.fill}
+
+    @property
+    def policy(self) -> Literal["error", "drop", "mask", "keep"] | None:
+        """What becomes of the missing values that are not filled."""
+        return None if self.missing == "fill" else self.missing
 
     @property
     def asked(self) -> list[str]:
@@ -298,5 +313,5 @@ class Reading(TextOptions):
     def refuse_all_but(self, allowed: Iterable[str], what: str) -> None:
         """An option that a reader would ignore is an error."""
         for name in self.asked:
-            if name not in {*allowed, "dtype", "layout", "classes_from", "flatten"}:
+            if name not in {*allowed, "dtype", "layout", "classes_from", "auto"}:
                 raise refusal(name, f"does not apply to {what}")

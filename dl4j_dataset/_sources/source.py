@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import holds
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.options import Reading
@@ -27,12 +26,16 @@ class Needs(NamedTuple):
 
 
 class Source(NamedTuple):
+    """An input to open."""
+
     path: str
     options: Reading
     spool: Spool  # which also closes what the reader opens
-    as_table: bool = False  # a recipe is to encode it, so arrays must come as columns
-    earlier: Conventions | None = None
-    labels: Callable[[int], Array] | None = None  # those that are kept apart, for so many examples of arrays
+    needs: Needs | None = None  # of the recipe that will read it, if the options do not say how
+
+    @property
+    def earlier(self) -> Conventions | None:
+        return self.needs.conventions if self.needs else None
 
     def without_labels(self, files: Mapping[str, str]) -> dict[str, str]:
         """Of paths by their names, those that do not hold the labels kept apart, which may lie in the same folder."""
@@ -50,5 +53,7 @@ class Source(NamedTuple):
 
 
 class Found(NamedTuple):
+    """DataSets, which are examples already."""
+
     examples: Ready
     notes: Sequence[str] = ()  # what was guessed or left out

@@ -14,16 +14,15 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from dl4j_dataset._base.numbers import MISSING, NumberStyle, is_number
-from dl4j_dataset._base.wording import listed, option, quoted
+from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._sources import times, vectors
 from dl4j_dataset._sources.cells import BadCell, CellReader
-from dl4j_dataset._sources.column import Column, Key, Kind, Request, WrongKind, folded
+from dl4j_dataset._sources.column import Column, Key, Kind, Request, StoredArray, WrongKind, folded
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset.errors import DataError, warn
 
@@ -57,6 +56,8 @@ class Hints:
     rows_continue: bool = False  # they are stretches of one long text
     is_made_of_files: bool = False  # a row for each, whose other columns only tell of the file
     holds_images: bool = False
+    mark: Mapping[str, Any] | None = None  # what we noted in the file, if we wrote it
+    used_up: Collection[str] = ()  # options that named further files, which are columns now
     own_type: str | None = None  # the one that `dtype="keep"` means, if the values have one
     doubt: str = ""  # a sentence to add to an error about its columns, if they may have been told apart wrongly
 
@@ -69,6 +70,7 @@ class Storage(NamedTuple):
     is_bytes: bool = False  # the values may be whole files
     is_tags: bool = False  # its lists are several classes of one example
     value_type: type | None = None  # str, bool or float, where the format says that the values are such
+    array: StoredArray | None = None  # all its cells at once, where the file holds them so
 
 
 class Table(ABC):
@@ -82,7 +84,6 @@ class Table(ABC):
     metadata: Mapping[bytes, bytes] = {}
     columns_apart: tuple[Column, ...] = ()  # found only by their keys
     named_by_number: Collection[int] = ()  # where pandas names a column by a number, that number is no position
-    follows_declared = False  # whether plain flags take the declared categories too; released formats cannot change
 
     def __init__(self, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
         self.name = name
@@ -100,6 +101,16 @@ class Table(ABC):
     @property
     def all_notes(self) -> list[str]:
         return [*self.first_notes, *self.notes]
+
+    @property
+    def missing_words(self) -> frozenset[str]:
+        """The user's own spellings of a missing value."""
+        return self._missing_words
+
+    @property
+    def is_headerless_by_order(self) -> bool:
+        """Whether the user has said that there is no header, and so vouches for the order of the columns."""
+        return self._options.header is False
 
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         """Where a row, or a step of its lists, is. Both count from 0. This may read the file again."""
@@ -141,10 +152,6 @@ class Table(ABC):
     def advice(self, row: int, column: Column) -> str:
         """What to add about a cell of the wrong kind, if its row may be no data."""
         return ""
-
-    def spelled(self, column: Column, value: Any) -> str:
-        """A value that was read, for a message."""
-        return listed(np.ravel(value))
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         """The categories that a column's type lists, as a pandas Categorical does."""
@@ -354,7 +361,6 @@ class View(Table):
         self.columns, self.size = table.columns, table.size
         self.has_header, self.metadata, self.first_notes = table.has_header, table.metadata, table.first_notes
         self.columns_apart, self.named_by_number = table.columns_apart, table.named_by_number
-        self.follows_declared = table.follows_declared
         self.hints = replace(table.hints)
 
     @property

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers import splits
+from dl4j_dataset._containers import DataSet, MultiDataSet, splits
 from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._store.lazy import SavedData
@@ -19,9 +19,9 @@ from dl4j_dataset._store.subsets import Subset, picks_between, sides, where
 from dl4j_dataset.errors import DataError
 
 E = TypeVar("E", bound="Examples")
+R = TypeVar("R", bound="Ready")
 
-# A piece and, for each of its inputs that takes no mask, the cells whose 0 only stands in for a missing value.
-Marked = tuple[Any, dict[int, Array]]
+Piece: TypeAlias = "DataSet | MultiDataSet"  # as many examples as are worked on at once
 
 PIECE_BYTES = 8 << 20
 
@@ -37,6 +37,8 @@ class Drawing:
 
 
 class Examples(ABC):
+    """What a job shares out among its parts, and writes."""
+
     @property
     @abstractmethod
     def count(self) -> int: ...
@@ -47,7 +49,7 @@ class Examples(ABC):
         return False
 
     @abstractmethod
-    def pieces(self) -> Iterator[Any]:
+    def pieces(self) -> Iterator[Piece]:
         """DataSets or MultiDataSets, of which none is empty."""
 
     @abstractmethod
@@ -85,34 +87,24 @@ class Examples(ABC):
 
 @dataclass(frozen=True)
 class Ready(Examples):
-    """Examples that are arrays already, and need no recipe. Their groups are their metadata."""
+    """Examples that are arrays already. Their groups are their metadata."""
 
     length: int
-    stream: Callable[[], Iterator[Any]]
+    stream: Callable[[], Iterator[Piece]]
     layout: Layout
-    batches: Callable[[], Iterator[Any]] | None = None  # as the source has them, if it is a batch folder
+    batches: Callable[[], Iterator[Piece]] | None = None  # as the source has them, if it is a batch folder
     batch_size: int | None = None  # that of its largest batch
     saved: SavedData | None = None  # the same examples, if DL4J's files hold them as they are
-    marked_inputs: tuple[int, ...] = ()  # whose masks in the stream only show the placeholders
 
     @property
     def count(self) -> int:
         return self.length
 
-    def pieces(self) -> Iterator[Any]:
-        return (piece for piece, _ in self.unscaled_pieces())
+    def pieces(self) -> Iterator[Piece]:
+        return filter(len, self.stream())
 
-    def unscaled_pieces(self) -> Iterator[Marked]:
-        for piece in filter(len, self.stream()):
-            masks = piece._record.features_masks
-            placeholders = {index: ~masks[index] for index in self.marked_inputs}
-            if placeholders:
-                masks = tuple(None if index in placeholders else mask for index, mask in enumerate(masks))
-                piece = piece._of(replace(piece._record, features_masks=masks))
-            yield piece, placeholders
-
-    def within(self, subset: Subset) -> Ready:
-        def stream() -> Iterator[Any]:
+    def within(self: R, subset: Subset) -> R:
+        def stream() -> Iterator[Piece]:
             start = 0
             for piece in filter(len, self.stream()):
                 if (picks := picks_between([subset], start, start + len(piece))) is not None:
@@ -124,28 +116,21 @@ class Ready(Examples):
             self, length=len(subset), stream=stream if saved is None else saved._pieces, batches=None, saved=saved
         )
 
-    def changed(self, change: Callable[[Marked], Any]) -> Ready:
-        """With a function applied to each piece."""
-        batches = self.batches
-        return replace(
-            self,
-            stream=lambda: map(change, self.unscaled_pieces()),
-            batches=batches and (lambda: (change((batch, {})) for batch in batches())),
-            saved=None,
-            marked_inputs=(),
-        )
-
     def classes(self) -> Iterator[Array]:
         if self.saved is not None:
             return self.saved._classes()
-        labelled = (piece._labels(0) for piece in self.pieces())
-        return (classes_of_examples(labels, mask, self.layout) for labels, mask in labelled)
+        return classes_in(filter(len, self.stream()), self.layout)
 
     def groups(self) -> list[Any]:
-        entries = [entry for piece in self.pieces() for entry in piece.metadata or ()]
+        entries = [entry for piece in self.stream() for entry in piece.metadata or ()]
         if len(entries) != self.count:
             raise DataError("the examples have no metadata to group them by")
         return entries
+
+
+def classes_in(pieces: Iterable[Piece], layout: Layout) -> Iterator[Array]:
+    """The class of each example, as its one-hot labels show it."""
+    return (classes_of_examples(*piece._labels(0), layout) for piece in pieces)
 
 
 def spans(count: int, bytes_each: int, first: int = 0) -> Iterator[slice]:

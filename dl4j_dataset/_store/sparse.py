@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._store.spool import Spool
+from dl4j_dataset._store.spool import Runs, Spool
 
 _ALL = slice(None)
 
@@ -59,3 +60,48 @@ def dense(positions: Array, values: Array, shape: tuple[int, ...]) -> Array:
     matrix = np.zeros(shape, values.dtype)
     matrix.reshape(-1)[positions] = values
     return matrix
+
+
+_MOST_AT_ONCE = 1 << 22  # stored values that are sorted into their columns together
+
+
+class ByColumn:
+    """Rows of a wide matrix, for an encoder that learns from `[:, 0]`, then from `[:, 1]`, and so on."""
+
+    def __init__(self, matrices: Iterable[Array], width: int, spool: Spool) -> None:
+        self._stored, self._rows, self._counts = Runs(spool), 0, np.zeros(width, np.intp)
+        for matrix in matrices:
+            rows, columns = np.divmod(np.flatnonzero(matrix != 0), width)
+            self._stored.append(rows + self._rows, columns, matrix[rows, columns])
+            self._rows += len(matrix)
+            self._counts += np.bincount(columns, minlength=width)
+        self._columns, self._at, self._column = self._each(), -1, np.zeros(0)
+        self.missing = _Missing(self)
+
+    def __getitem__(self, index: tuple[slice, int]) -> Array:
+        while self._at < index[1]:
+            self._at, self._column = self._at + 1, next(self._columns)
+        return self._column
+
+    def _each(self) -> Iterator[Array]:
+        edges, first = np.append(0, np.cumsum(self._counts)), 0
+        while first < len(self._counts):
+            stop = max(first + 1, int(edges.searchsorted(edges[first] + _MOST_AT_ONCE, "right")) - 1)
+            found = [[np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0)]]
+            for run in self._stored.each():
+                is_wanted = (first <= run[1]) & (run[1] < stop)
+                found.append([array[is_wanted] for array in run])
+            rows, columns, values = map(np.concatenate, zip(*found, strict=True))
+            order = np.argsort(columns, kind="stable")
+            for column in range(first, stop):
+                own = order[edges[column] - edges[first] : edges[column + 1] - edges[first]]
+                yield dense(rows[own], values[own], (self._rows,))
+            first = stop
+
+
+@dataclass(frozen=True)
+class _Missing:
+    values: ByColumn
+
+    def __getitem__(self, index: tuple[slice, int]) -> Array:
+        return np.asarray(np.isnan(self.values[index]))

@@ -13,6 +13,7 @@ import numpy as np
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.numbers import MISSING
+from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.classes import warn_of_lone_class
@@ -35,6 +36,7 @@ from dl4j_dataset.encoders._base import (
     Spellings,
     Training,
     Unseen,
+    Use,
     require_room,
 )
 from dl4j_dataset.errors import DataError, OptionError, ShapeError, warn
@@ -104,7 +106,28 @@ class Category(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "name"
+        return Reads("name", names=self.categories or ())
+
+    @property
+    def _id_count(self) -> int | None:
+        return self.count if self.index else None
+
+    @property
+    def _may_lack_values(self) -> bool:
+        return True
+
+    def _filled(self, how: str | float, *, is_general: bool) -> Category:
+        if is_general:
+            return self._with(fill="mode" if how == "mode" else "zeros")
+        if how in ("mean", "median", "previous"):
+            raise refusal("fill", f"takes mode, zeros or a name for categories; not {how!r}")
+        return self._with(fill=str(how))
+
+    def _describe_fit(self) -> str | None:
+        return None if self.index else f"is one-hot in the order {listed(self._names)}"
+
+    def _describe_nothing(self) -> str:
+        return "the index 0" if self.index else "zeros"
 
     @property
     def _is_fitted(self) -> bool:
@@ -122,8 +145,8 @@ class Category(Encoder):
         caps = {"max_categories": self.max_categories, "min_count": self.min_count}
         return caps if "categories" in self._learnt else {}
 
-    def _filling(self) -> str:
-        return quoted(self._filler) if self._filler else "the index 0" if self.index else "zeros"
+    def _describe_fill(self) -> str:
+        return quoted(self._filler) if self._filler else self._describe_nothing()
 
     def _fit(self, training: Training) -> Category:
         counts, gaps = spelling_counts(training)
@@ -141,7 +164,7 @@ class Category(Encoder):
         if self.fill is None and (lost := [name for name in counts if vocabulary.position(name) == NO_CLASS]):
             warn(
                 f"{training.place}: among the training rows {quoted(lost[0])} is a missing value, and becomes "
-                f"{self._filling()}. To fill it, pass {option('fill')}"
+                f"{self._describe_nothing()}. To fill it, pass {option('fill')}"
             )
         if mode is not None:
             sizes[sizes.argmax()] += gaps
@@ -248,15 +271,31 @@ class Classes(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "name"
+        return Reads("name", names=self._vocabulary.names)
+
+    def _check_use(self, use: Use) -> None:
+        if not use.is_label:
+            raise OptionError(f"Classes is for labels. For the feature {use.column!r} use Category")
+
+    @property
+    def _is_evident(self) -> bool:
+        return not self.aliases
+
+    @property
+    def _label_names(self) -> Sequence[str]:
+        return self._vocabulary.names
+
+    @property
+    def _class_names(self) -> Sequence[str]:
+        return self._vocabulary.names
+
+    @property
+    def _decodes_any_width(self) -> bool:
+        return self.index  # the network has an output for each class, or one sigmoid
 
     @property
     def _is_fitted(self) -> bool:
         return self.classes is not None
-
-    @property
-    def _fills(self) -> bool:
-        return False
 
     @property
     def _learns_from_all_parts(self) -> bool:
@@ -284,13 +323,13 @@ class Classes(Encoder):
     def _missing_spellings(self, spellings: Spellings) -> Array:
         return _missing(list(map(self._meant, spellings)), self._vocabulary if self.classes else None)
 
-    def _positions(self, cells: Cells) -> Array:
+    def _class_ids(self, cells: Cells) -> Array:
         return _positions(
             cells, cells.spellings.lookup(self, lambda text: self._vocabulary.position(self._meant(text)))
         )
 
     def _unseen(self, cells: Cells) -> Unseen | None:
-        return _unseen(cells, self._positions(cells))
+        return _unseen(cells, self._class_ids(cells))
 
     def _unseen_problem(self, name: str) -> str:
         return (
@@ -304,9 +343,9 @@ class Classes(Encoder):
     def _encode(self, cells: Cells, out: Array) -> None:
         if self.index:
             require_room(out.dtype, len(self._vocabulary))
-            out[:, 0] = np.maximum(self._positions(cells), 0)
+            out[:, 0] = np.maximum(self._class_ids(cells), 0)
         else:
-            set_ones(out, self._positions(cells))
+            set_ones(out, self._class_ids(cells))
 
     def _decode(self, values: Array) -> list[Any]:
         names = self._vocabulary.names
@@ -354,7 +393,14 @@ class Tags(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "text"
+        return Reads("text")
+
+    def _check_use(self, use: Use) -> None:
+        """An empty cell has no tags, which is a label like any other."""
+
+    @property
+    def _label_names(self) -> Sequence[str] | None:
+        return self.tags
 
     @property
     def _is_fitted(self) -> bool:
@@ -367,7 +413,7 @@ class Tags(Encoder):
     def _learnt_with(self) -> dict[str, Any]:
         return {"max_tags": self.max_tags, "min_count": self.min_count} if "tags" in self._learnt else {}
 
-    def _filling(self) -> str:
+    def _describe_fill(self) -> str:
         return "no tags"
 
     def _each(self, cells: Cells) -> Iterator[tuple[int, str]]:
@@ -452,7 +498,7 @@ def _learn(counts: Counter[str], training: Training, one: str = "class", many: s
     vocabulary = Vocabulary.learn(counts)
     if not vocabulary.names:
         raise DataError("it has no values at all. Choose another column")
-    if vocabulary.fold == "booleans" and not training.as_spelled:  # each format has its own way to write them
+    if vocabulary.fold == "booleans":  # each format has its own way to write them
         vocabulary = Vocabulary.given(name.lower() for name in vocabulary.names)
     for doubt in vocabulary.doubts(one, many):
         warn(f"{training.place}: {doubt}")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -12,8 +13,9 @@ import numpy as np
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.wording import option
-from dl4j_dataset._codec.types import Array
+from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers.arrays import checked_cast
+from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._images import Decoder, Decoding, colour_of, header_of
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address
 from dl4j_dataset.errors import DataError, OptionError, ShapeError
@@ -67,8 +69,8 @@ class Image(Encoder):
             self._set(**{name: checks.switch(name, getattr(self, name))})
         values = self.mask_values
         self._set(
-            size=_sides("size", self.size, 8192),
-            original_size=_sides("original_size", self.original_size, _LONGEST_SIDE),
+            size=_checked_sides("size", self.size, 8192),
+            original_size=_checked_sides("original_size", self.original_size, _LONGEST_SIDE),
             channels=checks.whole("channels", self.channels, 1, 4),
             bits=checks.whole("bits", self.bits, 8, 32),
             background=None if self.background is None else colour_of(self.background),
@@ -92,26 +94,53 @@ class Image(Encoder):
         return self.mask_values or ()
 
     @property
-    def _shape(self) -> tuple[int, int, int]:
+    def _sides(self) -> tuple[int, int, int]:
         """The height, the width and the channels."""
         height, width = np.broadcast_to(self.size or self.original_size or 0, 2).tolist()
-        return height, width, (len(self._classes) if self._classes[2:] else 1) if self.mask else self.channels or 0
+        if not self.mask:
+            return height, width, self.channels or 0
+        return height, width, len(self._classes) if len(self._classes) > 2 else 1
+
+    def _axes(self, layout: Layout) -> tuple[int, int, int]:
+        height, width, channels = self._sides
+        return (height, width, channels) if layout == "NWC" else (channels, height, width)
+
+    def _shape(self, layout: Layout) -> tuple[int, ...]:
+        return (int(np.prod(self._sides)),) if self.flatten else self._axes(layout)
 
     @property
     def _reads(self) -> Reads:
-        return "image"
+        return Reads("image", folder=None if self.folder is None else str(self.folder))
+
+    @property
+    def _is_continuous(self) -> bool:
+        return not self.mask
+
+    @property
+    def _gives_fractions(self) -> bool:
+        return self.scale is not None
+
+    @property
+    def _pixel_bits(self) -> int | None:
+        return self.bits
+
+    def _serving_hints(self, column: str | int) -> list[str]:
+        hints = [f"An image, in the column {json.dumps(column)}, is a File, a Path, its bytes or a BufferedImage."]
+        if self.as_datavec:
+            hints.append("For exactly DataVec's pixels, put datavec-data-image on the class path.")
+        return hints
+
+    @property
+    def _source_options(self) -> dict[str, Any]:
+        return {"as_datavec": True} if self.as_datavec else {}
 
     @property
     def _is_fitted(self) -> bool:
-        return all(self._shape) and (self.mask_values if self.mask else self.bits) is not None
+        return all(self._sides) and (self.mask_values if self.mask else self.bits) is not None
 
     @property
     def _learns_from_all_parts(self) -> bool:
         return True
-
-    @property
-    def _fills(self) -> bool:
-        return False
 
     def _fit(self, training: Training) -> Image:
         def pictures() -> Iterator[Picture]:
@@ -126,7 +155,7 @@ class Image(Encoder):
         pixels = Decoder(fitted._decoding).image(*first)
         return fitted._learning(original_size=None if self.size else pixels.shape[:2], bits=_bits_of(pixels))
 
-    def _fit_mask(self, pictures: Any, first: Picture) -> Image:
+    def _fit_mask(self, pictures: Callable[[], Iterator[Picture]], first: Picture) -> Image:
         decoder, found = Decoder(self._decoding), set(self._classes)
         sources, names = (one.source for one in pictures()), (one.name for one in pictures())
         with closing(decoder.masks(sources, names)) as masks:
@@ -143,18 +172,27 @@ class Image(Encoder):
     @property
     def _colours(self) -> list[str]:
         if self.mask:
-            return list(map(str, self._classes[-self._shape[2] :]))
+            return list(map(str, self._classes[-self._sides[2] :]))
         colours = ["blue", "green", "red"] if self.as_datavec else ["red", "green", "blue"]
         return ["gray"] if self.channels == 1 else [*colours, "alpha"][: self.channels]
 
     def _channels(self, column: str) -> list[str]:
         if self.flatten:
-            return [f"{column}_{index}" for index in range(int(np.prod(self._shape)))]
+            return [f"{column}_{index}" for index in range(int(np.prod(self._sides)))]
         return [f"{column}={colour}" for colour in self._colours]
 
-    def _encode(self, cells: Cells, out: Array) -> None:
-        """Here `out` is [rows, height, width, channels]. A missing image stays zero."""
-        decoder: Decoder = cells.context
+    @contextmanager
+    def _encoding(self, dtype: DType, layout: Layout) -> Iterator[Callable[[Cells], Array]]:
+        def encoded(cells: Cells) -> Array:
+            images = np.zeros((len(cells.values), *self._axes(layout)), dtype)
+            self._draw(cells, decoder, images if layout == "NWC" else images.transpose(0, 2, 3, 1))
+            return images.reshape(len(images), -1) if self.flatten else images
+
+        with Decoder(self._decoding) as decoder:  # which warns when it is left
+            yield encoded
+
+    def _draw(self, cells: Cells, decoder: Decoder, out: Array) -> None:
+        """Into [rows, height, width, channels]. A missing image stays zero."""
         for row in np.flatnonzero(~cells.missing):
             picture = cells.values[row]
             pixels = decoder.mask(*picture) if self.mask else decoder.image(*picture)
@@ -165,7 +203,7 @@ class Image(Encoder):
                 )
             out[row] = self._labels(pixels, picture) if self.mask else self._numbers(pixels, picture, out.dtype)
 
-    def _numbers(self, pixels: Array, picture: Picture, dtype: np.dtype[Any]) -> Array:
+    def _numbers(self, pixels: Array, picture: Picture, dtype: DType) -> Array:
         if _bits_of(pixels) != self.bits:
             problem = f"has pixels of {pixels.dtype}, and the first image {self.bits} bits for each. Save all alike"
             raise DataError(f"{picture.name} {problem}")
@@ -182,7 +220,14 @@ class Image(Encoder):
         if not (known := one_hot.any(axis=2)).all():
             problem = f"has the value {ids[~known][0]}, which is not among the mask's values {list(self._classes)}"
             raise DataError(f"{picture.name} {problem}. Add it to mask_values, or correct the file")
-        return np.asarray(one_hot[:, :, -self._shape[2] :])
+        return np.asarray(one_hot[:, :, -self._sides[2] :])
+
+    def _decode_axes(self, values: Array, layout: Layout) -> list[Any]:
+        if values.shape[1:] != self._shape(layout):
+            wanted = list(self._axes(layout))
+            raise ShapeError(f"the output has shape {list(values.shape)}, and each of the recipe's images {wanted}")
+        images = values.reshape(-1, *self._axes(layout))
+        return self._decode(images if layout == "NWC" else images.transpose(0, 2, 3, 1))
 
     def _decode(self, values: Array) -> list[Any]:
         """From [rows, height, width, channels]: a mask's own values [height, width], or pixels as they were."""
@@ -200,7 +245,7 @@ def _bits_of(pixels: Array) -> int:
     return 8 if pixels.dtype == np.uint8 else 32 if pixels.dtype.kind == "f" else 16
 
 
-def _sides(name: str, given: Any, most: int) -> tuple[int, ...] | None:
+def _checked_sides(name: str, given: Any, most: int) -> tuple[int, ...] | None:
     if given is None:
         return None
     sides = _whole_numbers(name, [given] * 2 if isinstance(given, (int, np.integer)) else given, 1, most)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -10,9 +11,11 @@ from typing import Any, Literal
 import numpy as np
 
 from dl4j_dataset._base import checks
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset.encoders import _statistics
-from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training
+from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, Use
 from dl4j_dataset.encoders._statistics import Scale
 from dl4j_dataset.errors import DataError, OptionError
 
@@ -58,8 +61,10 @@ class Number(Encoder):
             size=checks.whole("size", self.size, 1, _MOST_ENTRIES),
         )
         for name in ("fill_value", "center", "spread"):
-            if (value := getattr(self, name)) is not None:
-                self._set(**{name: checks.numbers(name, value, self.size) if self.size else checks.number(name, value)})
+            value = getattr(self, name)
+            if value is not None:
+                value = checks.numbers(name, value, self.size) if self.size else checks.number(name, value)
+                self._set(**{name: value})
         if self.flag_missing and self.fill is None:
             raise OptionError("flag_missing marks the values that were filled, so it needs fill")
         if self.spread is not None and not np.all(self.spread):
@@ -67,7 +72,65 @@ class Number(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "carried" if self.fill == "previous" else "number"
+        return Reads("carried" if self.fill == "previous" else "number", self.na, self.size)
+
+    def _sized(self, size: int) -> Number:
+        return self._learning(size=size)
+
+    def _check_use(self, use: Use) -> None:
+        super()._check_use(use)
+        if self.fill == "previous" and not use.has_order:
+            raise OptionError(f"{use.column!r} is to be filled from the previous step, and single rows have none")
+
+    @property
+    def _is_evident(self) -> bool:
+        return self.fill is None and self.scale is None
+
+    @property
+    def _is_computed(self) -> bool:
+        return self.scale is not None or isinstance(self.fill, str)
+
+    @property
+    def _gives_fractions(self) -> bool:
+        return self.scale is not None or self.fill in ("mean", "median", "previous")
+
+    @property
+    def _is_scaled(self) -> bool:
+        return self.scale is not None
+
+    def _as_target(self) -> Number:
+        return Number(scale=self.scale, na=self.na)
+
+    def _filled(self, how: str | float, *, is_general: bool) -> Number:
+        fill = number_fill(how)
+        if isinstance(fill, str) and fill not in FILLS:
+            problem = f"takes a number, {', '.join(FILLS)} for numbers; not {how!r}"
+            raise refusal("fill", f"{problem}. For a category pass {option('one_hot')} too")
+        return self._with(fill=fill)
+
+    @property
+    def _is_identity(self) -> bool:
+        return not (self.scale or self.flag_missing)
+
+    @property
+    def _joins_by(self) -> Hashable | None:
+        return None if self.flag_missing or self.fill == "previous" else (self._fills, self.scale)
+
+    @classmethod
+    def _joined(cls, encoders: Sequence[Number]) -> Number:
+        def each_entry(name: str) -> list[float]:
+            entries: list[float] = []
+            for number in encoders:
+                value = getattr(number, name)
+                entries += value if isinstance(value, tuple) else [value] * (number.size or 1)
+            return entries
+
+        joined = Number(size=sum(number.size or 1 for number in encoders))
+        if encoders[0]._fills:
+            joined = joined._with(fill="mean", fill_value=each_entry("_filler"))
+        if scale := encoders[0].scale:
+            joined = joined._with(scale=scale, center=each_entry("center"), spread=each_entry("spread"))
+        return joined
 
     @property
     def _is_fitted(self) -> bool:
@@ -90,7 +153,7 @@ class Number(Encoder):
             settings["scale"] = self.scale
         return settings
 
-    def _filling(self) -> str:
+    def _describe_fill(self) -> str:
         if self.fill == "previous":
             return "the value before"
         if isinstance(self.fill, str):
@@ -99,10 +162,11 @@ class Number(Encoder):
 
     def _fit(self, training: Training) -> Number:
         entries = [self._fit_entry(training, entry) for entry in range(self.size or 1)]
-        columns = zip(("fill_value", "center", "spread"), zip(*entries, strict=True), strict=True)
-        return self._learning(
-            **{name: found if self.size else found[0] for name, found in columns if None not in found}
-        )
+        learnt = {}
+        for name, values in zip(("fill_value", "center", "spread"), zip(*entries, strict=True), strict=True):
+            if None not in values:
+                learnt[name] = values if self.size else values[0]
+        return self._learning(**learnt)
 
     def _fit_entry(self, training: Training, entry: int) -> tuple[float | None, float | None, float | None]:
         gaps = 0
@@ -144,9 +208,9 @@ class Number(Encoder):
         values, unknown, width = cells.values, self._unknown(cells), self.size or 1
         if self.fill is not None:
             filler = np.asarray(self._filler)
-            values = np.where(
-                unknown, filler if values.dtype.kind == "f" else filler.round().astype(values.dtype), values
-            )
+            if values.dtype.kind != "f":
+                filler = filler.round().astype(values.dtype)
+            values = np.where(unknown, filler, values)
         if self.scale:
             values = values - np.asarray(self.center, np.float64)
             values /= np.asarray(self.spread, np.float64)
@@ -159,3 +223,10 @@ class Number(Encoder):
         if self.scale:
             numbers = numbers * np.asarray(self.spread) + np.asarray(self.center)
         return list((numbers if self.size else numbers[:, 0]).tolist())
+
+
+def number_fill(how: str | float) -> str | float:
+    """A fill from the command line is text, even where it is a number."""
+    with suppress(ValueError):
+        return float(how) if isinstance(how, str) else how
+    return how

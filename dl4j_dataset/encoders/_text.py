@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers import DataSet, MultiDataSet
+from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.masks import steps_first
 from dl4j_dataset._text.splitting import WAYS, lowered
 from dl4j_dataset._text.tokenizer_file import TokenizerFile
 from dl4j_dataset._text.vectors import MOST_SIZE
-from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address, require_room
+from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, Use, file_address, require_room
 from dl4j_dataset.encoders._categories import predictions, set_ones, spelling_counts
 from dl4j_dataset.errors import DataError, OptionError, ShapeError
+
+if TYPE_CHECKING:
+    from dl4j_dataset._store.spool import Spool
+    from dl4j_dataset.encoders._tokens import TokenColumn
 
 # A column of tokens has a code for each: that of its spelling or, from a tokenizer's file, its id. Or one of these.
 NO_TEXT, START, END = -1, -2, -3
@@ -139,7 +146,77 @@ class Text(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "tokens"
+        return Reads("tokens")
+
+    def _token_column(self, spool: Spool, place: str, *, is_one_series: bool) -> TokenColumn:
+        from dl4j_dataset.encoders._tokens import TokenColumn  # which needs pyarrow
+
+        return TokenColumn(self, spool, place, is_one_series=is_one_series)
+
+    def _check_use(self, use: Use) -> None:
+        if use.window and (self._has_markers or self.max_length or self.form):
+            raise OptionError(f"{option('window')} sets the length, and goes with no start, end, max_length or form")
+        if use.is_normalized and (not self.vectors or self.form):
+            raise OptionError(f"{option('normalize')} would spoil the ids of tokens. Scale numbers by their encoders")
+        if self.form and not use.is_plain_classifier:
+            raise OptionError("a Text with a form is the only input, and its labels need labels_2d")
+        if not use.window:
+            super()._check_use(use)
+        if use.is_label and not use.gives_steps and not use.window:
+            raise OptionError(f"a text to predict has a label at each step, so leave out {option('labels_2d', True)}")
+
+    def _as_target(self) -> Text:
+        if self.vectors:
+            raise OptionError(f"a language model predicts ids, so it does not go with {option('vectors')}")
+        return self._with(one_hot=True)
+
+    @property
+    def _gives_fractions(self) -> bool:
+        return self.vectors is not None
+
+    @property
+    def _label_names(self) -> Sequence[str] | None:
+        return None if self.reserved else self._names
+
+    @property
+    def _id_count(self) -> int | None:
+        return None if self.one_hot or self.vectors else self.count
+
+    @property
+    def _decodes_any_width(self) -> bool:
+        return True
+
+    @property
+    def _is_generated(self) -> bool:
+        return self.start
+
+    @property
+    def _fixed_steps(self) -> int | None:
+        return (self.max_length or 0) if self.form else None
+
+    def _reshaped(self, data: DataSet, layout: Layout) -> DataSet | MultiDataSet:
+        if self.form is None:
+            return data
+        steps, mask = steps_first(data.features, layout), data.features_mask
+        if self.form == "cnn2d":
+            return data.replace(features=np.ascontiguousarray(steps[:, None]), features_mask=mask[:, None, :, None])
+        ids = steps[:, :, 0].astype(np.int32)
+        labels, labels_masks = ([], []) if data.labels is None else ([data.labels], [data.labels_mask])
+        masks = [mask.astype(np.int32), None]
+        return MultiDataSet([ids, np.zeros_like(ids)], labels, masks, labels_masks, metadata=data.metadata)
+
+    def _serving_hints(self, column: str | int) -> list[str]:
+        hints = []
+        if self.start:
+            hints.append(
+                "To generate, give the decoder's column the List of the tokens so far, and take the last answer."
+            )
+        if str(self.tokens).lower().endswith(".json"):
+            hints.append("If the tokenizer is not WordPiece, pass your own to recipe.withTokenizer(column, function).")
+        return hints
+
+    def _with_files(self, paths: Mapping[str, str]) -> Text:
+        return self._with(**paths) if self._has_file else self
 
     @property
     def _is_fitted(self) -> bool:
@@ -157,7 +234,7 @@ class Text(Encoder):
         names = ("tokens", "max_tokens", "min_count", "lowercase") if "vocabulary" in self._learnt else ()
         return {name: getattr(self, name) for name in names}
 
-    def _filling(self) -> str:
+    def _describe_fill(self) -> str:
         return "one step of zeros" if self._has_file or not self.reserved else "one unknown token"
 
     def _name(self, spelling: str) -> str:
@@ -165,9 +242,8 @@ class Text(Encoder):
 
     def _fit(self, training: Training) -> Text:
         counts: Counter[str] = Counter()
-        for spelling, count in spelling_counts(
-            training._replace(chunks=lambda: map(_without_markers, training.chunks()))
-        )[0].items():
+        tokens = training._replace(chunks=lambda: map(_without_markers, training.chunks()))
+        for spelling, count in spelling_counts(tokens)[0].items():
             counts[self._name(spelling)] += count
         common = sorted(name for name, count in counts.items() if count >= (self.min_count or 1))
         if self.reserved:
@@ -196,8 +272,8 @@ class Text(Encoder):
 
     def _encode(self, cells: Cells, out: Array) -> None:
         codes, spellings = cells.values, cells.spellings
-        if self.vectors:
-            out[:] = cells.context.take(codes, axis=0)  # whose last row, for NO_TEXT, is zeros
+        if cells.vectors is not None:
+            out[:] = cells.vectors.take(codes, axis=0)  # whose last row, for NO_TEXT, is zeros
             return
         first_marker = self.size or 0 if self._has_file else 2
         unknown = -1 if self._has_file or not self.reserved else UNKNOWN

@@ -86,7 +86,14 @@ class Time(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return "time"
+        return Reads("time", self.na, date_format=self.date_format)
+
+    @property
+    def _gives_fractions(self) -> bool:
+        return True
+
+    def _filled(self, how: str | float, *, is_general: bool) -> Time:
+        return self._with(fill="median" if is_general else str(how))
 
     @property
     def _is_fitted(self) -> bool:
@@ -101,7 +108,7 @@ class Time(Encoder):
     def _learnt_with(self) -> dict[str, Any]:
         return {"scale": self.scale, "parts": list(self.parts)} if self.scale and "center" in self._learnt else {}
 
-    def _filling(self) -> str:
+    def _describe_fill(self) -> str:
         return f"the median, {self.fill_value}" if self.fill == "median" else str(self.fill)
 
     def _fit(self, training: Training) -> Time:

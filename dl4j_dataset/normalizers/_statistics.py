@@ -75,6 +75,11 @@ class Statistics:
         return tuple(one + other if one and other else one or other for one, other in pairs)
 
 
+def is_constant(lowest: Array, highest: Array) -> Array:
+    """Whether each channel's values differ by no more than the rounding of float64, as 0.3 and 0.1 + 0.2 do."""
+    return np.asarray(highest - lowest <= 8 * np.spacing(np.maximum(np.abs(lowest), np.abs(highest))))
+
+
 def measure(array: Array, mask: Array | None, layout: Layout, name: str) -> Moments:
     """Over the cells whose mask is not 0, a block of examples at a time."""
     data = channels_first(array, layout)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dl4j_dataset._containers import DataSet, MultiDataSet
-from dl4j_dataset._prepare.assembly import Values, assemble
+from dl4j_dataset._prepare.assembly import SlotValues, assemble
 from dl4j_dataset.errors import DataError, ShapeError
 from dl4j_dataset.pipeline._chunks import Column, values_of
 from dl4j_dataset.pipeline._dtypes import TEXT_KINDS
@@ -50,16 +50,16 @@ class Assembly:
             **self.pad_options,
         )
 
-    def _values(self, role: Role, batch: Batch, together: bool, *, is_input: bool) -> Values:
+    def _values(self, role: Role, batch: Batch, together: bool, *, is_input: bool) -> SlotValues:
         name = f"column {role.column!r}"
         if not (together or role.column in self.sequences):
             mask = None if role.mask is None else _stacked(batch, role.mask)
-            return Values(name, _stacked(batch, role.column), False, mask, role.classes)
+            return SlotValues(name, _stacked(batch, role.column), False, mask, role.classes)
         rows = values_of(batch[role.column])
         if is_input and role.column not in self.sequences:  # one to many
             rows = [row if row.ndim > 1 else row.reshape(1, -1) for row in rows]
         masks = None if role.mask is None else [np.atleast_1d(row) for row in values_of(batch[role.mask])]
-        return Values(name, [row if row.ndim else row[()] for row in rows], True, masks, role.classes)
+        return SlotValues(name, [row if row.ndim else row[()] for row in rows], True, masks, role.classes)
 
 
 def _stacked(batch: Batch, column: str) -> Any:
@@ -74,9 +74,9 @@ class ByRecipe:
     recipe: Any
 
     def __call__(self, batch: Batch) -> Any:
-        from dl4j_dataset._prepare.batches import transform
+        from dl4j_dataset._prepare.verbs import transform_batch
 
-        return transform(self.recipe, dict(_table_columns(batch)), "the batch")
+        return transform_batch(self.recipe, dict(_table_columns(batch)), "the batch")
 
 
 def _table_columns(batch: Batch) -> Iterator[tuple[str, Any]]:

@@ -304,7 +304,7 @@ class Dataset(Readable):
         choices = features, labels, features_mask, labels_mask, num_classes, classes
         if recipe is not None:
             load_arrow()
-            from dl4j_dataset._prepare.batches import for_batches
+            from dl4j_dataset._prepare.verbs import for_batches
 
             if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences)):
                 raise ValueError(

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.reading import read
-from dl4j_dataset._prepare.recipe import BaseRecipe
-from dl4j_dataset._prepare.scanning import MissingValue, Purpose
+from dl4j_dataset._prepare.reading import MissingValue, read
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.scan import Purpose
 from dl4j_dataset._sequences.labels import is_missing
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._sources.arrow.typed import MemoryTable
@@ -44,7 +44,7 @@ def sequences_of(
     if labels is not None and has_one_label:
         for name, values in zip(label_columns, labels.reshape(len(labels), -1).T, strict=True):
             spellings[name], columns[name] = _coded(values)
-    recipe = BaseRecipe(
+    recipe = Recipe(
         {"row": Number()},
         dict.fromkeys(spellings, Number()) or None,
         id="id",
@@ -56,7 +56,7 @@ def sequences_of(
     table = _Table(pa.table(columns), times[0] if times else "", spellings, names)
     with Spool(memory=1 << 62) as spool:
         try:
-            steps, *targets = read(table, recipe, spool, Purpose(labels_apart=True)).examples.tracks
+            steps, *targets = read(table, recipe, spool, Purpose(labels_apart=True)).examples.slots
         except MissingValue as error:
             raise DataError(f"{error.problem}. Fill it in, or drop the id", place=error.place) from None
         assert steps.lengths is not None
@@ -79,9 +79,6 @@ class _Table(MemoryTable):
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         name = "" if column is None else f", {self._time if column.name == 'time' else column.name}"
         return f"id {self._ids[self._data['id'][row].as_py()]!r}, row {row}{name}"
-
-    def spelled(self, column: Column, value: Any) -> str:
-        return str(self._spellings[column.name][int(value[0])])
 
 
 def _coded(values: Array) -> tuple[Array, pa.Array]:

@@ -18,7 +18,7 @@ from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.arrays import as_numbers
 from dl4j_dataset._containers.classes import encode_classes
 from dl4j_dataset._containers.streams import rebatch
-from dl4j_dataset._prepare.assembly import Values, assemble
+from dl4j_dataset._prepare.assembly import SlotValues, assemble
 from dl4j_dataset._sequences.pad import pad
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._sources.column import folded
@@ -133,14 +133,16 @@ class Columns:
         labels = []
         if self._classes:
             name = self._labels[0].name
-            labels = [Values(f"column {name!r}", to_dense(rows[name], name), classes=self._classes)]
+            labels = [SlotValues(f"column {name!r}", to_dense(rows[name], name), classes=self._classes)]
         elif self._labels:
             has_steps = self._labels[0].rank == 2
-            labels = [Values("the labels", (self._steps if has_steps else self._joined)(rows, self._labels), has_steps)]
-        dataset = self._assembled(rows, Values("the features", features), labels)
+            labels = [
+                SlotValues("the labels", (self._steps if has_steps else self._joined)(rows, self._labels), has_steps)
+            ]
+        dataset = self._assembled(rows, SlotValues("the features", features), labels)
         return dataset.replace(**{name: self._joined(rows, [column]) for name, column in self._masks.items()})
 
-    def _assembled(self, rows: Any, features: Values, labels: list[Values], **padding: Any) -> DataSet:
+    def _assembled(self, rows: Any, features: SlotValues, labels: list[SlotValues], **padding: Any) -> DataSet:
         options = self._options
         padding |= {"layout": options.layout, "dtype": options.dtype}
         return cast(
@@ -158,10 +160,12 @@ class Columns:
         }
         if self._masks and options.max_length:
             raise DataError("max_length cannot cut sequences that bring their own masks. Use slice() on the columns")
-        labels = [Values("the labels", self._sequence_labels(rows), True, None, self._classes)] if self._labels else []
+        labels = (
+            [SlotValues("the labels", self._sequence_labels(rows), True, None, self._classes)] if self._labels else []
+        )
         dataset = self._assembled(
             rows,
-            Values("the features", self._steps(rows, self._features), True),
+            SlotValues("the features", self._steps(rows, self._features), True),
             labels,
             align_labels=options.align_labels,
             labels_per=self._labels_per,
@@ -219,7 +223,7 @@ class RecipeColumns:
     """The same by a fitted recipe. Its warnings are gathered, since nobody would see them on an executor."""
 
     def __init__(self, schema: Any, options: WriteOptions) -> None:
-        from dl4j_dataset._prepare.batches import for_batches
+        from dl4j_dataset._prepare.verbs import for_batches
 
         if others := [
             name
@@ -230,7 +234,7 @@ class RecipeColumns:
         self.recipe, self._size = for_batches(options.recipe), options.batch_size
         self.warnings: list[str] = []
         names = {folded(name) for name in schema.names}
-        needed = (key for encoders in self.recipe._inputs for key in encoders if isinstance(key, str))
+        needed = (key for slot in self.recipe._inputs for key in slot.encoders if isinstance(key, str))
         if absent := [key for key in needed if folded(key) not in names]:
             raise DataError(f"the recipe needs the columns {listed(map(repr, absent))}, which the DataFrame lacks")
 
@@ -241,13 +245,13 @@ class RecipeColumns:
         return examples if has_steps else rebatch(examples, self._size)
 
     def _transform(self, rows: Any) -> Any:
-        from dl4j_dataset._prepare.batches import transform
         from dl4j_dataset._prepare.reading import NoExamples
+        from dl4j_dataset._prepare.verbs import transform_batch
 
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
             try:
-                piece = transform(self.recipe, rows, "a partition")
+                piece = transform_batch(self.recipe, rows, "a partition")
             except NoExamples as error:
                 piece = None
                 self.warnings.append(str(error))

@@ -90,8 +90,7 @@ def test_an_example_that_would_be_wholly_masked_is_dropped(options):
 def test_so_is_one_of_an_array_but_not_one_of_our_own_long_table():
     np.savez("in.npz", x=[[[1, np.nan]], [[np.nan, np.nan]]], y=[0, 1])
     assert "dropped 1 example" in notes("in.npz", missing="mask")
-    with pytest.warns(dl.DataWarning, match="every step of 1 sequence"):
-        assert len(read_text("id,step,x0\n0,0,1\n1,0,\n", id="id", time="step", missing="mask")) == 2
+    assert len(read_text("id,step,x0\n0,0,1\n1,0,\n", id="id", time="step", missing="mask")) == 2
 
 
 # Scaling
@@ -175,10 +174,9 @@ def test_ids_with_a_gap_get_a_note_that_gives_datavecs_columns():
         pl.DataFrame({"a": [1, 2], "y": pl.Series(["low", "high"], dtype=pl.Enum(["low", "mid", "high"]))}),
     ],
 )
-def test_declared_classes_are_taken_by_recipes_and_named_to_other_calls(frame):
+def test_declared_classes_are_taken_by_every_call(frame):
     assert read(frame, label="y", auto=True).label_names == ["low", "mid", "high"]
-    with pytest.warns(dl.DataWarning, match="declares low, mid, high"):
-        assert dl.from_pandas(frame, label="y").label_names == ["high", "low"]
+    assert dl.from_pandas(frame, label="y").label_names == ["low", "mid", "high"]
 
 
 def test_names_with_underscores_are_in_natural_order():
@@ -268,7 +266,7 @@ def test_times_that_run_backwards_get_a_warning_and_the_advice_is_to_sort():
     assert "run backwards" in command("in.csv auto.bin --window 2 --label Close --regression --auto")
     advice = command("in.csv new.bin --window 2 --regression", status=1).partition("This would work:\n")[2]
     assert "run backwards" not in command(shlex.split(advice.splitlines()[0])[2:])
-    assert dl.load("new.bin").features[:, 0].tolist() == [[1, 2], [2, 3], [3, 4]]
+    assert dl.Recipe.load("new.bin").decode(dl.load("new.bin").labels) == {"Close": [3, 4, 5]}
 
 
 def test_a_row_counter_among_the_features_gets_a_note():

@@ -79,6 +79,9 @@ def test_classes_come_from_an_earlier_output(earlier, options):
 def test_categories_that_may_differ_from_an_earlier_output_are_reported():
     options = {"label": "y", "one_hot": "color", "features": "a,b,color"}
     dl.convert(saved(TABLE), "earlier.bin", **options)
+    reds = read_text(TABLE.replace("blue", "red"), classes_from="earlier.bin", **options)
+    assert reds.features[:, 2:].tolist() == [[0, 1]] * len(reds)
+    Path("earlier-recipe.json").unlink()
     with pytest.raises(dl.ShapeError, match="have 3 features, and those of earlier.bin have 4"):
         read_text(TABLE.replace("blue", "red"), classes_from="earlier.bin", **options)
     with pytest.warns(dl.DataWarning, match="does not store the categories of 'color'"):
@@ -91,8 +94,9 @@ def test_columns_that_may_have_another_order_than_an_earlier_output_are_reported
     options = {"label": "y", "drop": None if "id" in shape else "key", **shape}
     dl.convert(saved("key,a,b,y\n1,1,2,p\n2,3,5,q\n"), "e.bin", normalize=True, **options)
     swapped = "key,b,a,y\n1,2,1,p\n2,5,3,q\n"
+    assert read_text(swapped, **options, **later) == read_text(swapped, features="a,b", **options, **later)
     with pytest.raises(dl.DataError, match='come as b, a, and those of e.* as a, b.*recipe="e-recipe.json"'):
-        read_text(swapped, **options, **later)
+        read_text(swapped, features="b,a", **options, **later)
     Path("e-recipe.json").unlink()  # as an earlier release left it
     with pytest.warns(dl.DataWarning, match="in this input's order: b, a.*features="):
         read_text(swapped, **options, **later)
@@ -112,11 +116,10 @@ def test_columns_without_names_have_no_order_to_report():
 
 @pytest.mark.parametrize("earlier", ["e.parquet", "e.arrow"])
 @pytest.mark.filterwarnings("ignore:.*every example has the class")
-def test_an_earlier_output_that_names_its_features_refuses_another_order(earlier):
+def test_an_earlier_output_that_names_its_features_gives_their_order(earlier):
     dl.convert(saved("a,b,y\n1,2,p\n"), earlier, label="y")
     assert read_text("y,A,B\np,3,4\n", label="y", classes_from=earlier).features.tolist() == [[3, 4]]
-    with pytest.raises(dl.DataError, match=f"come as b, a, and those of {earlier} as a, b"):
-        read_text("b,a,y\n4,3,p\n", label="y", classes_from=earlier)
+    assert read_text("b,a,y\n4,3,p\n", label="y", classes_from=earlier).features.tolist() == [[3, 4]]
 
 
 @pytest.mark.parametrize("name", ["train.csv", "train.tsv", "train.jsonl"])
@@ -215,7 +218,7 @@ def test_missing_values_are_masked(any_size):
         ("--features a --image-size 3x3", 2, "--image-size does not apply"),
         ("--features a --fill-value 3", 2, "needs --missing fill"),
         ("--features a --missing mask", 2, "needs --label"),
-        ("--features a --stride 2", 2, "need --window"),
+        ("--features a --stride 2", 2, "pass --id or --window"),
         ("--features a --label y --classes c2,c2", 2, "must differ"),
         ("--features a --label y --classes 999999999", 2, "at most 50,000"),
         ("--features a --separator ab", 2, "--separator takes"),

@@ -74,7 +74,7 @@ def test_types_become_float32_with_a_warning_for_ids(archive):
 
 def test_nan_follows_the_policy_for_missing_values(archive, any_size):
     name = archive(x=np.where(X == 7, np.nan, X), y=Y)
-    with pytest.raises(dl.DataError, match=r"features\[2, 1\]: the value is missing"):
+    with pytest.raises(dl.DataError, match=r"x\[2, 1\]: the value is missing"):
         read(name)
     assert read(name, missing="drop") == EXPECTED[[0, 1, 3]]
     assert read(name, missing="fill", fill_value=7) == EXPECTED

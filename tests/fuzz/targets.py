@@ -85,8 +85,8 @@ def nd4j_text(data):
 
 
 def recipes(data):
-    recipe = recipe_file.from_bytes(dl.Recipe, data, "input")
-    assert repr(recipe) and recipe_file.from_bytes(dl.Recipe, recipe_file.to_bytes(recipe), "again") == recipe
+    recipe = recipe_file.from_bytes(data, "input")
+    assert repr(recipe) and recipe_file.from_bytes(recipe_file.to_bytes(recipe), "again") == recipe
 
 
 def vectors(data):

@@ -141,7 +141,7 @@ def test_vgg16s_means_and_other_scales():
 def test_whoever_serves_is_told_of_vgg16s_means():
     pictures("in/a/1.png", "in/b/2.png")
     printed = command("in out.bin --normalize vgg16 --as-datavec")
-    assert "VGG16's mean is subtracted" in printed and "Scale new ones with VGG16ImagePreProcessor" in printed
+    assert "VGG16's mean is subtracted" in printed and "Recipe.load(" in printed
 
 
 def test_images_under_other_endings_get_advice_that_works():

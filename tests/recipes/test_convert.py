@@ -64,7 +64,7 @@ def test_the_test_rows_alone_and_reversed_equal_the_test_part(target, flags, any
     for recipe in (target, "out/recipe.json" if size else "out-recipe.json", "out/train" if size else "out-train.bin"):
         command(f"new.csv new.bin --recipe {recipe} --force")
         assert dl.load("new.bin") == test
-    assert not os.path.exists("new-recipe.json")
+    assert dl.Recipe.load("new.bin") == dl.Recipe.load(target)
 
 
 def test_everything_is_learnt_from_the_training_part_but_the_classes():
@@ -168,7 +168,7 @@ def test_fill_gives_each_column_its_own_and_goes_with_drop():
 @pytest.mark.parametrize(
     ("change", "flags", "columns"),
     [
-        ({}, "", ["PassengerId", "name", "sex", "age", "ticket", "port", "ship", "boarded"]),
+        ({}, "", ["name", "sex", "age", "ticket", "port", "ship", "boarded"]),
         ({"survived": [None, *"ab" * 24, None]}, "--missing fill --drop name", ["survived", "sex", "port"]),
         (
             {"fare": [*np.arange(49.5)[:49], "free"]},
@@ -221,16 +221,20 @@ def test_inspect_shows_a_table_and_a_command_that_works(name):
 @pytest.mark.parametrize(
     ("flags", "recipes"),
     [
-        ("out --batch-size 2 --one-hot town", []),
-        ("out --batch-size 2 --one-hot town --split 2", []),
+        ("out --batch-size 2 --one-hot town", ["out-recipe.json"]),
+        ("out --batch-size 2 --drop town", ["out-recipe.json"]),
+        ("data.bin --drop town --split 2", []),
+        ("data.bin --one-hot town", ["data-recipe.json"]),
+        ("data.bin --drop town --fill 0", ["data-recipe.json"]),
+        ("out --batch-size 2 --one-hot town --split 2", ["out/recipe.json"]),
         ("out --batch-size 2 --one-hot town --normalize", ["out-recipe.json"]),
         ("out --batch-size 2 --drop town --fill mean --split 2", ["out/recipe.json"]),
         ("data.bin --auto", ["data-recipe.json"]),
         ("data.csv.gz --drop town --normalize --split 2", ["data-recipe.json"]),
-        ("data.bin --one-hot town --save-recipe mine.json", ["mine.json"]),
+        ("data.bin --drop town --save-recipe mine.json", ["mine.json"]),
     ],
 )
-def test_a_recipe_is_saved_only_where_it_is_wanted(flags, recipes):
+def test_batches_always_get_their_recipe_and_a_file_if_more_than_its_classes_was_learnt(flags, recipes):
     command(f"{saved(TRAIN)} {flags} --label y")
     assert [name for name in contents() if name.endswith(".json")] == recipes
 
@@ -243,11 +247,14 @@ def test_a_saved_recipe_keeps_the_columns_of_a_later_file():
 
 
 @pytest.mark.parametrize("later", ["--normalize e-normalizer.bin", "--classes-from e.parquet"])
-def test_categories_that_differ_from_an_earlier_output_are_never_silent(later):
+def test_an_earlier_output_starts_the_recipe_or_a_difference_is_told(later):
     command(f"{saved(TRAIN)} e.parquet --label y --one-hot town --normalize")
     line = f"{saved(TEST)} test.bin --label y --one-hot town --features size,town {later}"
-    assert "pass --recipe e-recipe.json" in command(line, 1)
+    assert "'Dun' (1)" in command(line)
+    assert dl.Recipe.load("test.bin").feature_names == dl.Recipe.load("e.parquet").feature_names
+    assert "pass --recipe e-recipe.json" in command(f"{line} --fill town=mode --force", 1)
     os.remove("e-recipe.json")
+    line += " --force"
     assert "--recipe" in command(line, int("parquet" in later))
 
 
@@ -264,11 +271,11 @@ def test_a_file_of_the_user_is_never_replaced_by_a_recipe():
     dl.Recipe({"size": Number(scale="minmax")}, {"y": Classes()}).save("out-recipe.json")
     saved("{}", "parts/recipe.json")
     before = contents() | {"in.csv": TRAIN.encode()}
-    assert "stays as it is" in command(f"{saved(TRAIN)} out.bin --label y --auto --force", 1)
-    assert "would replace the input" in command("in.csv out.bin --recipe out-recipe.json --force", 2)
+    saved(TRAIN)
     assert "recipe.json" in command("in.csv parts --label y --auto --split 2 --batch-size 2 --force", 1)
     assert contents() == before
     assert "saved as out.bin-recipe.json" in command("in.csv out.bin --label y --drop town --normalize")
+    assert "out.bin-recipe.json" in command("in.csv out.bin --recipe out-recipe.json --force")
     assert contents()["out-recipe.json"] == before["out-recipe.json"]
 
 

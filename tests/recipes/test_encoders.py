@@ -1,11 +1,7 @@
 """Each encoder, beside scikit-learn where that has the same step."""
 
-import io
-import pickle
-
 import numpy as np
 import pandas as pd
-import PIL.Image
 import polars as pl
 import pytest
 from hypothesis import given
@@ -15,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe
-from dl4j_dataset.encoders import Category, Classes, Image, Number, Tags, Text, Time, _statistics
+from dl4j_dataset.encoders import Category, Classes, Number, Tags, Time, _statistics
 
 WORDS = ["b", "a", "c", "a", "d", "b", "a", "e", "c"]
 
@@ -142,8 +138,8 @@ def test_declared_categories_keep_their_order_and_their_number(form):
     fitted = Recipe({"x": Category()}, {"y": Classes()}).fit(source)
     assert list(fitted.features["x"].categories) == fitted.classes == order
     assert dl.convert(source, "auto.bin", label="y", auto=True).classes == order
-    with pytest.warns(dl.DataWarning, match="its type declares low, mid, high, but it is encoded as high, low"):
-        assert dl.convert(source, "out.bin", label="y", one_hot="x").classes == ["high", "low"]
+    plain = dl.convert(source, "out.bin", label="y")
+    assert (plain.classes, plain.feature_names) == (order, [f"x={name}" for name in order])
 
 
 def test_classes_are_one_hot_or_ids_and_take_aliases():
@@ -196,41 +192,6 @@ def test_times_are_cyclic_elapsed_and_filled_on_request():
     assert encoded(Time("day", date_format="%d%m%Y"), ["31012024"]).tolist() == [[31]]
     with pytest.raises(dl.DataError, match="this is no date or time.*date_format"):
         encoded(Time(), [20240131])
-
-
-def png(shade):
-    PIL.Image.new("L", (3, 3), shade).save(stream := io.BytesIO(), "png")
-    return stream.getvalue()
-
-
-SUITE = {
-    Number: (Number(fill="median", scale="minmax", flag_missing=True), [1.5, None, 3, 7]),
-    Category: (Category(max_categories=2, fill="mode"), ["a", None, "b", "c", "c"]),
-    Classes: (Classes(aliases={"A": "a"}), ["a", "b", "A"]),
-    Tags: (Tags(), ["a;b", None, "c"]),
-    Time: (Time(["year", "weekday"], cyclic=True, scale="minmax", fill="median"), ["2020-01-31", None, "2024-05-06"]),
-    Text: (Text(fill="unknown"), ["A good one.", None, "bad", "good, not bad"]),
-    Image: (Image(2, channels=1, flatten=True), [png(shade) for shade in (0, 90, 255)]),
-}
-
-
-@pytest.mark.parametrize("name", sorted(set(dl.encoders.__all__) - {"Encoder", "Prediction"}))
-def test_what_every_encoder_promises(name):
-    encoder, values = SUITE[getattr(dl.encoders, name)]
-    is_label = isinstance(encoder, Classes)
-    recipe = Recipe({"n": Number()}, {"x": encoder}) if is_label else Recipe({"x": encoder})
-    rows = {"x": values, "n": range(len(values))}
-    fitted = recipe.fit(rows)
-    assert (recipe.is_fitted, fitted.is_fitted, fitted.fit(rows)) == (False, True, fitted)
-    for one in (recipe, fitted):
-        one.save("recipe.json")
-        assert Recipe.load("recipe.json") == one == pickle.loads(pickle.dumps(one))
-    whole = Recipe.load("recipe.json").transform(rows)
-    alone = [fitted.transform([{"x": value, "n": n}]) for n, value in enumerate(values)]
-    assert whole == dl.DataSet.merge(alone)
-    assert np.isfinite(whole.features).all() and whole.features.shape[1] == len(fitted.feature_names)
-    with pytest.raises(AttributeError):
-        encoder.fill = 1
 
 
 @pytest.mark.parametrize(

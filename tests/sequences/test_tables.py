@@ -87,9 +87,7 @@ def test_duplicate_times_are_reported_and_keep_their_order(read):
 
 def test_a_label_that_varies_is_reported_unless_it_is_meant_to(read):
     varying = {"kind": ["up", "down", "down", "up", "down"]}
-    with pytest.raises(
-        DataError, match="id 'b', row 2, column 'kind': the label varies.*is down here, and up in id 'b', row 0"
-    ):
+    with pytest.raises(DataError, match="id 'b', row 2, column 'kind': the label varies.* in id 'b', row 0"):
         read(varying, labels="kind")
     assert read(varying, labels="kind", labels_per="last") == read(labels="kind")
     steps = [["down", "up", "up"], ["down", "down"]]

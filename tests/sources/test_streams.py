@@ -140,10 +140,9 @@ def test_hugging_faces_minus_one_is_no_label(hf, dataset):
         read(unlabelled, label="y")
 
 
-def test_one_file_of_hugging_face_keeps_its_ids_with_a_warning_unless_auto(dataset):
+def test_one_file_of_hugging_face_gives_the_names_of_its_classes(dataset):
     dataset.to_parquet("in.parquet")
-    with pytest.warns(dl.DataWarning, match="its type declares r, unused, p, q"):
-        assert read("in.parquet", label="y").label_names == ["0", "2", "3"]
+    assert read("in.parquet", label="y").label_names == NAMES
     assert read("in.parquet", label="y", auto=True).label_names == NAMES
 
 

@@ -78,7 +78,7 @@ def test_three_stratified_parts_and_no_stale_one_after_force(here):
     assert ids(parts[0]) != sorted(ids(parts[0]))
     assert sorted(ids(parts)) == list(range(60))
     run("split all.bin out --train 0.5 --batch-size 8 --force")
-    assert sorted(os.listdir("out")) == ["test", "train"]
+    assert sorted(os.listdir("out")) == ["recipe.json", "test", "train"]
 
 
 def test_multidatasets():

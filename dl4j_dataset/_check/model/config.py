@@ -15,7 +15,7 @@ from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, open_binary
 from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._prepare import recipe_file
-from dl4j_dataset._prepare.recipe import BaseRecipe
+from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.errors import FormatError, warn
 
@@ -83,11 +83,11 @@ class Network:
         return normalizer
 
     @cached_property
-    def recipe(self) -> BaseRecipe | None:
+    def recipe(self) -> Recipe | None:
         if RECIPE not in self.members:
             return None
         try:
-            return recipe_file.read(BaseRecipe, self.path)
+            return recipe_file.read(self.path)
         except FormatError as error:
             warn(f"the model's recipe is left out. {error}")
             return None

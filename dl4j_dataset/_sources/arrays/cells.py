@@ -3,37 +3,30 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
-from itertools import pairwise, starmap
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from dl4j_dataset._base.wording import listed, option
-from dl4j_dataset._codec.types import Array
-from dl4j_dataset._sources.arrays.named import examples_of
-from dl4j_dataset._sources.arrays.names import choose
-from dl4j_dataset._sources.column import Column, Kind, Request
-from dl4j_dataset._sources.metadata import as_metadata
-from dl4j_dataset._sources.options import TEXT_OPTIONS, Reading
-from dl4j_dataset._sources.source import Found
+from dl4j_dataset._base.wording import option
+from dl4j_dataset._codec.types import Array, DType
+from dl4j_dataset._sources.column import Column, Kind, Request, StoredArray
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset.errors import DataError
 
 
-class _Stacked:
+class _Stack:
     """A column's cells as one array. Missing numbers are NaN."""
 
     def __init__(self, table: Table, column: Column, spool: Spool, first_row: int = 0) -> None:
         self._table, self._column, self._first_row = table, column, first_row
         self._runs = Runs(spool)
         self._extents: list[int] = []
-        self.dtype: np.dtype[Any] = np.dtype(bool)
+        self.dtype: DType = np.dtype(bool)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,30 +44,25 @@ class _Stacked:
                 )
             cells, level = cells.flatten(), level + 1
         values = cells.to_numpy(zero_copy_only=False)
-        if values.dtype == object:
-            if cells.null_count:
-                row = values.tolist().index(None) * rows // len(cells)
-                raise DataError(f"{self._place(row)}: the value is missing. Fill it in, or remove the row")
-            values = values.astype(str)
         self.dtype = np.result_type(self.dtype, values.dtype) if len(self._runs) else values.dtype
         self._runs.append(values.reshape(rows, *self._extents))
 
-    def _place(self, row: Any) -> str:
+    def _place(self, row: int | np.intp) -> str:
         return self._table.place(self._first_row + len(self._runs) + int(row), self._column)
 
     def __getitem__(self, rows: slice) -> Array:
         return self._runs.between(*rows.indices(len(self._runs))[:2])[0].astype(self.dtype, copy=False)
 
 
-class _Ragged:
+class RaggedStack:
     """A column that we wrote with shorter lists for shorter sequences. Rows are padded only as far as they must be."""
 
     def __init__(self, table: Table, column: Column, spool: Spool) -> None:
-        self._new_stack = partial(_Stacked, table, column, spool)
-        self._stacks: list[_Stacked] = []
+        self._new_stack = partial(_Stack, table, column, spool)
+        self._stacks: list[_Stack] = []
         self.edges = [0]  # between the stacks
         self.shape: tuple[int, ...] = (0,)
-        self.dtype: np.dtype[Any] = np.dtype(bool)
+        self.dtype: DType = np.dtype(bool)
 
     def append(self, cells: pa.Array) -> None:
         ends, values = np.arange(len(cells) + 1), cells
@@ -96,29 +84,17 @@ class _Ragged:
         return np.concatenate(list(map(np.pad, parts, widths)))
 
 
-def read(table: Table, options: Reading, spool: Spool, mark: Mapping[str, Any] | None) -> Found:
-    settled: Any = dict.fromkeys(["lists", "rows", *TEXT_OPTIONS])
-    options = replace(options, **settled)
-    columns = {column.name: column for column in table.columns if not column.is_index}
-    used = dict.fromkeys(name for _, name in choose(table.name, columns, options).named())
-    number: Kind = "number" if options.number_type.kind == "f" else "integer"
-    wanted = [Request(columns[name], "text" if columns[name].kind == "text" else number) for name in used]
-    is_ragged = bool(mark and mark.get("ragged"))
-    stacks = [(_Ragged if is_ragged else _Stacked)(table, column, spool) for column, *_ in wanted]
-    naming = None if "metadata" in used else columns.get("metadata")
-    texts: list[Any] = []
-    with closing(table.batches(wanted + ([Request(naming, "text", exact=True)] if naming else []))) as batches:
+def arrays_of(table: Table, columns: Collection[Column], dtype: DType, spool: Spool) -> dict[Column, StoredArray]:
+    """Each column as one array: the file's own, or else one that is stacked from its cells in a pass of its own."""
+    arrays = {column: array for column in columns if (array := table.storage(column).array) is not None}
+    is_ragged = bool(table.hints.mark and table.hints.mark.get("ragged"))
+    stack = RaggedStack if is_ragged else _Stack
+    stacks = {column: stack(table, column, spool) for column in columns if column not in arrays}
+    if not stacks:
+        return arrays
+    kind: Kind = "number" if dtype.kind == "f" else "integer"
+    with closing(table.batches([Request(column, kind) for column in stacks])) as batches:
         for batch in batches:
-            for stack, cells in zip(stacks, batch.data.columns, strict=False):
-                stack.append(cells)
-            texts += batch.data.columns[-1].to_pylist() if naming else []
-    arrays: dict[str, Any] = dict(zip(used, stacks, strict=True))
-    if naming and not naming.depth and None not in texts:
-        arrays["metadata"] = np.asarray(as_metadata(table, naming, pa.array(texts, pa.string()))).astype(object)
-    if mark and isinstance(mark.get("label_names"), list):
-        arrays["label_names"] = np.array(list(map(str, mark["label_names"])), object)
-    edges = sorted({edge for stack in stacks if isinstance(stack, _Ragged) for edge in stack.edges})
-    examples, notes = examples_of(table.name, arrays, options, spool, mark, list(starmap(slice, pairwise(edges))))
-    if unused := [name for name in columns if name not in arrays]:
-        notes = [*notes, f"left out the columns {listed(unused)}"]
-    return Found(examples, [*table.all_notes, *notes])
+            for stacked, cells in zip(stacks.values(), batch.data.columns, strict=True):
+                stacked.append(cells)
+    return {**arrays, **stacks}

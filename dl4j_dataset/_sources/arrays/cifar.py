@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,22 +12,19 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._containers import DataSet
+from dl4j_dataset._containers.casts import Caster, element_place
 from dl4j_dataset._containers.classes import one_hot
 from dl4j_dataset._images import cifar_files, cifar_names, is_cifar_name, read_cifar
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._io.stored import files_at
-from dl4j_dataset._sources.arrays.named import Caster
 from dl4j_dataset._sources.source import Found, Source
 from dl4j_dataset._store.examples import Ready
 from dl4j_dataset._store.listing import is_clutter
-from dl4j_dataset.errors import OptionError
 
 
 def read(source: Source) -> Found:
     options = source.options
-    if source.as_table:
-        raise OptionError(f"{source.path} holds CIFAR's arrays, and a recipe reads the columns of a table")
-    options.refuse_all_but(("label", "classes", "as_datavec", "trace"), "CIFAR's files")
+    options.refuse_all_but(("label", "classes", "as_datavec", "trace", "flatten"), "CIFAR's files")
     folder, paths, kind, notes = _files(source.path)
     if options.label not in ((), ("fine",), ("coarse",)) or (options.label and kind == 10):
         raise refusal("label", "takes fine or coarse for CIFAR-100, and nothing for CIFAR-10")
@@ -34,7 +32,8 @@ def read(source: Source) -> Found:
     names = list(options.classes or cifar_names(folder, count) or map(str, range(count)))
     if len(names) != count:
         raise refusal("classes", f"must name CIFAR's {count} classes in the order of their ids")
-    cast = Caster(source.path, None if options.dtype == "keep" else options.number_type)
+    dtype = np.dtype(np.uint8) if options.dtype == "keep" else options.number_type
+    caster = Caster(dtype, partial(element_place, source.path, "features"))
 
     def pieces() -> Iterator[DataSet]:
         for path in paths:
@@ -42,7 +41,7 @@ def read(source: Source) -> Found:
             for pixels, labels, coarse in read_cifar(path, kind):
                 pixels = pixels[..., ::-1] if options.as_datavec else pixels
                 pixels = pixels if options.layout == "NWC" else pixels.transpose(0, 3, 1, 2)
-                features = cast(np.ascontiguousarray(pixels), "features", done)
+                features = caster.cast(np.ascontiguousarray(pixels), done)
                 ids = coarse if coarse is not None and count == 20 else labels
                 metadata = list(map(origin.rows, range(done, done + len(ids)))) if origin else None
                 yield DataSet(features, one_hot(ids, count, features.dtype), label_names=names, metadata=metadata)

@@ -15,10 +15,10 @@ from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.remote import is_url
-from dl4j_dataset._sources.arrays import named
 from dl4j_dataset._sources.arrays.hdf5_process import Hdf5Process, Item
 from dl4j_dataset._sources.arrays.names import MARK, parse_mark
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.arrays.table import table_of_arrays
+from dl4j_dataset._sources.source import Source
 from dl4j_dataset.errors import FormatError, warn
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def opened(source: Source) -> Hdf5Process:
     return spool.enter_context(closing(Hdf5Process(path, source.path)))
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Table:
     process = opened(source)
     items = process.items(MARK, "pandas_type")
     if any("pandas_type" in item.attributes for item in items.values()):
@@ -58,4 +58,4 @@ def read(source: Source) -> Found | Table:
         if not arrays:
             raise FormatError(f"{problem}. Name the file that holds the data", place=source.path)
         warn(f"{source.path}: {problem}")
-    return named.read(source, arrays, parse_mark(items[""].attributes.get(MARK)))
+    return table_of_arrays(source, arrays, parse_mark(items[""].attributes.get(MARK)))

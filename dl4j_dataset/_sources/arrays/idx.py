@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from dl4j_dataset._idx import read_idx
 from dl4j_dataset._io.places import exists
 from dl4j_dataset._sources.arrays.npy import read_with_files
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.source import Source
 
 if TYPE_CHECKING:
     from dl4j_dataset._sources.table import Table
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Table:
     values, options = read_idx(source.path), source.options
     paired = re.sub(r"images([-.])idx3(?=[^/\\]*$)", r"labels\1idx1", source.path)
     notes = []
@@ -23,5 +23,6 @@ def read(source: Source) -> Found | Table:
         options, notes = replace(options, label=(paired,)), [f"took the labels from {paired}"]
     if values.ndim == 3:
         values = values[..., None] if options.layout == "NWC" else values[:, None]
-    found = read_with_files(source._replace(options=options), {"features": values})
-    return found._replace(notes=[*notes, *found.notes]) if isinstance(found, Found) else found
+    table = read_with_files(source._replace(options=options), {"features": values})
+    table.first_notes = notes
+    return table

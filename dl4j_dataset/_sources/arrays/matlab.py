@@ -13,13 +13,14 @@ from dl4j_dataset._base.wording import listed
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._io.places import open_binary
-from dl4j_dataset._sources.arrays import hdf5, named
+from dl4j_dataset._sources.arrays import hdf5
 from dl4j_dataset._sources.arrays.hdf5_process import Hdf5Process, Item
 from dl4j_dataset._sources.arrays.matlab_process import MatlabReader
 from dl4j_dataset._sources.arrays.npy import read_with_files
+from dl4j_dataset._sources.arrays.table import table_of_arrays
 from dl4j_dataset._sources.arrow.sparse import SparseMatrix, checked, is_sparse
 from dl4j_dataset._sources.library_process import LibraryProcess
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError, FormatError
 
@@ -29,7 +30,7 @@ _NUMBERS = {"double", "single", "logical", *(f"{sign}int{bits}" for sign in ("",
 _FIX = "In MATLAB, save each as a matrix of numbers, or as a cell array of texts with -v7"
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Table:
     with open_binary(source.path) as stream:
         content = stream.read(128)
         is_hdf5 = content[124:] in (b"\0\x02IM", b"\x02\0MI")  # its version, in either byte order
@@ -43,25 +44,18 @@ def read(source: Source) -> Found | Table:
     for key in {*others} & {*source.options.features, *source.options.label}:
         raise DataError(f"{key!r} is no array of real numbers or texts. {_FIX}", place=source.path)
     notes += [f"left out {what}"] if others else []
-    found = _examples(source, arrays)
-    if isinstance(found, Found):
-        return found._replace(notes=[*notes, *found.notes])
-    found.first_notes = notes
-    return found
+    table = _table(source, arrays)
+    table.first_notes = notes
+    return table
 
 
-def _examples(source: Source, arrays: dict[str, Any]) -> Found | Table:
-    options, (first, *others) = source.options, arrays
-    if any(map(is_sparse, arrays.values())):
-        return _table(source, arrays)
-    if others or first in options.features:
-        return named.read(source, arrays)
-    return read_with_files(source, {"features": arrays[first]})
-
-
-def _table(source: Source, arrays: Mapping[str, Any]) -> Table:
+def _table(source: Source, arrays: dict[str, Any]) -> Table:
+    first, *others = arrays
+    is_named = first in (source.needs.features if source.needs else source.options.features)
+    if not (others or is_named or is_sparse(arrays[first])):
+        return read_with_files(source, {"features": arrays[first]})
     columns = {name: SparseMatrix.of_scipy(one, source.path) if is_sparse(one) else one for name, one in arrays.items()}
-    return named.as_table(source, columns)
+    return table_of_arrays(source, columns)
 
 
 def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:

@@ -14,7 +14,7 @@ from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.arrays.npy import read_with_files
 from dl4j_dataset._sources.arrow.frames import table_of_matrix
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset.errors import FormatError
@@ -30,7 +30,7 @@ _GROUPING = re.compile(r"(?<=[0-9])[.,'\u2019\xa0\u202f](?=[0-9]{3}[.,'\u2019\xa
 _SEPARATOR = re.compile(r"(?<!\S)[,;:|](?!\S)")
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Table:
     values = array_of(TableFile(source.path, source.options))
     return read_with_files(source._replace(options=replace(source.options, encoding=None)), {"features": values})
 

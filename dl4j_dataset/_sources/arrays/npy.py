@@ -10,7 +10,7 @@ import re
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, takewhile
@@ -22,18 +22,20 @@ from numpy.lib import format as npy_format
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._io.places import exists, open_binary
 from dl4j_dataset._io.remote import is_url
-from dl4j_dataset._sources.arrays import named
 from dl4j_dataset._sources.arrays.names import LISTS, PARTS
-from dl4j_dataset._sources.column import is_by_position
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.column import Key, is_by_position
+from dl4j_dataset._sources.options import EVERY_COLUMN
+from dl4j_dataset._sources.source import Source
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset.errors import DataError, FormatError
 
 if TYPE_CHECKING:
-    from dl4j_dataset._sources.arrow.frames import StoredArray
+    from dl4j_dataset._sources.column import StoredArray
     from dl4j_dataset._sources.table import Table
 
 _MOST_HEADER_BYTES = 1 << 20  # room for some 30,000 fields
+_OF_PARTS = ("features", "label", "features_mask", "labels_mask")  # the options, in the order of PARTS
+_OF_COLUMNS = {"label", "drop", "one_hot", "metadata", "window", "id"}
 _COMPANION = re.compile(rf"\.((?:{'|'.join(PARTS)})(?:_[0-9]+)?|{'|'.join(LISTS)})\.npy")
 
 
@@ -99,29 +101,60 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise FormatError(f"{name}: the file is damaged, cut short or not NumPy's ({error})") from None
 
 
-def read(source: Source) -> Found | Table:
+def read(source: Source) -> Table:
     paths = companions(source.path)
     paths["features_0" if any(name[-1].isdigit() for name in paths) else "features"] = source.path
     return read_with_files(source, {name: open_array(path, source.spool) for name, path in paths.items()})
 
 
-def read_with_files(source: Source, arrays: dict[str, Any]) -> Found | Table:
+def read_with_files(source: Source, arrays: Mapping[str, StoredArray]) -> Table:
     """For formats of one array, whose options name further files, or else columns by their positions."""
-    options = source.options
-    has_fields = any(array.dtype.names for array in arrays.values())
-    for key in () if has_fields else (*options.features, *options.label, *options.features_mask, *options.labels_mask):
-        if isinstance(key, str) and key not in arrays and not is_by_position(key):
-            arrays[key] = open_array(key, source.spool)
-    keys = (*options.features, *options.label, *options.drop, *options.one_hot)
-    has_columns = source.as_table and not named.has_axes(arrays)
-    is_table = has_columns or has_fields or options.window or options.id is not None or options.lists == "steps"
-    if len(arrays) == 1 and (is_table or any(key not in arrays for key in keys)):
-        from dl4j_dataset._sources.arrow.frames import table_of_matrix
+    from dl4j_dataset._sources.arrays.table import table_of_arrays
+    from dl4j_dataset._sources.arrow.frames import table_of_matrix
 
-        return table_of_matrix(source.path, next(iter(arrays.values()))[:], options, source.earlier)
-    if options.features and "features" in arrays and "features" not in options.features:
-        source = source._replace(options=replace(options, features=("features", *options.features)))
-    return named.read(source, arrays)
+    first, *others = arrays.values()
+    if not others and _is_for_columns(source, first):
+        return table_of_matrix(source.path, first[:], source.options, source.earlier)
+    arrays, used_up = _with_further_files(source, arrays)
+    nothing: dict[str, Any] = dict.fromkeys(used_up)
+    table = table_of_arrays(source._replace(options=replace(source.options, **nothing)), arrays)
+    table.hints.used_up = used_up
+    return table
+
+
+def _is_for_columns(source: Source, array: StoredArray) -> bool:
+    """Whether a lone array is to be shown as its columns."""
+    options = source.options
+    if array.dtype.names:
+        return True
+    if source.needs:
+        return "features" not in source.needs.features
+    if any(not is_by_position(key) for key in (*options.features, *options.label) if key != "features"):
+        return False  # they name further files
+    if options.auto and len(array.shape) < 3:
+        return True
+    names_a_column = any(key not in ("features", EVERY_COLUMN) for key in (*options.features, *options.fill))
+    return names_a_column or options.lists not in (None, "arrays") or not _OF_COLUMNS.isdisjoint(options.asked)
+
+
+def _with_further_files(source: Source, own: Mapping[str, StoredArray]) -> tuple[dict[str, StoredArray], list[str]]:
+    """All arrays under the usual names, which a recipe finds in other files too; and the options that named files."""
+    keys = {name: getattr(source.options, name) for name in _OF_PARTS}
+    named = [name for name in _OF_PARTS if any(key not in own for key in keys[name])]
+    if not named:
+        return dict(own), []
+
+    def array(key: Key) -> StoredArray:
+        return own[str(key)] if key in own else open_array(str(key), source.spool)
+
+    if "features" in own and "features" not in keys["features"]:
+        keys["features"] = ("features", *keys["features"])
+    groups = [keys[name] or [part] * (part in own) for name, part in zip(_OF_PARTS, PARTS, strict=True)]
+    is_multi = len(groups[0]) > 1 or len(groups[1]) > 1
+    arrays = {name: own[name] for name in LISTS if name in own}
+    for part, group in zip(PARTS, groups, strict=True):
+        arrays |= {f"{part}_{index}" if is_multi else part: array(key) for index, key in enumerate(group)}
+    return arrays, [name for name in _OF_PARTS if getattr(source.options, name)]
 
 
 def open_array(path: str, spool: Spool) -> StoredArray:

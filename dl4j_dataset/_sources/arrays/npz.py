@@ -6,15 +6,16 @@ import zipfile
 from typing import TYPE_CHECKING
 
 from dl4j_dataset._io.places import open_binary
-from dl4j_dataset._sources.arrays import named, npy
+from dl4j_dataset._sources.arrays import npy
 from dl4j_dataset._sources.arrays.names import parse_mark
-from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.arrays.table import table_of_arrays
+from dl4j_dataset._sources.source import Source
 
 if TYPE_CHECKING:
     from dl4j_dataset._sources.table import Table
 
 
-def read(opened: Source) -> Found | Table:
+def read(opened: Source) -> Table:
     source, spool = opened.path, opened.spool
     stream = spool.enter_context(open_binary(source))
     with npy.reporting_damage(source):
@@ -29,4 +30,4 @@ def read(opened: Source) -> Found | Table:
         from dl4j_dataset._sources.arrays import scipy_npz
 
         return scipy_npz.read(opened, arrays)
-    return named.read(opened, arrays, parse_mark(archive.comment))
+    return table_of_arrays(opened, arrays, parse_mark(archive.comment))

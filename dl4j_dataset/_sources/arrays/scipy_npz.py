@@ -8,7 +8,7 @@ from typing import Any
 from dl4j_dataset._base.extras import need
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._sources.arrays.npy import Npy, reporting_damage
-from dl4j_dataset._sources.arrow.frames import sparse_table
+from dl4j_dataset._sources.arrays.table import sparse_table
 from dl4j_dataset._sources.arrow.sparse import SparseMatrix, check_shape, checked
 from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
@@ -27,7 +27,7 @@ def read(source: Source, arrays: Mapping[str, Npy]) -> Table:
                 matrix = SparseMatrix.of_scipy(_loaded(layout, shape, arrays), path)
         except (LookupError, OverflowError) as error:
             raise FormatError(f"the sparse matrix is damaged, or of an unknown layout ({error})", place=path) from None
-    return sparse_table(path, matrix, source.options, source.earlier)
+    return sparse_table(source, matrix)
 
 
 def _loaded(layout: str, shape: tuple[int, ...], arrays: Mapping[str, Npy]) -> Any:

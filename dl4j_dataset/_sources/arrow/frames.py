@@ -3,32 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array, type_of
 from dl4j_dataset._sources.arrow.sparse import SparseMatrix, is_sparse
-from dl4j_dataset._sources.arrow.typed import MemoryTable, Stored, TypedTable
-from dl4j_dataset._sources.table import Table, batch_of, rows_per_batch
+from dl4j_dataset._sources.arrow.typed import MemoryTable
 from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset.errors import DataError, ShapeError
 
 _NAME = "the data frame"
-
-
-class StoredArray(Protocol):
-    """An array that is read a range of rows at a time."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-
-    def __getitem__(self, rows: slice, /) -> Array: ...
 
 
 def table_of(frame: Any, options: TextOptions, earlier: Conventions | None = None) -> MemoryTable:
@@ -105,10 +91,6 @@ def _column(cells: Any) -> pa.Array:
     return pa.array(cells, from_pandas=True)
 
 
-def _cells(array: StoredArray, rows: slice) -> pa.Array:
-    return array[rows] if isinstance(array, SparseMatrix) else as_lists(array[rows])
-
-
 def as_lists(array: Array, *, of_any_length: bool = False) -> pa.Array:
     """A cell for each row, with a level of lists for each further axis."""
     try:
@@ -134,39 +116,6 @@ def table_of_matrix(name: str, values: Array, options: TextOptions, earlier: Con
             raise DataError(f"{name} holds {values.dtype}, and each column must be of numbers, text or times")
     names = list(fields or (f"x{position}" for position in range(len(columns))))
     return MemoryTable(pa.table(list(map(as_lists, columns)), names), name, options, earlier)
-
-
-class ArraysTable(TypedTable):
-    """Named arrays with one number of rows, each as a column."""
-
-    def __init__(
-        self, name: str, arrays: Mapping[str, StoredArray], options: TextOptions, earlier: Conventions | None = None
-    ) -> None:
-        usable = {key: array for key, array in arrays.items() if array.shape and all(array.shape)}
-        rows = max((array.shape[0] for array in usable.values()), default=0)
-        usable = {key: array for key, array in usable.items() if array.shape[0] == rows and _fits_a_cell(array.dtype)}
-        if not usable:
-            raise DataError("it holds no array of numbers, text or times", place=name)
-        self._arrays = list(usable.values())
-        schema = pa.schema({key: _cells(array, slice(1)).type for key, array in usable.items()})
-        super().__init__(name, options, earlier, schema, rows)
-        self.notes = [
-            f"left out the array {key!r}, which has no value for each row" for key in arrays if key not in usable
-        ]
-
-    def _stored(self, positions: list[int]) -> Stored:
-        arrays = [self._arrays[position] for position in positions]
-        counts = (one.stored if isinstance(one, SparseMatrix) else int(np.prod(one.shape)) for one in arrays)
-        step = rows_per_batch(self.size, 8 * sum(counts))
-        for start in range(0, self.size, step):
-            stop = min(start + step, self.size)
-            yield batch_of([_cells(array, slice(start, stop)) for array in arrays], stop - start), stop
-
-
-def sparse_table(name: str, matrix: SparseMatrix, options: TextOptions, earlier: Conventions | None) -> Table:
-    table = ArraysTable(name, {"features": matrix}, options, earlier)
-    table.hints.doubt = f". A sparse matrix is one column, so give its labels with {option('labels_from')}"
-    return table
 
 
 def _fits_a_cell(dtype: np.dtype[Any]) -> bool:

@@ -40,7 +40,7 @@ def read(source: Source) -> FileTable:
     has_classes = all(str(key).lower() == CLASS for key in options.label)
     classes, notes = folder.classes(options.as_datavec, options.classes) if has_classes else ([], [])
     table = _table(source, folder, {CLASS: classes} if classes else {}, notes)
-    if classes and not (options.classes or options.classes_from or options.regression or source.as_table):
+    if classes and not (options.classes or options.classes_from or options.regression or source.needs):
         names = sorted(set(classes) - set(options.missing_words), key=java_order if options.as_datavec else natural_key)
         warn_of_lone_class(names, source.path)
         table.hints.implied = {**table.hints.implied, "classes": names}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def read(source: Source) -> Table:
     options = source.options
-    if not (options.tokens or options.vectors or options.text or source.as_table):
+    if not (options.tokens or options.vectors or options.text or options.auto or source.needs):
         raise DataError(
             f"it holds texts. Say how to split them, as with {option('tokens', 'words')}", place=source.path
         )

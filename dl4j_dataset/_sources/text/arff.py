@@ -37,8 +37,6 @@ def open_table(file: TableFile) -> ArffTable:
 class ArffTable(LineTable):
     """Each attribute inside a relational one is a column of lists, with a step for each of its rows."""
 
-    follows_declared = True
-
     def __init__(self, file: TableFile) -> None:
         with first_lines(file, "%") as lines:
             header = read_header(lines)

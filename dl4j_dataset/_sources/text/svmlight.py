@@ -44,8 +44,6 @@ class _Survey:
 
 
 class SvmLightTable(LineTable):
-    follows_declared = True
-
     def __init__(self, file: TableFile) -> None:
         super().__init__(file, file.options.skip_rows or 0, None)
         self.columns = ()

@@ -27,8 +27,6 @@ def open_table(file: TableFile) -> TsTable:
 
 
 class TsTable(LineTable):
-    follows_declared = True
-
     def __init__(self, file: TableFile) -> None:
         with first_lines(file, _COMMENTS) as lines:
             tags, count = _header(lines)

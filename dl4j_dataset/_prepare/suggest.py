@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dl4j_dataset._base.numbers import WITH_UNIT
 from dl4j_dataset._base.wording import listed, option, quoted
+from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
 from dl4j_dataset.errors import warn
@@ -15,6 +17,14 @@ from dl4j_dataset.errors import warn
 MOST_CATEGORIES = 40
 _MOST_TAGS = 200
 _MOST_CLASS_IDS = 20  # beyond it, whole numbers are classes only if they count up from 0 or 1
+_MOST_LIKELY_CLASSES = 100
+_FILLS = {
+    "previous": "the value before",
+    "zeros": "zeros",
+    "mean": "the mean",
+    "median": "the median",
+    "mode": "the mode",
+}
 _USELESS = {
     "row counter": "it numbers the rows",
     "identifier": "it is an identifier, or has nearly as many values as rows",
@@ -26,11 +36,15 @@ _USELESS = {
 
 
 class Suggestion(NamedTuple):
+    """What to do with a column, and why."""
+
     encoder: Encoder | None  # None leaves the column out
     reason: str
 
 
-def suggest(found: Profile, *, must_keep: bool, fills: bool, scales: bool, has_steps: bool = False) -> Suggestion:
+def suggest(
+    found: Profile, *, must_keep: bool, fills: bool, scales: bool, allows_fractions: bool, has_steps: bool
+) -> Suggestion:
     """`has_steps` says that the column's outer lists are the steps of a sequence."""
     if found.content == "identifier" and found.kind == "text" and all(map(WITH_UNIT.fullmatch, found.values)):
         reason = f"its numbers have a unit, as in {quoted(min(found.values))}"
@@ -45,6 +59,8 @@ def suggest(found: Profile, *, must_keep: bool, fills: bool, scales: bool, has_s
         number = _number(found, fills, scales)
         what = "true or false, as 1 or 0" if found.is_boolean else "a number"
         return Suggestion(number, f"{what}{strays}")
+    if found.kind == "time" and not allows_fractions:
+        return Suggestion(None, "left out, because it holds times, which need a float type")
     if found.kind == "time":
         parts = _parts(found)
         time = Time(
@@ -65,20 +81,23 @@ def suggest(found: Profile, *, must_keep: bool, fills: bool, scales: bool, has_s
 def _number(found: Profile, fills: bool, scales: bool) -> Number:
     if found.content == "empty":
         return Number(fill=0 if fills else None, na=found.strays)
+    is_scaled = scales and not found.is_boolean
+    fill: Literal["median", "mode"] = "median" if is_scaled else "mode"
     return Number(
-        fill=None if not fills else "median" if scales and not found.is_boolean else "mode",
+        fill=fill if fills else None,
         flag_missing=fills and found.distinct == 1 and found.missing > 0,  # which is then all that it tells
-        scale="standardize" if scales and not found.is_boolean else None,
+        scale="standardize" if is_scaled else None,
         na=found.strays,
     )
 
 
 def described(encoder: Encoder) -> str:
-    fill, scale = getattr(encoder, "fill", None), getattr(encoder, "scale", None)
-    filling = {"previous": "the value before", "zeros": "zeros"}.get(
-        fill or "", f"the {fill}" if fill in ("mean", "median", "mode") else repr(fill)
-    )
-    return (", standardized" if scale else "") + ("" if fill is None else f"; a missing one becomes {filling}")
+    """The end of a decision, for the settings that several encoders share."""
+    settings = encoder._settings()
+    text = ", standardized" if settings.get("scale") else ""
+    if "fill" in settings:
+        text += f"; a missing one becomes {_FILLS.get(settings['fill'], repr(settings['fill']))}"
+    return text
 
 
 def _parts(found: Profile) -> list[Any]:
@@ -91,7 +110,25 @@ def _parts(found: Profile) -> list[Any]:
     ]
 
 
-def why_regression(found: Profile) -> str | None:
+def suggest_regression(labels: Sequence[Profile], options: Preparing, decisions: list[str]) -> bool:
+    """Whether the labels are numbers to predict. It adds that to the decisions."""
+    first = labels[0]
+    reason = "there are several" if len(labels) > 1 else _why_regression(first)
+    reason = reason or ("it is to be scaled" if options.normalize_labels else None)
+    needs_classes = options.stratify or options.balance
+    if reason and needs_classes and first.distinct > _MOST_LIKELY_CLASSES:
+        asked = option("stratify", True) if options.stratify else option("balance")
+        warn(f"{first.column} looks like a number to predict, but {asked} makes each of its values a class")
+    if reason is None or needs_classes:
+        hint = f"; to predict it as a number pass {option('regression', True)}" if first.content == "number" else ""
+        decisions.append(f"{first.column}: the label, as classes{hint}")
+        return False
+    hint = "" if options.normalize_labels else f"; to standardize it pass {option('normalize_labels', True)}"
+    decisions += [f"{one.column}: the label, as a number to predict, because {reason}{hint}" for one in labels]
+    return True
+
+
+def _why_regression(found: Profile) -> str | None:
     """Why a label is a number to predict, or None if it is a class."""
     if found.kind != "number" or found.is_boolean or found.content == "empty":
         return None
