@@ -28,6 +28,7 @@ from dl4j_dataset._store.sparse import ByColumn
 from dl4j_dataset._store.spool import Runs, Spool
 from dl4j_dataset.encoders._base import BadName, Cells, Encoder, Training
 from dl4j_dataset.errors import DataError, FormatError, warn
+from dl4j_dataset.normalizers._statistics import is_constant
 
 Prepared = TableExamples | DataSetExamples
 P = TypeVar("P", bound=Prepared)
@@ -157,15 +158,17 @@ def _needs_float64(train: TableExamples) -> bool:
     """Whether a column's values lie so close together, for their size, that narrowing would merge them."""
     dtype = np.dtype(train.recipe.dtype)
     for stored in train.slots:
+        if not stored.columns.has_wider_numbers:
+            continue
         lowest: Any = np.inf
         highest: Any = -np.inf
         is_changed: Any = False
-        for run in train.rows_of(stored) if stored.columns.has_wider_numbers else ():
+        for run in train.rows_of(stored):
             numbers = stored.columns.numbers_in(run, train.recipe.layout)
             lowest, highest = np.fmin(lowest, np.fmin.reduce(numbers)), np.fmax(highest, np.fmax.reduce(numbers))
             with np.errstate(over="ignore"):
                 is_changed |= (np.abs(numbers.astype(dtype) - numbers) > 0).any(axis=0)
-        if np.any(is_changed & is_too_coarse(lowest, highest, dtype)):
+        if np.any(is_changed & is_too_coarse(lowest, highest, dtype) & ~is_constant(lowest, highest)):
             return True
     return False
 

@@ -10,7 +10,7 @@ import numpy as np
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset.errors import DataError
-from dl4j_dataset.normalizers._statistics import Moments, is_constant, measure
+from dl4j_dataset.normalizers._statistics import Moments, measure
 
 Scale: TypeAlias = Literal["standardize", "minmax"]
 Stream: TypeAlias = Callable[[], Iterator[Array]]  # flat arrays without missing values, as often as asked
@@ -37,13 +37,11 @@ def with_repeats(moments: Moments, value: float, count: int) -> Moments:
 
 
 def center_and_spread(scale: Scale, moments: Moments) -> tuple[float, float]:
-    """A constant becomes 0, and so does a column whose values differ only by the rounding of float64."""
-    lowest, highest = float(moments.lowest[0]), float(moments.highest[0])
-    if is_constant(moments.lowest, moments.highest)[0]:
-        return lowest, 1.0
-    if scale == "minmax":
-        return lowest, highest - lowest
-    return float(moments.mean[0]), float(np.sqrt(moments.squares / moments.count)[0]) or 1.0
+    """The same measures as a normalizer's, without DL4J's floor under the spread."""
+    if scale == "minmax" and not moments.is_constant[0]:
+        return float(moments.lowest[0]), float(moments.highest[0] - moments.lowest[0])
+    center, spread = moments.standard
+    return float(center[0]), float(spread[0])
 
 
 def median(stream: Stream, count: int) -> float:

@@ -51,10 +51,8 @@ class Standard:
 
     def fit(self, moments: Moments, name: str) -> Pair:
         # Both values stay clear of the floor, so that every release does the same with them.
-        constant = moments.lowest == moments.highest
-        deviation = np.where(constant, 1, np.sqrt(moments.squares / moments.count))
+        mean, deviation = moments.standard
         _warn_of_narrow(deviation < _ABOVE_EPSILON, name)
-        mean = np.where(constant, moments.lowest, moments.mean)
         return _stored(mean, moments), _stored(np.maximum(deviation, _ABOVE_EPSILON), moments)
 
     def steps(self, pair: Pair, dtype: np.dtype[Any]) -> Steps:
@@ -71,7 +69,7 @@ class Range:
 
     def fit(self, moments: Moments, name: str) -> Pair:
         lowest, highest = _stored(moments.lowest, moments), _stored(moments.highest, moments)
-        constant = lowest == highest
+        constant = (lowest == highest) | moments.is_constant
         _warn_of_narrow(~constant & (highest - lowest < EPSILON), name)
         lowest[constant], highest[constant] = self._around(lowest[constant])
         return lowest, highest

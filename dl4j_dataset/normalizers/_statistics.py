@@ -33,6 +33,17 @@ class Moments:
         zeros = np.zeros(channels)
         return cls(zeros, zeros, zeros, zeros + np.inf, zeros - np.inf, False)
 
+    @property
+    def is_constant(self) -> Array:
+        return is_constant(self.lowest, self.highest)
+
+    @property
+    def standard(self) -> tuple[Array, Array]:
+        """The center and the spread that standardize each channel. A constant one becomes 0, and is not stretched."""
+        deviation = np.sqrt(self.squares / self.count)
+        is_flat = self.is_constant | (deviation == 0)
+        return np.where(is_flat, self.lowest, self.mean), np.where(is_flat, 1, deviation)
+
     def __add__(self, other: Moments) -> Moments:
         count = self.count + other.count
         share = other.count / np.maximum(count, 1)

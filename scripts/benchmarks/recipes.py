@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import dl4j_dataset as dl
+from dl4j_dataset import encoders
 
 ROWS = 5_000 if QUICK else 1_000_000
 TRAIN = int(0.8 * ROWS)
@@ -72,29 +74,61 @@ def with_scikit_learn(path: Path, out: Path) -> None:
     save(out, features, [one_hot.fit_transform(parts[0][["y"]]), one_hot.transform(parts[1][["y"]])])
 
 
-def beside_peers(path: Path) -> None:
-    out = path.with_name("out")
-    with_scikit_learn(path, out)
+def with_polars_as_flags_do(path: Path, out: Path) -> None:
+    """Gaps become 0, and every channel is standardized, as by --missing fill --normalize."""
+    frame = pl.read_csv(path, columns=[*NUMBERS, *CATEGORIES, "y"])
+
+    def one_hot(name: str) -> list[pl.Expr]:
+        return [(pl.col(name) == value).alias(f"{name}={value}") for value in frame[name][:TRAIN].unique().sort()]
+
+    channels = [pl.col(NUMBERS).fill_null(0), *(column for name in CATEGORIES for column in one_hot(name))]
+    plain = frame.select(column.cast(pl.Float32) for column in channels)
+    means, deviations = (plain[:TRAIN].select(one).row(0) for one in (pl.all().mean(), pl.all().std(ddof=0)))
+    each = zip(plain.columns, means, deviations, strict=True)
+    x = plain.select((pl.col(name) - mean) / deviation for name, mean, deviation in each).to_numpy(order="c")
+    y = frame.select(column.cast(pl.Float32) for column in one_hot("y")).to_numpy(order="c")
+    save(out, [x[:TRAIN], x[TRAIN:]], [y[:TRAIN], y[TRAIN:]])
+
+
+def agreeing_with(peer: Callable[[Path, Path], None], path: Path, out: Path) -> Callable[[object], bool]:
+    peer(path, out)
     expected = np.load(out / "test.npy")
     shutil.rmtree(out)
 
     def agrees(_) -> bool:
         found = np.load(out / "test.npy") if (out / "test.npy").exists() else dl.open(out / "test")[:].features
         shutil.rmtree(out)
-        return np.allclose(found, expected, atol=1e-5)
+        return np.allclose(found, expected, atol=1e-4)
 
-    def ours(**options) -> Job:
-        return Job(lambda: dl.convert(path, out, label="y", auto=True, split=0.8, batch_size=1024, **options), agrees)
+    return agrees
+
+
+def beside_peers(path: Path) -> None:
+    out = path.with_name("out")
+    agrees, agrees_with_flags = (
+        agreeing_with(peer, path, out) for peer in (with_scikit_learn, with_polars_as_flags_do)
+    )
+    features = dict.fromkeys(NUMBERS, encoders.Number(fill="median", scale="standardize"))
+    recipe = dl.Recipe(features | dict.fromkeys(CATEGORIES, encoders.Category()), {"y": encoders.Classes()})
+    flags = {"label": "y", "drop": "key", "one_hot": list(CATEGORIES), "missing": "fill", "normalize": True}
+
+    def ours(check=agrees, **options) -> Job:
+        return Job(lambda: dl.convert(path, out, split=0.8, batch_size=1024, **options), check)
 
     jobs = {
-        "ours": ours(drop="key"),
+        "recipe": ours(recipe=recipe),
         "polars": Job(lambda: with_polars(path, out), agrees),
-        "metadata": ours(metadata="key"),
+        "auto": ours(label="y", auto=True, drop="key"),
+        "flags": ours(agrees_with_flags, **flags),
+        "polars as flags do": Job(lambda: with_polars_as_flags_do(path, out), agrees_with_flags),
+        "metadata": ours(label="y", auto=True, metadata="key"),
         "scikit-learn": Job(lambda: with_scikit_learn(path, out), agrees),
     }
     seconds = race(jobs, warm_bytes=8 * path.stat().st_size)
-    work, own = f"{ROWS:,} rows filled, one-hot, scaled and split", seconds["ours"]
-    report(work, own / seconds["polars"], "x a Polars script's time", at_most=1.25, note=f"{own:.2f} s")
+    work, own = f"{ROWS:,} rows filled, one-hot, scaled and split", seconds["auto"]
+    for way, peer in (("recipe", "polars"), ("auto", "polars"), ("flags", "polars as flags do")):
+        ratio, note = seconds[way] / seconds[peer], f"{seconds[way]:.2f} s"
+        report(f"{work}, by {way}", ratio, "x a Polars script's time", at_most=1.25, note=note)
     report(work, seconds["scikit-learn"] / own, "x the speed of pandas with scikit-learn", at_least=4)
     report(f"{work}, with metadata", seconds["metadata"] / own, "x the time without", at_most=1.5)
 

@@ -323,6 +323,19 @@ def test_recipes_of_earlier_releases_give_what_they_gave():
             np.testing.assert_allclose(ours, theirs, atol=1e-6)
 
 
+BY_FLAGS = Path(__file__).parent.parent / "stored" / "recipe-1" / "by-flags"
+
+
+@pytest.mark.parametrize(("name", "source"), json.loads((BY_FLAGS / "sources.json").read_text()).items())
+@pytest.mark.filterwarnings("ignore::dl4j_dataset.DataWarning")
+def test_recipes_that_version_0_2_made_of_flags_give_its_very_arrays(name, source):
+    recipe = Recipe.load(BY_FLAGS / f"{name}-recipe.json")
+    recipe.save("again.json")
+    found, expected = Recipe.load("again.json").transform(BY_FLAGS / source), dl.load(BY_FLAGS / f"{name}.bin")
+    assert found.replace(features=expected.features) == expected
+    np.testing.assert_allclose(found.features, expected.features, atol=1e-6)  # sines differ between machines
+
+
 def test_a_suggestion_is_what_auto_does():
     passengers().to_csv("in.csv", index=False)
     suggested = Recipe.suggest("in.csv", label="survived")
