@@ -24,7 +24,7 @@ from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile, files_at
-from dl4j_dataset._store.listing import is_clutter
+from dl4j_dataset._store.listing import is_clutter, refuse_locks
 from dl4j_dataset._store.parts import contents_of, require_finished
 from dl4j_dataset.errors import DataError
 
@@ -108,7 +108,9 @@ def _listed(source: Data) -> tuple[list[list[_Source]], list[list[_Source]]]:
         return [[source]], []
     place = remote.address_of(source)
     require_finished([place])
-    contents = contents_of(files_at(place))
+    files = files_at(place)
+    refuse_locks(place, files)
+    contents = contents_of(files)
     rest = _Stored(place, contents.rest)
     if not contents.splits:
         return [[rest]], []

@@ -6,19 +6,21 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._convert.companions import Companions, Leftovers, Owner
+from dl4j_dataset._io import locks
 from dl4j_dataset._io.places import exists, holds, is_folder, is_pipe, is_same_place
 from dl4j_dataset._io.remote import is_url, joined, redacted
 from dl4j_dataset._io.remote_writes import may_write
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by
+from dl4j_dataset._store.listing import is_batch_name
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE
 from dl4j_dataset._writers.output import Files
 from dl4j_dataset.errors import OptionError, warn
@@ -27,6 +29,7 @@ _FOLD = r"(?:fold-(?:0|[1-9][0-9]*)/)?"
 _PART = rf"(?:{'|'.join(PARTS)})"
 _COMPANION = re.compile(rf"{_FOLD}(?:{_PART}(?:\.folder)?-)?({re.escape(RECIPE)}|{re.escape(NORMALIZER)})")
 _IN_PART = re.compile(rf"{_FOLD}(?:{_PART}/)?")
+_OF_SEQUENCES = re.compile(r"((features|labels)/[0-9]+|label_names|metadata)\.csv")
 _ROUNDS_CHECKED_AHEAD = 20  # there may be more folds than examples, which shows only once these are read
 
 
@@ -253,11 +256,21 @@ class Destination:
         """Whether a file in the old folder is of a kind that this job writes."""
         if companion := _COMPANION.fullmatch(name):
             path = f"{self._stem}/{name}"
-            return companion[1] == NORMALIZER or not exists(path) or recipe_file.is_fitted_recipe(path)
+            if companion[1] == NORMALIZER or not exists(path):
+                return True
+            return recipe_places.saved_with(path) is not None or recipe_file.is_fitted_recipe(path)
         folder = _IN_PART.match(name)[0]  # type: ignore[index]
+        if self._format.name == "batches":
+            return bool(is_batch_name(name.removeprefix(folder)))
+        if self._was_interrupted:  # so the first files, by which the others are known, may be missing
+            return bool(_OF_SEQUENCES.fullmatch(name.removeprefix(folder)))
         if folder not in self._own_files:
             self._own_files[folder] = self._format.writer.own_files(f"{self._stem}/{folder}")
         return name.removeprefix(folder) in self._own_files[folder]
+
+    @cached_property
+    def _was_interrupted(self) -> bool:
+        return locks.note_in(locks.path_of(self._target, is_folder=True)) == locks.REPLACING
 
     def mind_leftovers(self) -> None:
         """Remove what is left of the output that this run replaces, and warn of files that only may be that."""

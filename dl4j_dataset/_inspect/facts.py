@@ -33,7 +33,7 @@ from dl4j_dataset._sources.text.file import TableFile
 from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_files, first_missing, in_natural_order
-from dl4j_dataset._store.parts import Contents, SavedSplit, contents_of
+from dl4j_dataset._store.parts import Contents, SavedSplit, contents_of, require_finished
 from dl4j_dataset._store.scan import Outline, Outliner, scan_file
 from dl4j_dataset._store.shelf import Shelf
 from dl4j_dataset.errors import DataError, FormatError, ShapeError, warn
@@ -54,6 +54,7 @@ def inspect(
     is_channels_last(layout)
     path, paths = os.fspath(file_or_folder), paths_of(file_or_folder)
     is_pattern = paths != [path_of(path)]
+    require_finished(paths)
     files = [file for one in paths for file in batch_files(one)] if is_pattern else batch_files(file_or_folder)
     if not files:
         raise DataError(f"{path} holds no batches")

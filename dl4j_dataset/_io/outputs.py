@@ -65,6 +65,7 @@ class Outputs:
         self._keyword = keyword
         self._data: list[Change] = []
         self._companions: list[Change] = []
+        self._retired_companions: list[Change] = []
         self._open_files: list[NewFile] = []
         self._late_writes: list[Callable[[], None]] = []
         self._guards: list[Callable[[], None]] = []
@@ -119,7 +120,7 @@ class Outputs:
     def retire(self, path: str, *, is_companion: bool = False) -> None:
         """Remove a file of an earlier run, which would be taken for a part of this one."""
         old = remote_writes.OldFile(path) if remote.is_url(path) else atomic.OldFile(path)
-        (self._companions if is_companion else self._data).append(old)
+        (self._retired_companions if is_companion else self._data).append(old)
 
     def after_data(self, write: Callable[[], None]) -> None:
         """Call `write` once the data is whole, and can be read at `spare_of`."""
@@ -153,7 +154,7 @@ class Outputs:
                 change.seal()
         for write in self._late_writes:
             write()
-        changes = [*reversed(self._data), *self._companions]
+        changes = [*reversed(self._data), *self._companions, *reversed(self._retired_companions)]
         if not changes:
             return
         main = self._main
@@ -191,9 +192,9 @@ class Outputs:
         for guard in self._guards:
             guard()
         current = self._main
-        self._keeps_new = True  # until it is certain again which content is where
         try:
             lock.write(locks.REPLACING)
+            self._keeps_new = True  # until it is certain again which content is where
             for current in reversed(changes):
                 current.withdraw()
             for current in changes:
@@ -204,12 +205,12 @@ class Outputs:
                 _take_back(changes)
             except OSError as further:
                 raise self._stuck(error if isinstance(error, OSError) and is_failure else further) from error
+            self._keeps_new = is_failure and bool(self._main.spare) and exists(self._main.spare)
             lock.write(lock.left)
-            if isinstance(error, OSError) and is_failure and self._main.spare and exists(self._main.spare):
+            if isinstance(error, OSError) and self._keeps_new:
                 raise self._kept(error, current) from error
-            self._keeps_new = False
             raise
-        lock.write(b"")
+        lock.write("")
 
     def _stuck(self, error: OSError) -> OSError:
         main = self._main

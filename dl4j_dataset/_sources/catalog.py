@@ -2,8 +2,8 @@
 
 The reader of a table has `open_table(file)`, and its writer `write_table(batches, stream, format)`. Any other reader
 has `read(source)`, and its writer `write(pieces, destination, output)`, which returns the options that read the
-result back. The destination is a Writer or, for a folder, a function that creates its files; such a writer lists what
-it wrote by `own_files(folder)`. Modules are imported on use.
+result back. The destination is a Writer or, for a folder, a function that creates its files; unless they are batches,
+such a writer lists what it wrote by `own_files(folder)`. Modules are imported on use.
 """
 
 from __future__ import annotations

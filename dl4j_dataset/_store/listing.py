@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Any
 
 from dl4j_dataset._containers.vocabulary import natural_key
+from dl4j_dataset._io import locks
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.stored import StoredFile, files_at
 
@@ -21,8 +23,20 @@ _EXPORT_LISTING = re.compile(r"(.*/)?paths/part-[0-9]+")  # DL4J's Spark export 
 
 def batch_files(place: Place) -> list[StoredFile]:
     """A file, or the files at any depth of a folder in natural order, without the clutter. None is opened."""
-    files = [file for file in files_at(place, is_clutter) if not _EXPORT_LISTING.fullmatch(file.name)]
-    return in_natural_order(files)
+    files = files_at(place, lambda name: is_clutter(name) and not locks.is_lock_name(name))
+    refuse_locks(place, files)
+    return in_natural_order([file for file in files if not (_EXPORT_LISTING.fullmatch(file.name) or _is_lock(file))])
+
+
+def refuse_locks(place: Place, files: list[StoredFile]) -> None:
+    """Refuse a folder that holds an unfinished output."""
+    for file in filter(_is_lock, files):
+        if note := locks.note_in(file.path):
+            raise locks.unfinished(os.fspath(place), file.path, note)
+
+
+def _is_lock(file: StoredFile) -> bool:
+    return file.name.endswith(".lock") and bool(locks.is_lock_name(file.name.rpartition("/")[2]))
 
 
 def in_natural_order(files: list[StoredFile]) -> list[StoredFile]:

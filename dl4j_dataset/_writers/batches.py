@@ -18,10 +18,9 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.streams import rebatch
 from dl4j_dataset._io.places import CreateFile
 from dl4j_dataset._io.writer import Writer
-from dl4j_dataset._sources.folders.listing import visible_files
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.batches import write_rebatched
-from dl4j_dataset._store.listing import batch_name, is_batch_name
+from dl4j_dataset._store.listing import batch_name
 from dl4j_dataset._store.template import Template, example_bytes
 from dl4j_dataset._writers.output import Output, ReadBack
 
@@ -29,10 +28,6 @@ if TYPE_CHECKING:
     pass
 
 _GROUP_BYTES = 1 << 20
-
-
-def own_files(folder: str) -> set[str]:
-    return set(filter(is_batch_name, visible_files(folder)))
 
 
 def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> ReadBack:

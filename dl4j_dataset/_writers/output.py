@@ -12,6 +12,7 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io.outputs import NewFolder, Outputs
 from dl4j_dataset._io.places import exists, holds, is_folder, is_same_place
 from dl4j_dataset._io.writer import Writer
+from dl4j_dataset._store.parts import require_finished
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset.errors import OptionError
 
@@ -23,6 +24,7 @@ class Files(Outputs):
 
     def __init__(self, inputs: Sequence[str], force: bool) -> None:
         super().__init__(force)
+        require_finished(inputs)
         self.inputs = inputs
         self.force = force
 

@@ -316,7 +316,7 @@ def test_a_second_run_is_refused_while_the_first_moves_its_files_in(root, monkey
 def test_the_lock_of_a_killed_run_gives_way_to_overwrite(root):
     killed = locks.path_of(f"{root}/a", is_folder=True)
     with writing(killed) as writer:
-        writer.write(locks.REPLACING)
+        writer.write(locks.REPLACING.encode())
     with pytest.raises(FileExistsError, match=r"killed.*overwrite=True"):
         dl.save_batches(DATA, f"{root}/a")
     dl.save_batches(DATA, f"{root}/a", overwrite=True)
