@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import count, islice
+from itertools import islice, takewhile
 from typing import Any
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._convert.companions import Companions, Leftovers, Owner
 from dl4j_dataset._io import locks
-from dl4j_dataset._io.places import exists, holds, is_folder, is_pipe, is_same_place
+from dl4j_dataset._io.places import exists, holds, is_folder, is_pipe, is_same_place, open_binary
 from dl4j_dataset._io.remote import is_url, joined, redacted
 from dl4j_dataset._io.remote_writes import may_write
 from dl4j_dataset._io.writer import Writer
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by
-from dl4j_dataset._store.listing import is_batch_name
+from dl4j_dataset._store.listing import is_batch_name, natural_path_key
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE
 from dl4j_dataset._writers.output import Files
 from dl4j_dataset.errors import OptionError, warn
@@ -203,14 +204,15 @@ class Destination:
 
     def _round(self, train: str) -> _Round:
         if train not in self._rounds:
-            fold = train.rpartition("/")[0]
+            fold = _fold_of(train)
             parts = [train, f"{fold}/test"] if fold else self._first_parts
-            self._rounds[train] = _Round(parts, self._companions(fold, parts))
+            self._rounds[train] = _Round(parts, self._companions(parts))
         return self._rounds[train]
 
-    def _companions(self, fold: str, parts: Sequence[str]) -> Companions:
-        separator = "/" if self._is_inside else "-"
-        stem = self._stem + separator + fold if fold else self._stem
+    def _companions(self, parts: Sequence[str]) -> Companions:
+        stem = self._stem
+        if fold := _fold_of(parts[0]):
+            stem += f"/{fold}" if self._is_inside else f"-{fold}"
         slash = recipe_places.FOLDER if self._format.is_folder else ""
         return Companions(stem, tuple(self.place(part)[len(stem) :] + slash for part in parts), self._files)
 
@@ -281,39 +283,54 @@ class Destination:
         own, doubtful = self._leftovers()
         if self._files.force:
             for path in own:
-                self._files.retire(path, is_companion=path.endswith((RECIPE, NORMALIZER)))
+                if path.endswith(NORMALIZER):
+                    self._carry_on_normalizer(path)
+                if path not in self._written:
+                    self._files.retire(path, is_companion=path.endswith((RECIPE, NORMALIZER)))
         else:
             doubtful = own + doubtful
         if doubtful:
             more = f" The same goes for {listed(doubtful[1:])}." if doubtful[1:] else ""
             warn(f"{doubtful[0]} is not from this run, and stays as it is.{more} Delete what is out of date")
 
+    def _carry_on_normalizer(self, path: str) -> None:
+        """An output that is written again with the recipe that it had, as by `merge` in place, keeps its normalizer."""
+        train = self._first_parts[0]
+        saved = self._round(train)
+        old_recipe = path.removesuffix(NORMALIZER) + RECIPE
+        if saved.normalizer is None and saved.recipe and recipe_places.says_the_same(old_recipe, saved.recipe):
+            with open_binary(path) as stream:
+                self.save_normalizer(train, stream.read())
+
     def _leftovers(self) -> Leftovers:
-        parts: list[str] = []
-        if self._format.is_folder:
+        rounds = self._earlier_rounds()
+        if self._format.is_folder:  # what lies inside goes with the folder
             earlier = [Companions(self._stem, (recipe_places.FOLDER,), self._files)]
-        elif len(self._first_parts[0].split("/")) == 1:
-            earlier = [self._companions("", self._first_parts)]
-            parts += [self.place("validation")] if self._is_split else []
         else:
-            earlier = []
-            for fold in (f"fold-{number}" for number in count()):
-                names = [f"{fold}/train", f"{fold}/test"]
-                if not exists(self.place(names[1])):
-                    break
-                earlier.append(self._companions(fold, names))
-                parts += map(self.place, names)
-        if self._is_split and not self._format.is_folder:  # a part may replace a file that was an output of its own
-            stems = (path.removesuffix(self._extension) for path in self._written if path.endswith(self._extension))
-            earlier += [Companions(stem, (self._extension,), self._files) for stem in sorted(stems)]
+            earlier = [self._companions(parts) for parts in rounds]
+        parts = [self.place(part) for names in rounds for part in names if part]
+        for path in sorted(self._written.intersection(parts)):  # which may have been an output of its own
+            earlier.append(Companions(path.removesuffix(self._extension), (self._extension,), self._files))
         found = [companions.leftovers() for companions in earlier]
         own = self._not_of_this_run([path for one in found for path in one.own])
-        doubtful = self._not_of_this_run([*(path for one in found for path in one.doubtful), *parts])
-        return Leftovers(own, [path for path in doubtful if path not in own])
+        doubtful = [*(path for one in found for path in one.doubtful), *parts]
+        return Leftovers(own, self._not_of_this_run(sorted(set(doubtful).difference(own), key=natural_path_key)))
+
+    def _earlier_rounds(self) -> list[list[str]]:
+        """The files that an earlier run onto this output may have written, as the parts of its rounds."""
+        if self._format.is_folder:
+            return []
+        if not _fold_of(self._first_parts[0]):
+            return [list(PARTS) if self._is_split else [""]]
+        return list(takewhile(lambda parts: exists(self.place(parts[1])), _Folds(sys.maxsize)))
 
     def _not_of_this_run(self, paths: list[str]) -> list[str]:
         others = (path for path in dict.fromkeys(paths) if path not in self._written)
         return [path for path in others if exists(path) and not is_folder(path) and not self._files.is_input(path)]
+
+
+def _fold_of(part: str) -> str:
+    return part.rpartition("/")[0]
 
 
 def _stem_and_extension(target: str, found: Format) -> tuple[str, str]:

@@ -62,12 +62,17 @@ def note_in(lock: str) -> str:
 
 
 def _content_of(lock: str) -> bytes:
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-        if not remote.is_url(lock):
-            with open(lock, "rb") as file:
-                return file.read(_MOST_BYTES)
-        return _download(lock)
-    return b""
+    try:
+        if remote.is_url(lock):
+            return _download(lock)
+        with open(lock, "rb") as file:
+            return file.read(_MOST_BYTES)
+    except (FileNotFoundError, PermissionError):
+        return b""
+    except OSError:
+        if remote.scheme_of(lock) in remote.OBJECT_STORES:  # others have many ways to say that a file is not there
+            raise
+        return b""
 
 
 def _download(url: str) -> bytes:
@@ -105,7 +110,7 @@ def unfinished(output: str, lock: str, note: str) -> DataError:
         fix = f"write it again with {option('force', True)}. Old files that are missing are hidden there as .*.old"
     return DataError(
         "this output is unfinished: a run is writing it, or was stopped while it did, and left "
-        f"{remote.redacted(lock)}. Wait for that run, or {fix}",
+        f"{remote.redacted(lock)}. Wait for that run, or {fix}. If you have mended it by hand, delete that lock",
         place=remote.redacted(output),
     )
 

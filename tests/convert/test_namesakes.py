@@ -118,7 +118,7 @@ def test_a_recipe_that_does_not_name_its_output_is_found_and_spared():
     convert(2, "d")
     without_its_output("d-recipe.json")
     before = files()
-    with pytest.warns(dl.DataWarning, match="d-recipe.json is not from this run"):
+    with pytest.warns(dl.DataWarning, match="is not from this run.*d-recipe.json"):
         convert(3, "d.npz", force=True)
     assert before.items() <= files().items()
     assert (center_of("d"), center_of("d.npz")) == (2, 3)
@@ -138,6 +138,20 @@ def test_a_recipe_that_the_run_reads_stays_the_same(target):
     recipe = dl.Recipe.load("d.bin")
     dl.convert({"x": [8.0], "y": ["no"]}, target, recipe="d-recipe.json", force=True)
     assert dl.Recipe.load("d-recipe.json") == recipe
+
+
+def test_an_output_that_keeps_its_recipe_keeps_its_normalizer():
+    convert(2, "d.bin")
+    before = files()
+    dl.convert(
+        {"x": [8.0], "y": ["no"]}, "d.bin", recipe=dl.Recipe.load("d.bin"), save_recipe="d-recipe.json", force=True
+    )
+    assert (files()["d-normalizer.bin"], center_of("d.bin")) == (before["d-normalizer.bin"], 2)
+
+
+def test_a_recipe_that_is_saved_under_a_second_name_is_printed_with_it():
+    convert(2, "d.bin")
+    assert "d.npz-recipe.json" in str(convert(3, "d.npz"))
 
 
 def test_the_output_is_no_part_of_the_recipe():

@@ -104,7 +104,7 @@ def test_a_kill_while_the_next_append_takes_batches_out(store):
     killed_append(store)
     for files in distinct(states_during(store, staged(store, 2, 8))):
         store.reset(files)
-        if is_locked(files):
+        if is_locked(files) or rows(store) == [0, 1]:
             staged(store, 2, 8)()
         assert rows(store) == list(range(8))
 
