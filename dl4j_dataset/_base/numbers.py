@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from itertools import islice
 
 from dl4j_dataset._base.wording import option
 
@@ -14,6 +15,7 @@ MISSING = frozenset(
 )
 BOOLEANS = {"true": 1, "false": 0}
 
+_TELLING_CELLS = 20_000
 _PLAIN = str.maketrans("０１２３４５６７８９．，＋－−–\u00a0\u202f\u2009’", "0123456789.,+---   '")
 
 
@@ -26,9 +28,11 @@ def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
 
 _WITH_MARK = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
 _USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)  # a shortcut for most cells
+_SIMPLE = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.ASCII)  # and another
 WITH_UNIT = re.compile(r"[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d.,:/-]{1,4}")
+ACCOUNTANTS_NEGATIVE = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 _HINTS = (
-    (re.compile(r"\([\d.,]+\)|[\d.,]+-"), "write a negative number with a minus sign in front"),
+    (ACCOUNTANTS_NEGATIVE, "write a negative number with a minus sign in front"),
     (re.compile(r"#[A-Z/0]+[!?]|#+"), "it is a spreadsheet's error value: correct it, or count it as missing with {}"),
     (WITH_UNIT, "remove the unit from the cells"),
 )
@@ -48,7 +52,7 @@ def ambiguous_mark() -> str:
 
 
 def is_number(text: str) -> bool:
-    return bool(_WITH_MARK["."].fullmatch(text) or marks_that_fit(text))  # the first is a shortcut
+    return bool(_SIMPLE.fullmatch(text) or marks_that_fit(text))
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,9 @@ class NumberStyle:
     @classmethod
     def shown_by(cls, cells: Iterable[str]) -> NumberStyle | None:
         """The style of these cells, or None if they would fit both."""
-        marks = [marks_that_fit(cell) for cell in cells if "." in cell or "," in cell]
-        points, commas = marks.count("."), marks.count(",")
+        marks = (marks_that_fit(cell) for cell in cells if "." in cell or "," in cell)
+        telling = list(islice((mark for mark in marks if len(mark) == 1), _TELLING_CELLS))
+        points, commas = telling.count("."), telling.count(",")
         if not points and not commas:
             return None
         return cls("." if points >= commas else ",", sure=not (points and commas))

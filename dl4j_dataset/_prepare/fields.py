@@ -179,21 +179,27 @@ class CarriedField(Field):
 
 
 class TimeField(Field):
-    """Nanoseconds since 1970."""
+    """[rows, 2] of nanoseconds since 1970: each time in UTC, and as the clock of its own zone shows it."""
 
     kind = "time"
 
+    def request(self, dtype: DType) -> Request:
+        return super().request(dtype)._replace(with_clock=True)
+
     def read(self, cells: pa.Array, before: int, place: Place) -> Array:
+        cells, clock = cells.flatten() if pa.types.is_struct(cells.type) else (cells, cells)
         is_nested = pa.types.is_nested(cells.type)
         gaps = np.zeros(len(cells), bool) if is_nested else np.asarray(cells.is_null(nan_is_null=True))
         if not (pa.types.is_timestamp(cells.type) or gaps.all()):
             problem = f"this is no date or time. If it is one, say how it is written with {option('date_format')}"
             raise ColumnError(problem, place=place(int(gaps.argmin()), self.column)).of(self.column)
         self.note_gaps(gaps, before, place)
-        return np.full(len(gaps), NO_TIME) if gaps.all() else np.asarray(cells.view(pa.int64()).fill_null(NO_TIME))
+        if gaps.all():
+            return np.full((len(gaps), 2), NO_TIME)
+        return np.column_stack([times.view(pa.int64()).fill_null(NO_TIME) for times in (cells, clock)])
 
     def cells(self, stored: Run) -> Cells:
-        return Cells(stored[0], stored[0] == NO_TIME)
+        return Cells(stored[0][:, 0], stored[0][:, 0] == NO_TIME, clock=stored[0][:, 1])
 
 
 class Codes:

@@ -48,6 +48,8 @@ def read(table: Table, recipe: Recipe, spool: Spool, purpose: Purpose) -> Read:
     match = match_for_applying(table, recipe) if purpose.applying else match_for_fitting(table, recipe)
     if _takes_blank_rows(match.recipe, purpose):
         table.keep_blank_rows()
+    if match.recipe.missing not in (None, "error") or any(encoder._fills for _, encoder in match.recipe._encoders()):
+        table.accept_uneven_rows()
     scan = Scan(table, match, purpose, spool)
     try:
         grouped = _group(scan)

@@ -17,7 +17,7 @@ from dl4j_dataset._io.reader import read_at_most
 from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Encoders
-from dl4j_dataset._sources.text_options import Conventions, TextOptions
+from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.encoders._base import ENCODERS
@@ -48,9 +48,7 @@ def to_bytes(recipe: Recipe) -> bytes:
     if recipe.normalizer:
         entries["normalizer"] = _compact(_normalizer_fields(recipe.normalizer))
     if recipe.source:
-        entries["source"] = _compact(
-            {name: value for name, value in vars(recipe.source).items() if value or value is False}
-        )
+        entries["source"] = _compact(recipe.source.to_json())
     if recipe.notes:
         entries["notes"] = _listing(list(map(_compact, recipe.notes)), "  ")
     text = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in entries.items()) + "\n}\n"
@@ -238,17 +236,7 @@ def _normalizer(given: dict[str, Any]) -> Normalizing:
 
 def _settled(given: dict[str, Any]) -> Conventions:
     _known(given, [one.name for one in fields(Conventions)], [])
-    names = "separator", "quote", "decimal", "encoding", "date_format"
-    texts = {name: checks.text(name, given.get(name)) for name in names}
-    TextOptions(**texts)  # type: ignore[arg-type]
-    orders = checks.mapping("day_first", given.get("day_first", {}))
-    return Conventions(
-        columns=checks.texts("columns", given.get("columns", ())),
-        header=checks.switch("header", given.get("header", True)),
-        na=checks.texts("na", given.get("na", ())),
-        day_first={name: checks.switch("day_first", order) for name, order in orders.items()},
-        **texts,
-    )
+    return Conventions.from_json(given)
 
 
 def _check_channels(recipe: Recipe) -> None:

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._base.numbers import WITH_UNIT
+from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE, WITH_UNIT
 from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
-from dl4j_dataset.errors import warn
+from dl4j_dataset.errors import DataError, warn
 
 MOST_CATEGORIES = 40
 _MOST_TAGS = 200
@@ -54,6 +54,11 @@ def suggest(
     if found.content in _USELESS and not (must_keep and found.kind != "other"):
         hint = f"; to use it pass {option('text', found.column.name)}" if found.content == "free text" else ""
         return Suggestion(None, f"left out, because {_USELESS[found.content]}{hint}")
+    if negatives := list(filter(ACCOUNTANTS_NEGATIVE.fullmatch, found.strays)):
+        raise DataError(
+            f"{found.column} has {quoted(negatives[0])}, which may be a negative number. Write it with a minus sign in "
+            f"front, or pass it to {option('na')}"
+        )
     strays = f"; {listed(map(quoted, found.strays))} counts as missing" if found.strays else ""
     if found.kind == "number":
         number = _number(found, fills, scales)
@@ -103,7 +108,7 @@ def described(encoder: Encoder) -> str:
 def _parts(found: Profile) -> list[Any]:
     """Those that can vary, as far as the times seen tell."""
     days = np.asarray(found.values, np.int64) // (86_400 * 10**9)
-    is_clock_alone = len(days) > 0 and not days.any()
+    is_clock_alone = len(days) > 0 and days.min() >= 0 and max(found.values) <= 86_400 * 10**9  # which is 24:00
     return [
         *([] if is_clock_alone else ["year", "month", "day", "weekday"]),
         *(["hour"] if found.has_clock or is_clock_alone else []),

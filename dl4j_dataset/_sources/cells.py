@@ -17,11 +17,15 @@ import pyarrow.compute as pc
 from dl4j_dataset._base.numbers import BOOLEANS, MISSING, NumberStyle, is_number
 from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._sources.column import Column, Kind
-from dl4j_dataset._sources.times import TimeStyle, is_time
+from dl4j_dataset._sources.durations import are_durations, seconds_of
+from dl4j_dataset._sources.times import PLACEHOLDER_YEARS, TimeStyle, is_time
 
 NUMBER_TYPES = {"number": pa.float64(), "integer": pa.int64()}
 _TIME = pa.timestamp("ns")
 _NOT_A_NUMBER = re.compile(r"(?i)[-+]?nan(\(\w*\))?", re.ASCII)  # as C prints it, and Arrow reads it
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_ISO_ZONE = r"(:\d\d(?:\.\d+)?)(?:Z|[-+]\d\d(?::?\d\d)?)$"
+_CODE = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?")  # 007 is a name, and no spelling of 7
 _TIDY = r"^[!-&(-~]([ -~]*[!-~])?$"  # ASCII, with no space at either end and no apostrophe in front
 
 
@@ -48,6 +52,8 @@ class CellReader:
     coded: bool = False  # as in Request
     verbatim: bool = False
     names: tuple[str, ...] = ()  # what the column's ids stand for; a negative one is missing
+    missing_codes: frozenset[float] = frozenset()  # a name that spells one of these numbers is missing too
+    with_clock: bool = False  # as in Request
 
     def convert(self, array: pa.Array, *, is_coded: bool = False) -> pa.Array:
         """`is_coded` says that the parser has made the dictionary that was asked for."""
@@ -59,6 +65,8 @@ class CellReader:
             return array
         if self.names and not self.column.depth:
             array, is_coded = self._named(array), False
+        if self.with_clock:
+            return self._with_clock(array)
         if not self.coded:
             return self._convert(array)
         if not is_coded:
@@ -73,6 +81,19 @@ class CellReader:
             with suppress(pa.ArrowInvalid):
                 return texts.cast(pa.float64())
         return replace(self, kind=kind, times=None)._from_text(texts)
+
+    def _with_clock(self, array: pa.Array) -> pa.Array:
+        array, reader = plain(array), replace(self, with_clock=False)
+        utc = reader.convert(array)
+        if not pa.types.is_timestamp(utc.type):
+            return utc
+        if pa.types.is_timestamp(array.type) and array.type.tz:
+            clock = pc.local_timestamp(utc.view(pa.timestamp("ns", array.type.tz)))
+        elif self.times and (self.times.zoned or "%z" in (self.times.date_format or "")):
+            clock = replace(reader, times=replace(self.times, ignores_zone=True)).convert(array)
+        else:
+            return utc
+        return pa.StructArray.from_arrays([utc, clock], ["utc", "clock"], mask=utc.is_null())
 
     def _named(self, ids: pa.Array) -> pa.Array:
         numbers = np.asarray(plain(ids).cast(pa.int64()).fill_null(-1))
@@ -95,6 +116,9 @@ class CellReader:
             return self._from_text(array)
         if self.kind == "text":
             return self._from_text(array.cast(pa.string()))
+        if pa.types.is_duration(array.type) and self.kind != "time":
+            counts = array.view(pa.int64()).cast(pa.float64(), safe=False)
+            return self._from_numbers(pc.divide(counts, _PER_SECOND[array.type.unit]))
         if pa.types.is_temporal(array.type):
             return self._from_times(array)
         return self._from_numbers(array)
@@ -125,6 +149,11 @@ class CellReader:
     def _from_times(self, array: pa.Array) -> pa.Array:
         if pa.types.is_time(array.type):
             return array.cast(pa.time64("ns")).view(_TIME)
+        with suppress(pa.ArrowInvalid):
+            return array.cast(pa.duration("ns")).view(_TIME) if pa.types.is_duration(array.type) else array.cast(_TIME)
+        if not pa.types.is_duration(array.type):
+            in_utc = array.view(pa.timestamp(array.type.unit)) if pa.types.is_timestamp(array.type) else array
+            array = pc.if_else(pc.is_in(pc.year(in_utc), pa.array(PLACEHOLDER_YEARS)), None, array)
         try:
             return array.cast(pa.duration("ns")).view(_TIME) if pa.types.is_duration(array.type) else array.cast(_TIME)
         except pa.ArrowInvalid:
@@ -139,16 +168,28 @@ class CellReader:
             is_worth_a_look = len(array) > 50 and not self.missing
             if is_worth_a_look and pc.all(pc.match_substring_regex(array.unique(), _TIDY)).as_py():
                 return array  # spares Python a column whose cells all differ
-            return self._each(array, str, pa.string(), frozenset())
+            return self._each(array, self._name, pa.string(), frozenset())
         if self.times is not None:
-            if not self.times.date_format and not self.missing:
-                with suppress(pa.ArrowInvalid):  # Arrow reads ISO 8601 much faster, where that is all there is
-                    return array.cast(pa.timestamp("us", "UTC" if self.times.zoned else None)).cast(_TIME)
-            return self._each(array, self.times.nanoseconds, pa.int64(), MISSING | {"NaT"}).view(_TIME)
+            return self._times_from_text(array, self.times)
         if self.kind == "number":
             with suppress(pa.ArrowInvalid):
                 return self._from_numbers(self._plain_numbers(array))
         return self._from_numbers(self._each(array, self._number, NUMBER_TYPES[self.kind], MISSING))
+
+    def _name(self, text: str) -> str | None:
+        is_missing = self.missing_codes and _CODE.fullmatch(text) and float(text) in self.missing_codes
+        return None if is_missing else text
+
+    def _times_from_text(self, texts: pa.Array, style: TimeStyle) -> pa.Array:
+        missing = MISSING | {"NaT"}
+        if not style.date_format and not style.durations:
+            iso = pc.if_else(pc.is_in(texts, pa.array(missing | self.missing, pa.string())), None, texts)
+            if style.ignores_zone:
+                iso = pc.replace_substring_regex(iso, _ISO_ZONE, r"\1")
+            zone = "UTC" if style.zoned and not style.ignores_zone else None
+            with suppress(pa.ArrowInvalid):  # Arrow reads ISO 8601 much faster, where that is all there is
+                return iso.cast(pa.timestamp("us", zone)).cast(_TIME)
+        return self._each(texts, style.read, pa.int64(), missing).view(_TIME)
 
     def _without_missing(self, texts: pa.Array) -> pa.Array:
         if not self.missing:
@@ -167,6 +208,10 @@ class CellReader:
         if self.booleans and text.lower() in BOOLEANS:
             return BOOLEANS[text.lower()]
         if self.kind == "number" and _NOT_A_NUMBER.fullmatch(text):
+            return math.nan
+        if self.column.is_duration and (seconds := seconds_of(text)) is not None:
+            return NumberStyle().integer(str(seconds)) if self.kind == "integer" else float(seconds)
+        if self.column.is_duration and text == "NaT" and self.kind == "number":
             return math.nan
         return self.numbers.integer(text) if self.kind == "integer" else self.numbers.number(text)
 
@@ -196,6 +241,14 @@ def converted(readers: Sequence[CellReader], arrays: Sequence[pa.Array], *, are_
     if faults:
         raise min(faults, key=lambda bad: bad.row)
     return results
+
+
+def codes_among(words: Iterable[str]) -> frozenset[float]:
+    return frozenset(float(word) for word in words if _CODE.fullmatch(word))
+
+
+def holds_durations(cells: Iterable[str]) -> bool:
+    return are_durations([text for cell in cells if (text := cell.strip()) not in MISSING and text != "NaT"])
 
 
 def _is_plain(word: str, style: NumberStyle) -> bool:

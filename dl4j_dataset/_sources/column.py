@@ -31,6 +31,7 @@ class Column:
     apart: str = ""  # for a column that lies outside the table's own, as in a second file: the key that finds it
     span: tuple[int, int] | None = None  # for one whose lists gather several of the file's: the first and the last
     size: int = 0  # for one of sparse vectors: their length
+    is_duration: bool = False  # its numbers are seconds, which the file writes as lengths of time
 
     @property
     def has_made_up_name(self) -> bool:
@@ -60,6 +61,7 @@ class Request(NamedTuple):
     verbatim: bool = False  # keep it so in every format
     sparse: bool = False  # sparse vectors may come unchecked, as `vectors` has them, and not as lists with zeros
     as_ids: bool = False  # where a file stores ids and lists their names, give the ids as text, and not the names
+    with_clock: bool = False  # times with a zone may come as structs of `utc` and of `clock`, which their zone shows
 
 
 class ColumnError(DataError):

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dl4j_dataset._base.numbers import BOOLEANS, MISSING, is_number
+from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE, BOOLEANS, MISSING, is_number
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources import times
 from dl4j_dataset._sources.column import Column, Request, WrongKind
+from dl4j_dataset._sources.durations import seconds_of
 from dl4j_dataset._sources.table import Table, joined, without_lists
+from dl4j_dataset._sources.time_evidence import without_century
 from dl4j_dataset._sources.vectors import is_vector, stored_values
 from dl4j_dataset.errors import DataError
 
@@ -42,6 +45,8 @@ MOST_DISTINCT = 50_000  # that are counted
 _FIRST_ROWS = 1000  # whose spellings tell the kind, until a later one disagrees
 _HEAD_CELLS = 2_000_000
 _MOST_STRAYS = 10
+_JUDGED_TIMES = 9
+_PLAIN_NUMBER = r"^-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
 _TIME_NAME = re.compile(r"(?i)t|ts|step|year|day|.*(date|timestamp|epoch)|(date_?)?time")
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key|index|idx|no|nr|row[\W_]?(number|num))$|[a-z](Id|ID)$")
 
@@ -116,17 +121,20 @@ class Profile:
             self.cells += max(zeros - 1, 0)
         array = without_lists(array)
         self.cells += len(array) + lacking
-        present = array.filter(pc.invert(array.is_null(nan_is_null=True)))
-        self.missing += len(array) - len(present) + lacking
         if self.kind == "text":
-            values = present.unique().to_numpy(zero_copy_only=False) if len(self.values) <= MOST_DISTINCT else ()
-            self.values = {*self.values, *values} if len(values) else self.values
+            self.missing += array.null_count + lacking
+            if len(self.values) <= MOST_DISTINCT and array.null_count < len(array):
+                self.values = {*self.values, *array.unique().drop_null().to_pylist()}
             return
-        if not pa.types.is_timestamp(array.type):
-            self._add_numbers(numbers := present.to_numpy().astype(np.float64))
-        else:
-            numbers = present.view(pa.int64()).to_numpy()
+        if pa.types.is_timestamp(array.type):
+            numbers = (array.drop_null() if array.null_count else array).view(pa.int64()).to_numpy()
+            self.missing += len(array) - len(numbers) + lacking
             self.has_clock = self.has_clock or bool((numbers % (86_400 * 10**9)).any())
+        else:
+            numbers = array.to_numpy(zero_copy_only=False).astype(np.float64)
+            numbers = numbers[~np.isnan(numbers)]
+            self.missing += len(array) - len(numbers) + lacking
+            self._add_numbers(numbers)
         if len(self.values) <= MOST_DISTINCT:
             self.values = np.union1d(self.values, numbers) if len(self.values) else np.unique(numbers)
 
@@ -149,7 +157,7 @@ def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> l
         except WrongKind as error:  # further down than the first rows, so all its cells must be looked at
             if error.column is None or error.column in as_text:
                 raise
-            as_text.add(error.column)
+            as_text |= set(columns) if as_text else {error.column}  # and not one more reading for each
 
 
 def time_columns(table: Table) -> list[Column]:
@@ -247,8 +255,10 @@ def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Co
         for column in columns
     }
     open_ones = [column for column in columns if column.kind != "other" and found[column].kind == "other"]
-    spellings: dict[Column, Counter[str]] = {column: Counter() for column in open_ones}
-    others = dict.fromkeys(spellings, 0)  # numbers that are not kept, of which a long column can have millions
+    plain = _plainly_numbers(table, open_ones, rows)
+    found |= {column: Profile(column, "number") for column in plain}
+    spellings: dict[Column, Counter[str]] = {column: Counter() for column in open_ones if column not in plain}
+    others = dict.fromkeys(spellings, 0)  # plain values that are not kept, of which a long column can have millions
     reader = table if rows is None else table.for_first_rows()
     with closing(reader.batches([Request(column, "text") for column in spellings])) as batches:
         for batch in batches if spellings else ():
@@ -256,7 +266,7 @@ def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Co
             for (column, counts), array in zip(spellings.items(), data.columns, strict=True):
                 cells = without_lists(array).drop_null()
                 if len(counts) > _FIRST_ROWS:
-                    rest = cells.filter(pc.invert(pc.match_substring_regex(cells, r"^-?[0-9]+(\.[0-9]+)?$")))
+                    rest = _unusual(cells, counts, column, table._options.date_format)
                     others[column], cells = others[column] + len(cells) - len(rest), rest
                 if len(counts) <= MOST_DISTINCT:
                     values = cells.value_counts()
@@ -268,31 +278,90 @@ def _kinds(table: Table, columns: Sequence[Column], rows: int | None) -> dict[Co
     return found
 
 
-def _kind(table: Table, column: Column, counts: Counter[str], other_numbers: int) -> Profile:
+def _plainly_numbers(table: Table, columns: Sequence[Column], rows: int | None) -> set[Column]:
+    """Those with nothing but plain numbers and gaps. All are judged at once, which is quick in a wide table."""
+    likely = [column for column in columns if column.kind == "number" and not column.depth]
+    if not likely or table._options.date_format:
+        return set()
+    is_plain = np.ones(len(likely), bool)
+    reader = table if rows is None else table.for_first_rows()
+    with closing(reader.batches([Request(column, "text", verbatim=True) for column in likely])) as batches:
+        for batch in batches:
+            data = batch.data if rows is None else batch.data.slice(0, rows - batch.first_row)
+            cells = pa.concat_arrays(data.columns)
+            fits = pc.or_(pc.match_substring_regex(cells, _PLAIN_NUMBER), pc.is_in(cells, pa.array(MISSING)))
+            is_plain &= np.asarray(fits.fill_null(True)).reshape(len(likely), -1).all(axis=1)
+            if rows is not None and batch.first_row + batch.data.num_rows >= rows:
+                break
+    return set(compress(likely, is_plain))
+
+
+def _unusual(cells: pa.Array, counts: Counter[str], column: Column, date_format: str | None) -> pa.Array:
+    """Without those that plainly are of the column's kind."""
+    if column.kind != "time":
+        return cells.filter(pc.invert(pc.match_substring_regex(cells, _PLAIN_NUMBER)))
+    exists = _test_of_times(dict(islice(counts.items(), _FIRST_ROWS)), date_format)
+    return cells.filter(pa.array([not exists(text) for text in cells.to_pylist()], pa.bool_()))
+
+
+def _test_of_times(counts: Mapping[str, int], date_format: str | None) -> Callable[[str], bool]:
+    """Whether a text is a time that exists, written in the way of most of these."""
+    sample = list(islice(counts, _JUDGED_TIMES))
+    for given in filter(None, (date_format, without_century(date_format)[0])):
+        if 2 * sum(times.fits(text, given) for text in sample) > len(sample):
+            return partial(times.fits, date_format=given)
+    zoned = 2 * sum(map(times.has_zone, sample)) > len(sample)
+    shown = Counter(map(times.shows_day_first, counts)) if any(map(times.needs_day_order, sample)) else Counter()
+    orders = [order for order in (True, False) if shown[order] >= shown[not order]]
+    styles = [times.TimeStyle(day_first=order, zoned=zoned) for order in orders]
+    return lambda text: text == "NaT" or any(style.can_read(text) for style in styles)
+
+
+def _kind(table: Table, column: Column, counts: Counter[str], others: int) -> Profile:
     present = {text: count for text, count in counts.items() if text.strip() not in MISSING}
     date_format = table._options.date_format
-    if column.kind == "time" and not table.storage(column).is_text:
-        return Profile(column, "time")
-    if (
-        date_format
-        and present
-        and table.storage(column).is_text
-        and all(times.fits(text, date_format) for text in present)
-    ):
-        return Profile(column, "time")
-    if not other_numbers and all(text.lower() in BOOLEANS for text in present):
+    if (column.kind == "time" or column.is_duration) and not table.storage(column).is_text:
+        return Profile(column, "number" if column.is_duration else "time")
+    if not others and all(text.lower() in BOOLEANS for text in present):
         return Profile(column, "number", is_boolean=bool(present))
-    total = sum(present.values()) + other_numbers
-    for kind, fits in (("number", is_number), ("time", times.is_time)):
-        strays = list(islice((text for text in present if not fits(text)), _MOST_STRAYS + 1))
+    total = sum(present.values()) + others
+    negatives = set(filter(ACCOUNTANTS_NEGATIVE.fullmatch, present))
+    if negatives and len(negatives) < len(present) and not _strays(present.keys() - negatives, column):
+        return Profile(column, "number", tuple(sorted(negatives)))  # however many, for a message that names them
+    formats = {date_format or "", without_century(date_format)[0] or ""} - {""}
+    has_format = table.storage(column).is_text and any(
+        times.fits(text, given) for text in islice(present, 2) for given in formats
+    )
+    kinds: list[Literal["number", "time"]] = ["time", "number"] if has_format else ["number", "time"]
+    for kind in kinds:
+        strays = _strays_among_times(present, total, date_format) if kind == "time" else _strays(present, column)
         stray_count = sum(present[text] for text in strays)
         if len(strays) > _MOST_STRAYS or 2 * stray_count >= total:
             continue
         if stray_count == 1 and table.advice(0, column):  # a row of units, which reading then reports
-            return Profile(column, kind)  # type: ignore[arg-type]
-        are_codes = len(present) <= _MOST_STRAYS < total and all(
-            t.isdecimal() or t in strays for t in present
-        )  # as 0, 1, 2, 3+
-        if not (strays and are_codes):
-            return Profile(column, kind, tuple(sorted(strays)))  # type: ignore[arg-type]
+            return Profile(column, kind)
+        are_codes = len(present) <= _MOST_STRAYS < total and all(t.isdecimal() or t in strays for t in present)
+        if not (strays and are_codes):  # as 0, 1, 2, 3+
+            return Profile(column, kind, tuple(sorted(strays)))
     return Profile(column, "text")
+
+
+def _strays(texts: Iterable[str], column: Column) -> list[str]:
+    """The first of those that are no numbers."""
+    words = (text for text in texts if not is_number(text))
+    if column.is_duration:
+        words = (text for text in words if seconds_of(text) is None and text != "NaT")
+    return list(islice(words, _MOST_STRAYS + 1))
+
+
+def _strays_among_times(counts: Mapping[str, int], total: int, date_format: str | None) -> list[str]:
+    """Dates that do not exist count only where they are rare. More show a mix of styles, which reading names."""
+    exists = _test_of_times(counts, date_format)
+    words, impossible = list[str](), list[str]()
+    for text in counts:
+        if not exists(text):
+            (impossible if times.is_time(text) else words).append(text)
+        if len(words) > _MOST_STRAYS:
+            break
+    are_rare = len(impossible) <= _MOST_STRAYS and sum(counts[text] for text in impossible) <= max(1, total // 100)
+    return words + impossible if are_rare else words

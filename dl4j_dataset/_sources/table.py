@@ -6,25 +6,25 @@ import difflib
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from dl4j_dataset._base.numbers import MISSING, NumberStyle, is_number
-from dl4j_dataset._base.wording import option, quoted
+from dl4j_dataset._base.numbers import MISSING, NumberStyle
+from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._sources import times, vectors
-from dl4j_dataset._sources.cells import BadCell, CellReader
+from dl4j_dataset._sources.cells import BadCell, CellReader, codes_among, holds_durations
 from dl4j_dataset._sources.column import Column, Key, Kind, Request, StoredArray, WrongKind, folded
-from dl4j_dataset._sources.text_options import Conventions, TextOptions
-from dl4j_dataset.errors import DataError, warn
+from dl4j_dataset._sources.text_options import Conventions, TextOptions, label_of
+from dl4j_dataset._sources.time_evidence import TimeEvidence, has_day_first, without_century
+from dl4j_dataset.errors import DataError
 
 Converted = tuple[int, list[pa.Array], int]  # a number of rows, their converted columns, and Batch.done
 # DataVec's metadata for examples, from an array with the row of each, or from two with its first and last rows.
@@ -171,7 +171,15 @@ class Table(ABC):
             encoding=self._options.encoding,
             date_format=self._options.date_format,
             na=tuple(sorted(self._missing_words)),
+            na_as_numbers=bool(self._missing_codes),
+            durations=tuple(map(label_of, filter(lambda column: column.is_duration, self.columns))),
         )
+
+    @cached_property
+    def _missing_codes(self) -> frozenset[float]:
+        if codes_among(self._earlier.na) and not self._earlier.na_as_numbers:
+            return frozenset()
+        return codes_among(self._missing_words)
 
     def find(self, key: Key) -> Column:
         """The column with this name or, failing that, at this position: from 0, or from -1 at the end."""
@@ -238,18 +246,36 @@ class CellTable(Table):
 
     def __init__(self, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
         super().__init__(name, options, earlier)
-        self._time_styles: dict[Request, tuple[Kind, times.TimeStyle | None]] = {}
+        self._follows_training = earlier is not None
+        self._has_calendars = False
+        self._read_as_seconds: dict[Column, None] = {}
+        self._time_styles: dict[Request, tuple[Kind, times.TimeStyle | None]] = {}  # shared with its twins
 
     @abstractmethod
     def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]: ...
 
     def settled(self) -> Conventions:
-        day_first = {
-            request.column.name or str(request.column.position): style.day_first
-            for request, (_, style) in self._time_styles.items()
-            if style and style.day_first is not None
-        }
-        return replace(super().settled(), day_first=day_first)
+        styles = {label_of(request.column): style for request, (_, style) in self._time_styles.items() if style}
+        settled = super().settled()
+        is_literal = any(style.date_format == settled.date_format for style in styles.values())
+        return replace(
+            settled,
+            local_clock=self._has_calendars,
+            date_format=settled.date_format if is_literal else without_century(settled.date_format)[0],
+            day_first={name: style.day_first for name, style in styles.items() if style.day_first is not None},
+            first_year={name: style.first_year for name, style in styles.items() if style.first_year},
+        )
+
+    @property
+    def all_notes(self) -> list[str]:
+        notes = super().all_notes
+        for request, (_, style) in self._time_styles.items():
+            if style and style.first_year:
+                years = f"from {style.first_year} to {style.first_year + 99}"
+                notes.append(f"read the two-digit years of {request.column} as years {years}")
+        if self._read_as_seconds:
+            notes.append(f"read {listed(self._read_as_seconds)} as seconds")
+        return list(dict.fromkeys(notes))
 
     def batches(self, requests: Sequence[Request]) -> Generator[Batch]:
         readers = self._readers(requests)
@@ -284,14 +310,26 @@ class CellTable(Table):
     def _names_of_ids(self, column: Column) -> tuple[str, ...]:
         return ()
 
+    def _with_durations(self, column: Column, samples: Iterable[str]) -> Column:
+        """The column as one of seconds, if these cells of it are lengths of time, or were in training."""
+        if self._follows_training:
+            is_duration = folded(label_of(column)) in self._earlier.folded_durations
+        else:
+            is_duration = column.kind != "number" and holds_durations(samples)
+        return replace(column, kind="number", is_duration=True) if is_duration else column
+
     def _readers(self, requests: Sequence[Request]) -> list[CellReader]:
         for column, kind, *_ in requests:
             if column.kind == "other" and kind != "bytes":
                 problem = f"{column} holds neither numbers, text nor times; leave it out"
                 raise WrongKind(problem, place=self.name).of(column)
-        styles = [self._time_style(one) if one.kind == "time" else (one.kind, None) for one in requests]
+        self._settle_times([_of_time(one) for one in requests if one.kind == "time"])
+        styles = [self._time_styles[_of_time(one)] if one.kind == "time" else (one.kind, None) for one in requests]
         numeric = [one.column for one, (kind, _) in zip(requests, styles, strict=True) if kind in ("number", "integer")]
         numbers = self._number_style(numeric)
+        follows_clock = self._earlier.local_clock or not self._follows_training
+        self._has_calendars |= follows_clock and any(one.with_clock for one in requests)
+        self._read_as_seconds.update(dict.fromkeys(column for column in numeric if column.is_duration))
         return [
             CellReader(
                 one.column,
@@ -304,52 +342,75 @@ class CellTable(Table):
                 one.coded,
                 one.verbatim,
                 self._names_of_ids(one.column) if one.kind == "text" and not one.as_ids else (),
+                self._missing_codes,
+                one.with_clock and follows_clock,
             )
             for one, (kind, style) in zip(requests, styles, strict=True)
         ]
 
-    def _time_style(self, request: Request) -> tuple[Kind, times.TimeStyle | None]:
-        if not self.storage(request.column).is_text:
-            return ("time" if request.column.kind == "time" else "number"), None
-        if date_format := request.date_format or self._options.date_format:
-            return "time", times.TimeStyle(date_format)
-        if request not in self._time_styles:
-            with closing(self._distinct_texts([request.column])) as texts:
-                present = (text for text in texts if text != "NaT" and text not in request.na)
-                self._time_styles[request] = self._detected_time_style(request.column, present)
-        return self._time_styles[request]
+    def _settle_times(self, requests: Sequence[Request]) -> None:
+        """All columns at once, in one reading that stops as soon as it can."""
+        unsettled = []
+        for request in dict.fromkeys(requests):
+            column = request.column
+            if not self.storage(column).is_text:
+                self._time_styles[request] = ("time" if column.kind == "time" or column.is_duration else "number"), None
+            elif request not in self._time_styles:
+                unsettled.append(request)
+        if not unsettled:
+            return
+        evidence: dict[Request, TimeEvidence] = {}
+        asked = [Request(request.column, "text", request.na) for request in unsettled]
+        with closing(self.for_first_rows().batches(asked)) as batches:
+            for batch in batches:
+                for request, array in zip(unsettled, batch.data.columns, strict=True):
+                    if request in evidence and evidence[request].is_complete:
+                        continue
+                    if texts := [text for text in _distinct(array) if text != "NaT"]:
+                        evidence[request] = evidence.get(request) or self._evidence(request, texts[0])
+                        evidence[request].add(texts)
+                if len(evidence) == len(unsettled) and all(one.is_complete for one in evidence.values()):
+                    break
+        usual_order = has_day_first(self._options.date_format)
+        for request in unsettled:
+            found = evidence.get(request) or TimeEvidence(request.column, None, None, None)
+            self._time_styles[request] = found.result(f"{self.name}, {request.column}", usual_order)
 
-    def _detected_time_style(self, column: Column, texts: Iterator[str]) -> tuple[Kind, times.TimeStyle | None]:
-        if (first := next(texts, None)) is None:
-            return "time", times.TimeStyle()
-        if self._earlier.date_format and times.fits(first, self._earlier.date_format):
-            return "time", times.TimeStyle(self._earlier.date_format)
-        if is_number(first) or (column.kind == "number" and not times.is_time(first)):
-            if times.are_dates_that_missort(chain([first], texts)):
-                warn(
-                    f"{self.name}, {column}: times such as {quoted(first)} are sorted as numbers. If they are dates, "
-                    f"pass {option('date_format')}, such as %d%m%Y or %m.%Y"
-                )
-            # A count of nanoseconds has more digits than a float keeps.
-            return ("integer" if first.isdigit() and len(first) > 15 else "number"), None
-        style = times.TimeStyle(zoned=times.has_zone(first))
-        earlier = {folded(name): order for name, order in self._earlier.day_first.items()}
-        before = earlier.get(folded(column.name or str(column.position)))
-        if not times.needs_day_order(first):
-            return "time", replace(style, day_first=before)
-        orders = map(times.shows_day_first, chain([first], texts))
-        own = next((order for order in orders if order is not None), None)
-        if own is not None and before is not None and own != before:
-            warn(
-                f"{self.name}, {column}: its dates have the {'day' if own else 'month'} first, unlike those in training"
-            )
-        return "time", replace(style, day_first=before if own is None else own)
+    def _evidence(self, request: Request, first: str) -> TimeEvidence:
+        """The table's format may be meant for another of its columns."""
+        date_format = self._options.date_format
+        century = None
+        if date_format and not times.fits(first, date_format):
+            date_format, century = without_century(date_format)
+        if date_format and not request.date_format and not times.fits(first, date_format) and self._has_format_in_use:
+            date_format = None
+        earlier = self._earlier if self._follows_training else None
+        return TimeEvidence(request.column, request.date_format or date_format, century, earlier)
+
+    @cached_property
+    def _has_format_in_use(self) -> bool:
+        given = self._options.date_format or ""
+        formats = {given, without_century(given)[0] or ""}
+        flat = [one for one in self.columns if one.kind != "other" and not one.depth and self.storage(one).is_text]
+        with closing(self.for_first_rows().batches([Request(column, "text") for column in flat])) as batches:
+            columns = next(batches).data.columns
+        firsts = (text for array in columns for text in _distinct(array)[:1])
+        return any(times.fits(text, date_format) for text in firsts for date_format in formats)
 
     def _distinct_texts(self, columns: Sequence[Column]) -> Generator[str]:
         """The values in the columns, block by block, each once in a block. Reads only as far as it is asked to."""
         for batch in self.for_first_rows().batches([Request(column, "text") for column in columns]):
-            for array in map(without_lists, batch.data.columns):
-                yield from (text for text in array.unique().drop_null().to_pylist() if text not in MISSING)
+            for array in batch.data.columns:
+                yield from _distinct(array)
+
+
+def _distinct(texts: pa.Array) -> list[str]:
+    return [text for text in without_lists(texts).unique().drop_null().to_pylist() if text not in MISSING]
+
+
+def _of_time(request: Request) -> Request:
+    """Without what has no bearing on how the column is written."""
+    return Request(request.column, "time", request.na, request.date_format)
 
 
 class View(Table):

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.options import Option, refusal
 from dl4j_dataset._base.wording import option
-from dl4j_dataset._sources.column import folded
+from dl4j_dataset._sources.column import Column, folded
 
 TEXT = "Text files, where detection cannot tell"
 _ROLES = ("label", "features", "drop", "one_hot", "text", "metadata", "id", "time", "group", "split_by")
@@ -103,6 +105,12 @@ class TextOptions:
         return frozenset(folded(str(key)) for key in keys)
 
     @property
+    def takes_gaps(self) -> bool:
+        """Whether the options of a subclass say what becomes of missing values."""
+        has_policy = getattr(self, "missing", None) not in (None, "error")
+        return bool(has_policy or getattr(self, "auto", False) or getattr(self, "fill", None))
+
+    @property
     def missing_words(self) -> frozenset[str]:
         return frozenset(word.strip() for word in (self.na or "").split(",")) - {""}
 
@@ -119,7 +127,72 @@ class Conventions:
     encoding: str | None = None
     date_format: str | None = None
     na: tuple[str, ...] = ()
-    day_first: Mapping[str, bool] = field(default_factory=dict)  # by the column's name, or else its position
+    na_as_numbers: bool = False  # among names too, -999.0 is the missing -999
+    trims_text: bool = False  # as JSON Lines and workbooks do. That of CSV goes without saying
+    local_clock: bool = False  # the calendar of a time with a zone is that of its own clock, and not that of UTC
+    trims_padding: bool = False  # the missing values at the end of a line of a .ts file are no steps
+    blank_steps: bool = False  # in a file of one column, a blank line can be a missing value
+
+    # These go by a column's name, or else by its position.
+    day_first: Mapping[str, bool] = field(default_factory=dict)
+    first_year: Mapping[str, int] = field(default_factory=dict)  # of the hundred that years of two digits stand for
+    durations: tuple[str, ...] = ()
+
+    # What was left out of the training file. The lines are left out again only where `fingerprint` shows the same file.
+    sheet: str | None = None
+    skip_rows: int | None = None
+    header_rows: int | None = None
+    skip_footer: int | None = None
+    footer_start: str | None = None  # the first cell of the last line, with 0 for each number in it
+    fingerprint: str | None = None
+
+    @classmethod
+    def from_json(cls, given: Mapping[str, Any]) -> Conventions:
+        checkers: dict[str, Any] = {
+            "tuple[str, ...]": checks.texts,
+            "bool": checks.switch,
+            "str | None": checks.text,
+            "int | None": lambda name, value: checks.whole(name, value, 0),
+            "Mapping[str, bool]": lambda name, value: {
+                key: checks.switch(name, one) for key, one in checks.mapping(name, value).items()
+            },
+            "Mapping[str, int]": lambda name, value: {
+                key: checks.integer(name, one, 1600, 2200) for key, one in checks.mapping(name, value).items()
+            },
+        }
+        values = {
+            one.name: checkers[str(one.type)](one.name, given[one.name]) for one in fields(cls) if one.name in given
+        }
+        TextOptions(**{name: values.get(name) for name in ("separator", "quote", "decimal", "encoding", "date_format")})
+        return cls(**values)
+
+    def to_json(self) -> dict[str, Any]:
+        """Without what says nothing."""
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        return {name: value for name, value in values.items() if value or name == "header"}
+
+    def day_first_in(self, column: Column) -> bool | None:
+        return self._folded_day_first.get(folded(label_of(column)))
+
+    def first_year_in(self, column: Column) -> int | None:
+        return self._folded_first_year.get(folded(label_of(column)))
+
+    @cached_property
+    def folded_durations(self) -> frozenset[str]:
+        return frozenset(map(folded, self.durations))
+
+    @cached_property
+    def _folded_day_first(self) -> dict[str, bool]:
+        return {folded(name): order for name, order in self.day_first.items()}
+
+    @cached_property
+    def _folded_first_year(self) -> dict[str, int]:
+        return {folded(name): year for name, year in self.first_year.items()}
+
+
+def label_of(column: Column) -> str:
+    """What Conventions call it."""
+    return column.name or str(column.position)
 
 
 class Marks(NamedTuple):

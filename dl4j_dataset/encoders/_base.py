@@ -89,6 +89,7 @@ class Cells(NamedTuple):
     spellings: Spellings = Spellings()
     vectors: Array | None = None  # for tokens: the word vector of each code
     shown: Array | None = None  # for arrays that come with a mask: the values that it does not hide
+    clock: Array | None = None  # for times, which are in UTC: the same as the clocks of their own zones show them
 
 
 class Training(NamedTuple):

@@ -34,7 +34,7 @@ _CYCLES = {  # the first value, and the period
 
 @dataclass(frozen=True, repr=False)
 class Time(Encoder):
-    """A date or time, as parts of the calendar or as the time elapsed. One with a zone counts in UTC.
+    """A date or time, as parts of the calendar or as the time elapsed. The parts follow the clock as written.
 
     Args:
         parts: Any of "year", "month", "day", "weekday" (Monday is 0), "day_of_year", "hour", "minute" and "second",
@@ -128,15 +128,16 @@ class Time(Encoder):
 
         def values_of(part: str) -> Iterator[Array]:
             for cells in training.chunks():
-                yield dated._part(dated._times(cells) if dated._fills else cells.values[~cells.missing], part)
+                yield dated._part(dated._times(cells, part)[slice(None) if dated._fills else ~cells.missing], part)
 
         measured = (_statistics.moments_of(partial(values_of, part)) for part in self._straight)
         pairs = [_statistics.center_and_spread(self.scale, moments) for moments in measured]
         return dated._learning(center=[center for center, _ in pairs], spread=[spread for _, spread in pairs])
 
-    def _times(self, cells: Cells) -> Array:
+    def _times(self, cells: Cells, part: str) -> Array:
+        times = cells.values if part == "elapsed" or cells.clock is None else cells.clock
         filler = self.fill_value if self.fill == "median" else self.fill
-        return np.where(cells.missing, 0 if filler is None else _parsed("fill", filler), cells.values)
+        return np.where(cells.missing, 0 if filler is None else _parsed("fill", filler), times)
 
     def _part(self, times: Array, part: str) -> Array:
         days, within = np.divmod(times, _DAY)
@@ -160,9 +161,9 @@ class Time(Encoder):
         return [f"{column}.{part}{ending}" for part in self.parts for ending in endings[part]]
 
     def _encode(self, cells: Cells, out: Array) -> None:
-        times, channels = self._times(cells), []
+        channels = []
         for part in self.parts:
-            values = self._part(times, part)
+            values = self._part(self._times(cells, part), part)
             if part not in self._straight:
                 angles = 2 * np.pi * (values - _CYCLES[part][0]) / _CYCLES[part][1]
                 channels += [np.sin(angles), np.cos(angles)]

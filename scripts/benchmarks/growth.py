@@ -57,6 +57,47 @@ def picture_of_steps(path: Path, count: int) -> str:
     return f"dl.plot('{path}.bin', '{path}.png')"
 
 
+def wide_csv(path: Path, columns: int) -> None:
+    frame = pd.DataFrame(RANDOM.random((20, columns)).round(4)).add_prefix("c")
+    frame.assign(y=["a", "b"] * 10).to_csv(f"{path}.csv", index=False)
+
+
+def auto_on_numbers(path: Path, columns: int) -> str:
+    wide_csv(path, columns)
+    return f"dl.convert('{path}.csv', '{path}-out.bin', label='y', auto=True, force=True)"
+
+
+def inspect_numbers(path: Path, columns: int) -> str:
+    wide_csv(path, columns)
+    return f"dl.inspect('{path}.csv')"
+
+
+def auto_on_dates(path: Path, columns: int) -> str:
+    days = pd.date_range("2020-01-01", periods=20).strftime("%d/%m/%Y")
+    pd.DataFrame({f"d{at}": days for at in range(columns)}).to_csv(f"{path}.csv", index=False)
+    return f"dl.convert('{path}.csv', '{path}-out.bin', auto=True, force=True)"
+
+
+def auto_on_svmlight(path: Path, width: int) -> str:
+    Path(f"{path}.svm").write_text(f"1 1:1\n0 {width}:1\n")
+    return f"dl.convert('{path}.svm', '{path}-out.bin', auto=True, force=True)"
+
+
+def long_json_line(path: Path, count: int) -> str:
+    Path(f"{path}.jsonl").write_text('{"x":[' + "0," * (count - 1) + "0]}\n")
+    return f"dl.convert('{path}.jsonl', '{path}-out.bin', force=True)"
+
+
+def late_json_key(path: Path, count: int) -> str:
+    Path(f"{path}.jsonl").write_text('{"x":1.5,"y":2}\n' * count + '{"x":1.5,"y":2,"z":3}\n')
+    return f"dl.convert('{path}.jsonl', '{path}-out.bin', missing='fill', force=True)"
+
+
+def arff_comments(path: Path, count: int) -> str:
+    Path(f"{path}.arff").write_text("%\n" * count + "@relation r\n@attribute x real\n@attribute y real\n@data\n1,2\n")
+    return f"dl.convert('{path}.arff', '{path}-out.bin', force=True)"
+
+
 JOBS: list[tuple[str, Callable[[Path, int], str], int]] = [
     ("Read Parquet of {:,} columns", wide_parquet, 6000),
     ("{0:,} sequences of 5 steps and one of {0:,}, to Parquet", one_long_sequence, 50_000),
@@ -65,6 +106,13 @@ JOBS: list[tuple[str, Callable[[Path, int], str], int]] = [
     ("{:,} rows with metadata", with_metadata, 2_000_000),
     ("A picture of {:,} classes", picture_of_classes, 40_000),
     ("A picture of {:,} steps", picture_of_steps, 1_000_000),
+    ("--auto on {:,} columns of numbers", auto_on_numbers, 20_000),
+    ("inspect on {:,} columns of numbers", inspect_numbers, 20_000),
+    ("--auto on {:,} columns of dates", auto_on_dates, 3000),
+    ("--auto on SVMLight with the index {:,}", auto_on_svmlight, 200_000),
+    ("A JSON line of {:,} numbers", long_json_line, 1_500_000),
+    ("A key after {:,} lines of JSON", late_json_key, 2_000_000),
+    ("ARFF after {:,} lines of comments", arff_comments, 20_000_000),
 ]
 
 

@@ -142,9 +142,9 @@ def test_the_ways_out_work():
     assert np.array_equal(read(scipy.io.mmread("in.mtx")).features, X)
     FRAME.to_stata("in.dta", write_index=False)
     assert read(pd.read_stata("in.dta"), label="y") == ROWS
-    saved("A1 3 B2 1\nA2 4 B1 2\nA1 5 B1 1\n", "in.data")
-    assert "pass --separator space" in command("in.data out.bin --label -1", 1)
-    assert read("in.data", separator="space", label=-1, drop=[0, 2]).features.tolist() == [[3], [4], [5]]
+    saved("A1 x B2\nA2 y B1\nA1 x B1\n", "in.data")
+    assert "pass --separator space" in command("in.data out.bin --label 2", 1)
+    assert read("in.data", separator="space", label=-1, one_hot=1, drop=0).features[:, 0].tolist() == [1, 0, 1]
 
 
 @pytest.mark.parametrize("name", ["in.csv", "in.mat", "in.xls", "in.zip", "in.ts", "in.arff", "in.svm", "in.json"])

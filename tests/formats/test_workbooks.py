@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks, against pandas. Each reading starts a process, so there are few."""
 
+import re
 import zipfile
 from datetime import datetime
 
@@ -70,3 +71,35 @@ def test_opendocument():
             "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
     assert read("in.ods", label="y") == read(pd.DataFrame(rows[1:], columns=rows[0]), label="y")
+
+
+def sheet_of(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save("in.xlsx")
+    return "in.xlsx"
+
+
+def test_text_above_numbers_is_a_header():
+    sheet_of(["Spectra"], ["400", "410", "420"], [1, 2, 3], [4, 5, 6])
+    assert read("in.xlsx", features="410").features.tolist() == [[2], [5]]
+
+
+def test_a_mark_in_text_is_not_settled_by_the_stored_numbers():
+    sheet_of(["price", "share"], ["1,500", 0.5], ["2,250", 0.25])
+    assert "'1,500' may hold a decimal mark or a thousands mark" in command("in.xlsx out.bin", 1)
+    expected = read("in.xlsx", decimal=",", save_recipe="r.json")
+    assert expected.features.tolist() == [[1.5, 0.5], [2.25, 0.25]]
+    assert read("in.xlsx", recipe="r.json") == expected
+
+
+@pytest.mark.parametrize("result", [b"<v />", b"<v>0</v>"], ids=["openpyxl", "XlsxWriter"])
+def test_a_formula_without_its_result_is_refused(result):
+    sheet_of([None, "x", "twice"], [None, 1, "=2*B2"], [None, 2, "=2*B3"], [None, "=SUM(B2:B3)", "all"])
+    with zipfile.ZipFile("in.xlsx") as book, zipfile.ZipFile("script.xlsx", "w") as changed:
+        for name in book.namelist():
+            changed.writestr(name, re.sub(rb"<v ?/>|<v></v>", result, book.read(name)))
+    said = command("script.xlsx out.bin --skip-footer 1 --missing fill", 1)
+    assert "row 2, column 'twice': this formula was saved without its result" in said
+    assert read("script.xlsx", drop="twice", skip_footer=1).features.tolist() == [[1], [2]]

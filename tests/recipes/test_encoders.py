@@ -188,7 +188,7 @@ def test_times_are_cyclic_elapsed_and_filled_on_request():
     days = ["2024-01-01", "2024-04-01 12:00", None, "2024-07-01"]
     found = encoded(Time(["month", "elapsed"], cyclic=True, fill="median"), days)
     np.testing.assert_allclose(found, [[0, 1, 0], [1, 0, 91.5], [1, 0, 91.5], [0, -1, 182]], atol=1e-12)
-    assert encoded(Time("hour"), ["2024-01-01T01:00+02:00"]).tolist() == [[23]]
+    assert encoded(Time("hour"), ["2024-01-01T01:00+02:00"]).tolist() == [[1]]
     assert encoded(Time("day", date_format="%d%m%Y"), ["31012024"]).tolist() == [[31]]
     with pytest.raises(dl.DataError, match="this is no date or time.*date_format"):
         encoded(Time(), [20240131])

@@ -1,6 +1,7 @@
 """Odd spellings: Java reads a cell as Python reads it in a file like the training file, or else it throws."""
 
 import datetime
+import json
 import random
 from decimal import Decimal
 
@@ -32,10 +33,11 @@ DATES = [
     *("2024-01-31 12:00am", "2024-01-31T00:30:00Z", "2024-01-31 00:30+05:30", "2024-01-31 23:30 -0800", "13:45"),
     *("31 Jan 2024", "31-JAN-68", "31jan69", "Wed, 31 January 2024 10:00:00 GMT", "Sept 3rd, 2024", "April 2024"),
     *("1969-12-31 23:59:59,5", "2024-01-31 1:05\u202fpm", " 2024-01-31 "),
+    *("2024-01-31 24:00", "20141013T000000", "20141013T0930+02", "9999-12-31", "0001-01-01", "0000-00-00"),
 ]
 ORDERED = ["03/02/2024", "3-2-24", "03/02/2024 10:30"]
 ODD_DATES = [
-    *("31/01/2024", "01/31/2024", "03.02.2024", "03.02.24", "24/01/31", "2023-02-29", "2024-01-31 24:00", "20240131"),
+    *("31/01/2024", "01/31/2024", "03.02.2024", "03.02.24", "24/01/31", "2023-02-29", "2024-01-31 24:01", "20240131"),
     *("2024-01-31T12", "1500-01-01", "2262-01-01", "31 Janu 2024", "31 Foo 2024", "2024-01-31 10:00+19:00", "5", "x"),
     *("2024-01-31 23:59:60", "2024-01-31 13:00 am", "２０２４-01-31", "1677-12-31"),
 ]
@@ -45,8 +47,10 @@ FORMATS = {
     "%A %d %B %Y": ["monday 30 APRIL 2024", "Friday  5 May 2023"],
     "%a, %d %b (%H)": ["Mon, 28 Feb (23)"],
     "%Y-%m-%dT%H:%M:%S.%f%z": ["2024-01-31t01:02:03.5+0530", "2024-01-31T01:02:03.123456Z"],
+    "%d.%m.%Y %H:%M": ["31.12.2024 24:00", "31.12.2024 23:00"],
     "%I.%M 100%%": ["12.30 100%"],
 }
+DURATIONS = ["0:01:05.5", "36:00:00", "-1:00:00", "-1 days +23:59:30", "2 days, 6:00:00", "P1DT2H", "-PT0.25S"]
 EVERY_PART = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
 
 
@@ -66,6 +70,9 @@ def trials():
     yield time, ["01/31/2024"], {}, ORDERED, ODD_DATES
     yield time, ["2024-01-31"], {}, DATES[:3], ORDERED + ODD_DATES[:5]
     yield time, ["31012024"], {"separator": ",", "date_format": "%d%m%Y"}, ["01022024", "2024-01-31"], ODD_DATES[:5]
+    yield time, ["25/03/55"], {"separator": ","}, ["25/03/55", "25/03/30", "25 Mar 04", "25 Mar 05"], []
+    yield number, ["0 days 00:00:30"], {"separator": ","}, [*DURATIONS, "7", "NaT", "NA"], ["1:30", "P", "PT1.5H"]
+    yield Category(fill="mode"), ["5", "6", "-999.0"], {"separator": ","}, ["5", "6", "-999.0", "-9.99e2"], ["-0999"]
     for form, cells in FORMATS.items():
         yield Time(EVERY_PART, date_format=form), cells, {}, cells, ["2024-01-31"]
 
@@ -114,6 +121,7 @@ def test_text_is_read_as_python_reads_it_or_not_at_all(any_java, all_readings):
 
 
 UTC = datetime.timezone.utc
+CHATHAM = datetime.timezone(datetime.timedelta(hours=13, minutes=45))
 NOON = datetime.datetime(2024, 1, 31, 12, 30, 5)
 VALUES = [  # an encoder, what Java gets, and the same in Python
     *((Number(fill=-1, na=["0.1"]), *pair) for pair in [
@@ -131,10 +139,11 @@ VALUES = [  # an encoder, what Java gets, and the same in Python
         (java_value("Enum", "MONDAY"), "MONDAY"), (NOON.date(), NOON.date()), (java_value("IntWritable", 1), 1),
     ]),
     (Time(fill="2020-01-01"), "NaT", None),
+    (Time(fill="2020-01-01"), datetime.date.max, datetime.date.max),
     (Tags(["1", "2", "a"]), [2, 1.0], [2.0, 1.0]),
     *((Time(EVERY_PART, origin="2020-01-01"), *pair) for pair in [
         (NOON, NOON), (NOON.date(), NOON.date()), (NOON.time(), NOON.time()),
-        (java_value("OffsetDateTime", "2024-02-01T02:15:05+13:45"), NOON.replace(tzinfo=UTC)),
+        (java_value("OffsetDateTime", "2024-02-01T02:15:05+13:45"), NOON.replace(tzinfo=UTC).astimezone(CHATHAM)),
         (java_value("Instant", "2024-01-31T12:30:05Z"), NOON.replace(tzinfo=UTC)),
         (java_value("Date", "2024-01-31T12:30:05Z"), NOON.replace(tzinfo=UTC)),
     ]),
@@ -145,6 +154,20 @@ def test_java_values_are_read_as_pythons_own(any_java):
     for encoder, ours, theirs in VALUES:
         recipe = dl.Recipe({"x": encoder}, dtype="float64")
         any_java.assert_same(any_java.prepare(recipe, [{"x": ours}]), recipe.transform({"x": [theirs]}))
+
+
+def test_the_ids_of_json_lines_lose_their_spaces_in_both(java, tmp_path):
+    rows = [{"id": "p", "x": 1, "c": "a"}, {"id": "p ", "x": 2, "c": " a"}, {"id": "q", "x": 3, "c": "b"}]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    recipe = dl.Recipe({"x": Number(), "c": Category()}, id="id").fit(tmp_path / "in.jsonl")
+    data = recipe.transform(tmp_path / "in.jsonl")
+    assert len(data) == 2
+    java.assert_same(java.prepare(recipe, rows), data)
+
+
+def test_a_duration_is_seconds(java):
+    recipe = dl.Recipe({"x": Number()}).fit({"x": [datetime.timedelta(seconds=30)]})
+    assert java.prepare(recipe, [{"x": java_value("Duration", "PT25M0.5S")}]).features[0].tolist() == [[1500.5]]
 
 
 @pytest.mark.parametrize(

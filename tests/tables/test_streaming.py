@@ -238,3 +238,11 @@ def test_arrow_and_the_csv_module_agree(tmp_path, rows, separator):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(CsvTable, "_suits_arrow", lambda *_: False)
         assert outcome() == fast
+
+
+@pytest.mark.parametrize("odd", ["7", "NA", "", " 7 ", '"7"', "1e3", "-999"])
+def test_a_wide_table_is_read_as_a_narrow_one(tmp_path, monkeypatch, odd):
+    content = f"a,b,c,d\n1.5,x,{odd},2024-01-31\n-2,y z,3,2024-02-01\n"
+    narrow = read(tmp_path, content, na="-999")
+    monkeypatch.setattr("dl4j_dataset._sources.csv.reader._MANY_COLUMNS", 1)
+    assert read(tmp_path, content, na="-999") == narrow

@@ -27,6 +27,7 @@ def nanoseconds(moments):
         "%Y-%m-%d %H:%M:%S",
         "%Y-%m-%dT%H:%M:%S.%f",
         "%Y-%m-%dT%H:%M:%SZ",
+        "%Y%m%dT%H%M%S",
         " %Y-%m-%d %H:%M UTC",
         "%Y/%m/%d %H:%M",
         "%d/%m/%Y %H:%M",
@@ -73,7 +74,7 @@ def test_a_date_far_down_settles_the_order(tmp_path, small_blocks):
         (["13/02/2024", "02/13/2024"], "no date or time that exists with the day first"),
         (["2024-02-28", "2024-02-30"], "no date or time that exists"),
         (["2024-02-28", "soon"], "not a date or time"),
-        (["2024-02-28", "9999-12-31"], "outside the years"),
+        (["2024-02-28", "2500-12-31"], "outside the years"),
         (["2024-02-28 10:00", "2024-02-28 10:00Z"], "has a time zone, unlike"),
         (["1", "2024-02-28"], "not a number"),
     ],
@@ -86,3 +87,16 @@ def test_a_bad_time_is_named(tmp_path, cells, message):
 def test_a_date_format_that_does_not_fit(tmp_path):
     with pytest.raises(FormatError, match="line 2.*does not fit --date-format"):
         times(tmp_path, ["2024-02-28"], date_format="%d/%m/%Y")
+
+
+@pytest.mark.parametrize("options", [{}, {"date_format": "%d/%m/%Y %H:%M"}])
+def test_a_day_ends_at_24(tmp_path, options):
+    found = times(tmp_path, ["31/01/2024 23:00", "31/01/2024 24:00"], **options)
+    assert found == nanoseconds([datetime(2024, 1, 31, 23), datetime(2024, 2, 1)])
+    with pytest.raises(FormatError, match="line 2"):
+        times(tmp_path, ["31/01/2024 24:01"], **options)
+
+
+@pytest.mark.parametrize("cell", ["9999-12-31", "9999-12-31T23:59:59Z", "0001-01-01", "0000-00-00 00:00:00"])
+def test_a_placeholder_is_missing(tmp_path, cell):
+    assert times(tmp_path, ["2024-02-28", cell]) == [*nanoseconds([datetime(2024, 2, 28)]), None]

@@ -137,7 +137,7 @@ def test_times(value, seconds):
             r"row 2 \(counting from 0\), column 'x': 'x' is not a number",
         ),
         (pa.array([1, 1.5]), "integer", "row 1 .*not a whole number"),
-        (pa.array([date(2024, 1, 1), date(9999, 1, 1)]), "time", "row 1 .*outside the years"),
+        (pa.array([date(2024, 1, 1), date(2500, 1, 1)]), "time", "row 1 .*outside the years"),
         (pa.array([date(2024, 1, 1)]), "number", "holds times, not numbers"),
         (pa.array([{"a": 1}]), "number", "holds neither"),
     ],

@@ -41,7 +41,14 @@ class TypedTable(CellTable):
         self._leaves = [_leaf(field.type) for field in schema]
         row_labels = _pandas_indexes(schema)
         self.columns = tuple(
-            Column(name, position, _kind(leaf), depth, name in row_labels or is_index_name(name, position))
+            Column(
+                name,
+                position,
+                _kind(leaf),
+                depth,
+                name in row_labels or is_index_name(name, position),
+                is_duration=pa.types.is_duration(leaf),
+            )
             for position, (name, (leaf, depth)) in enumerate(zip(schema.names, self._leaves, strict=True))
         )
         self.columns = tuple(
@@ -181,6 +188,8 @@ def _kind(leaf: pa.DataType) -> Kind:
     if any(
         test(leaf) for test in (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean, types.is_null)
     ):
+        return "number"
+    if types.is_duration(leaf):
         return "number"
     if types.is_temporal(leaf) and not types.is_interval(leaf):
         return "time"

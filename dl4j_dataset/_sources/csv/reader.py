@@ -17,6 +17,7 @@ from pyarrow import csv as arrow_csv
 from dl4j_dataset._base import numbers
 from dl4j_dataset._base.numbers import MISSING, NumberStyle
 from dl4j_dataset._base.wording import counted, option, quoted
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.ragged import runs
 from dl4j_dataset._sources.cells import (
     NUMBER_TYPES,
@@ -42,6 +43,7 @@ _NOT_PLAIN = {
 }
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _JUDGED_ROWS = 50
+_MANY_COLUMNS = 500
 _TAIL_BYTES = 1 << 16
 _ROWS_PER_LONG_ROW = 100  # where more rows have too many cells, the separator or the quotes are wrong
 
@@ -78,7 +80,8 @@ class CsvTable(LineTable):
         super().__init__(file, dialect.skip_lines, dialect.marks)
         self._style = NumberStyle()
         self.has_header = dialect.names is not None
-        self._keeps_blank_rows = self._is_ragged = self._accepts_uneven_rows = False
+        self._keeps_blank_rows = self._is_ragged = False
+        self._accepts_uneven_rows = file.options.takes_gaps
         self._uneven_notes: list[str] = []
         self._is_sparks = is_sparks(file.own_name)
         self._trusts_quotes = bool(file.options.quote or self._earlier.quote)
@@ -101,13 +104,17 @@ class CsvTable(LineTable):
             )
             for position, name in enumerate(dialect.names or [""] * dialect.width)
         )
+        self.columns = tuple(map(self._with_durations, self.columns, self._samples))
+        earlier = self._earlier
+        skipped_blank_lines = len(earlier.columns) == 1 and earlier.separator and not earlier.blank_steps
+        self._has_blank_steps = dialect.width == 1 and not skipped_blank_lines
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         return [*super().notes, *self._dialect.notes, *self._uneven_notes]
 
     def keep_blank_rows(self) -> None:
-        self._keeps_blank_rows, self._rows_in_block = True, {}
+        self._keeps_blank_rows, self._rows_in_block = self._dialect.width > 1 or self._has_blank_steps, {}
 
     def accept_uneven_rows(self) -> None:
         self._accepts_uneven_rows, self._rows_in_block = True, {}
@@ -118,7 +125,9 @@ class CsvTable(LineTable):
 
     def settled(self) -> Conventions:
         decimal = self._options.decimal or (self._style.decimal if self._style.sure else None)
-        return replace(super().settled(), separator=self._dialect.separator, decimal=decimal)
+        return replace(
+            super().settled(), separator=self._dialect.separator, decimal=decimal, blank_steps=self._has_blank_steps
+        )
 
     def _holds_booleans(self, column: Column) -> bool:
         return not self._holds_numbers(column)
@@ -200,12 +209,15 @@ class CsvTable(LineTable):
         decimal = readers[0].numbers.decimal if readers else "."
         attempts = [self._conversion(types, decimal) for types in ([typed] if typed == as_text else [typed, as_text])]
         has_integers = pa.int64() in typed.values()
+        as_floats = np.array([decimal == "." and typed[position] == pa.float64() for position in positions], bool)
 
         def parse(block: Block) -> tuple[int, list[pa.Array]]:
             if block.last and self._options.skip_footer is None:
                 self._refuse_totals(block.data)
             if not self._trusts_quotes:
                 refuse_backslashes(block.data, self._dialect.marks, is_sparks=self._is_sparks)
+            if len(positions) > _MANY_COLUMNS and (arrays := self._split(block, positions, as_floats)):
+                return len(arrays[0]), converted(readers, arrays)
             if self._suits_arrow(block):
                 # Arrow would read 0x10 as a whole number, where a block for Python's parser would refuse it.
                 has_hex = has_integers and (b"0x" in block.data or b"0X" in block.data)
@@ -219,6 +231,26 @@ class CsvTable(LineTable):
             return len(rows), converted(readers, arrays)
 
         return parse
+
+    def _split(self, block: Block, positions: Sequence[int], as_floats: Array) -> list[pa.Array]:
+        """The columns of a wide block without quotes or oddities, or none. Arrow's parser is slow for each column."""
+        separator, quote = self._dialect.marks
+        if not self._suits_arrow(block) or (quote and quote.encode() in block.data):
+            return []
+        lines = pa.array(block.data.splitlines(), pa.string())
+        rows, width, count = pc.split_pattern(lines, separator), self._dialect.width, len(lines)
+        has_blank_rows = pc.any(pc.equal(pc.ascii_trim(lines, f" \t{separator}"), "")).as_py()
+        if has_blank_rows or (np.asarray(rows.value_lengths()) != width).any():
+            return []
+        picks = np.array(positions)[:, None] + np.arange(count) * width
+        texts, floats = (rows.values.take(picks[which].reshape(-1)) for which in (~as_floats, as_floats))
+        try:
+            floats = pc.if_else(pc.is_in(floats, pa.array(MISSING | self._missing_words)), None, floats).cast("float64")
+        except pa.ArrowInvalid:
+            return []
+        ranks = np.where(as_floats, np.cumsum(as_floats), np.cumsum(~as_floats)) - 1
+        sources = (floats if is_float else texts for is_float in as_floats.tolist())
+        return [source.slice(rank * count, count) for source, rank in zip(sources, ranks.tolist(), strict=True)]
 
     def _parse_ragged(self, block: Block, readers: Sequence[CellReader]) -> tuple[int, list[pa.Array]]:
         separator = self._dialect.separator
@@ -246,7 +278,7 @@ class CsvTable(LineTable):
 
     def _is_plain(self, reader: CellReader) -> bool:
         """Whether Arrow is likely to read the column as numbers, without thousands marks or booleans in the way."""
-        if reader.missing != self._missing_words:
+        if reader.missing != self._missing_words or reader.column.is_duration:
             return False
         return not _NOT_PLAIN[reader.numbers.decimal].search("\n".join(self._samples[reader.column.position]))
 

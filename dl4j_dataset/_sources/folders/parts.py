@@ -22,6 +22,7 @@ from dl4j_dataset._sources.column import folded
 from dl4j_dataset._sources.csv.reader import CsvTable
 from dl4j_dataset._sources.folders.file_names import splits_among
 from dl4j_dataset._sources.folders.listing import is_note, visible_files
+from dl4j_dataset._sources.json.lines import JsonTable
 from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._sources.text.file import TableFile
@@ -150,6 +151,8 @@ def _opened(path: str, source: Source, first: Table | None) -> Table:
     options, earlier = source.options, source.earlier
     if isinstance(first, CsvTable):
         options, earlier = replace(options, header=first.has_header), first.settled()
+    elif isinstance(first, JsonTable):
+        earlier = first.settled()
     file = TableFile(path, options, earlier)
     if (found := format_of_file(file.head, path)) and not found.is_table:
         raise FormatError(f"{path} is no table but {found.name}, so it cannot be a part of one. Convert it by itself")

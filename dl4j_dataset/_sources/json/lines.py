@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ from dl4j_dataset._sources.column import Column, Kind, is_index_name
 from dl4j_dataset._sources.table import Storage
 from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader
+from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset.errors import FormatError
 
 _SAMPLE_ROWS = 1000
@@ -94,6 +96,11 @@ class JsonTable(LineTable):
             Column(tidied(key), position, kind, depth, is_index_name(key, position))
             for position, (key, (kind, depth, _)) in enumerate(zip(values, described, strict=True))
         )
+        texts = ([value for value in some[:_JUDGED_VALUES] if isinstance(value, str)] for some in values.values())
+        self.columns = tuple(map(self._with_durations, self.columns, texts))
+
+    def settled(self) -> Conventions:
+        return replace(super().settled(), trims_text=True)
 
     def _first_records(self) -> Iterator[dict[str, Any]]:
         sample = self._text.sample.encode()

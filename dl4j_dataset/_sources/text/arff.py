@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any
@@ -22,9 +24,11 @@ from dl4j_dataset._sources.table import Converted, Storage, rows_per_batch
 from dl4j_dataset._sources.text.arff_header import Attribute, moment_of, read_header, unquoted, words_of
 from dl4j_dataset._sources.text.file import BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines, first_lines
+from dl4j_dataset._sources.text_options import Conventions, label_of
 from dl4j_dataset._sources.vectors import vectors_of
 
 _FEWEST_GATHERED = 100  # neighbouring numbers of a sparse file, which then become one column of vectors
+_YEARS_BACK = 80  # where the hundred years start that Weka's years of two digits stand for
 _BY_ROWS = "{}.T"
 _NOT_PLAIN = r"""["\\{%\t]|(^|[\r\n,]) *,|, *[\r\n]"""
 _NOT_PLAIN_WITH_QUOTES = r"'\?'|''| ,|, |(^|[\r\n']) | [\r\n']"
@@ -38,7 +42,7 @@ class ArffTable(LineTable):
     """Each attribute inside a relational one is a column of lists, with a step for each of its rows."""
 
     def __init__(self, file: TableFile) -> None:
-        with first_lines(file, "%") as lines:
+        with first_lines(file, "%#") as lines:
             header = read_header(lines)
             self._is_sparse = next(lines, (0, ""))[1].startswith("{")
         super().__init__(file, (file.options.skip_rows or 0) + header.lines, None)
@@ -55,6 +59,11 @@ class ArffTable(LineTable):
                 self._places.append((at, index if attribute.inner else None))
         self.columns, self.columns_apart = tuple(columns), tuple(apart)
         self._read: set[Column] = set()
+        self._first_years = {
+            column: self._earlier.first_year_in(column) if file.earlier else date.today().year - _YEARS_BACK
+            for column in columns
+            if "%y" in (self._attribute(column).date_format or "")
+        }
         self.hints.implied = {"lists": "steps"} if any(column.depth for column in columns) else {}
         outputs = [column for column in columns if column.name in header.outputs] or columns[1:][-1:]
         types = {self._attribute(column).type for column in outputs if not column.depth}
@@ -79,6 +88,10 @@ class ArffTable(LineTable):
                     f"pass {option('features', column.name)}"
                 )
         return notes
+
+    def settled(self) -> Conventions:
+        first_years = {label_of(column): year for column, year in self._first_years.items() if year}
+        return replace(super().settled(), first_year=first_years)
 
     def _attribute(self, column: Column) -> Attribute:
         at, inner = self._places[column.position]
@@ -157,6 +170,11 @@ class ArffTable(LineTable):
                     yield len(part), converted(readers, [self._column(part, reader) for reader in readers]), done
 
     def _column(self, cells: Any, reader: CellReader) -> pa.Array:
+        array = self._spelled(cells, reader)
+        first_year = self._first_years.get(reader.column)
+        return _in_century(array, first_year) if first_year else array
+
+    def _spelled(self, cells: Any, reader: CellReader) -> pa.Array:
         column = reader.column
         at, inner = self._places[column.position]
         try:
@@ -168,6 +186,14 @@ class ArffTable(LineTable):
             return cells.column(at) if inner is None else cells.steps(at, None if column.depth == 2 else inner)
         except BadLine as bad:
             raise BadCell(bad.line, column, bad.problem) from None
+
+
+def _in_century(dates: pa.Array, first_year: int) -> pa.Array:
+    """Dates in ISO 8601, with their years moved into the hundred from this one."""
+    if pa.types.is_large_list(dates.type):
+        return pa.LargeListArray.from_arrays(dates.offsets, _in_century(dates.values, first_year))
+    moved = [text and f"{first_year + (int(text[:4]) - first_year) % 100}{text[4:]}" for text in dates.to_pylist()]
+    return pa.array(moved, pa.string())
 
 
 def _is_plain(data: bytes) -> bool:

@@ -98,7 +98,7 @@ def read_header(lines: Iterator[tuple[int, str]]) -> Header:
                     "this is a .tsf file of the Monash archive, and not ARFF. Load it with aeon's load_from_tsf_file, "
                     "and pass the list of its series_value to sequences.pad"
                 )
-            elif keyword not in ("", "@relation", "@input", "@inputs") and not keyword.startswith("#"):
+            elif keyword not in ("", "@relation", "@input", "@inputs"):
                 raise ValueError(
                     f"{quoted(line.strip())} does not belong here. An ARFF file has @relation, then @attribute with "
                     "a name and a type for each column, and then @data"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -11,6 +12,7 @@ import re
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, BinaryIO
@@ -25,6 +27,7 @@ from dl4j_dataset._sources.text_options import Conventions, TextOptions
 from dl4j_dataset.errors import FormatError
 
 HEAD_BYTES = 1 << 16
+LEFT_OUT = ("skip_rows", "header_rows", "skip_footer")  # the options that say which lines are no data
 _PACKED: dict[str, tuple[bytes, Any]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
@@ -39,7 +42,7 @@ class TableFile:
         self, path: str, options: TextOptions, earlier: Conventions | None = None, content: bytes | None = None
     ) -> None:
         self.name = self.own_name = path  # which differ for a file in an archive
-        self.options = options
+        self._given = options
         self.earlier = earlier
         if content is not None:
             self.head, self.size = content, len(content)
@@ -49,6 +52,19 @@ class TableFile:
                 raise FormatError(f"{self.name}: a table is read more than once, so save this pipe to a file first")
             self.head = stream.read(HEAD_BYTES)
             self.size = stream.seek(0, os.SEEK_END)
+
+    @cached_property
+    def options(self) -> TextOptions:
+        """Those given. The training file itself also loses the lines that it lost then."""
+        earlier = self.earlier
+        if not (earlier and earlier.fingerprint and earlier.fingerprint == self.fingerprint):
+            return self._given
+        unsaid = [name for name in LEFT_OUT if getattr(self._given, name) is None]
+        return replace(self._given, **{name: getattr(earlier, name) for name in unsaid})
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.size}:{hashlib.sha256(self.head[:HEAD_BYTES]).hexdigest()[:16]}"
 
     @cached_property
     def text(self) -> DecodedText:
@@ -84,6 +100,7 @@ TOO_WIDE = f"there are more columns than the limit of {MAX_COLUMNS:,}; store suc
 ROW_TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES >> 20} MB, or a quote is never closed"
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SAMPLE_LINES = 60
+_FEW_LINES = 100  # which are quicker to find one by one than to count
 _START_BYTES = 1 << 18
 _SAMPLE_BYTES = 1 << 20  # enough, once it holds a few lines
 
@@ -150,6 +167,8 @@ def without_lines(pieces: Generator[tuple[bytes, int]], count: int) -> Generator
     with closing(pieces):
         for piece, done in pieces:
             start = int(after_return and piece.startswith(b"\n"))
+            if count > _FEW_LINES and (lines := count_lines(piece[start:])) < count:
+                start, count = len(piece), count - lines
             for line_end in islice(_LINE_END.finditer(piece, start), min(count, len(piece))):
                 start, count = line_end.end(), count - 1
             after_return = start == len(piece) and piece.endswith(b"\r")

@@ -21,6 +21,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.cells import CellReader
 from dl4j_dataset._sources.table import CellTable, Converted, Origins
 from dl4j_dataset._sources.text.file import (
+    LEFT_OUT,
     MAX_ROW_BYTES,
     ROW_TOO_LONG,
     BadLine,
@@ -29,12 +30,13 @@ from dl4j_dataset._sources.text.file import (
     line_ends,
     without_lines,
 )
-from dl4j_dataset._sources.text_options import Marks
+from dl4j_dataset._sources.text_options import Conventions, Marks
 from dl4j_dataset.errors import FormatError
 
 BLOCK_BYTES = 2 << 20
 _SMALL_BLOCK_BYTES, _SMALL_BLOCKS = 1 << 17, 32
 _TAIL_BYTES = 1 << 16  # a shorter last block joins the one before, so that a footer never stands alone
+_FOOTER_CHARACTERS = 20
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,13 @@ def first_lines(file: TableFile, comments: str) -> Iterator[Iterator[tuple[int, 
 Parser = Callable[[Block], tuple[int, list[pa.Array]]]  # gives the number of rows and the converted columns
 
 
+def _as_in_training(end: str, name: str, count: int) -> str:
+    return (
+        f"training left out the {end} {counted(count, 'line')} of another file. If this one has such lines too, "
+        f"pass {option(name, count)}, and otherwise {option(name, 0)}"
+    )
+
+
 class LineTable(CellTable):
     """Lines are counted only for a message, since counting them all would slow every reading."""
 
@@ -155,6 +164,18 @@ class LineTable(CellTable):
         self._skipped = 0
         self._rows_in_block: dict[int, int] = {}
         self._starts_small = False
+        self._file = file
+        self._footer_start: str | None = None
+        skipped = self._earlier.skip_rows
+        if skipped and file.options.skip_rows is None and not (marks and self._earlier.header):  # which would show it
+            raise FormatError(_as_in_training("first", "skip_rows", skipped), place=self.name)
+
+    def settled(self) -> Conventions:
+        left_out = {name: getattr(self._options, name) for name in LEFT_OUT}
+        if not any(left_out.values()):
+            return super().settled()
+        fingerprint = self._file.fingerprint
+        return replace(super().settled(), **left_out, footer_start=self._footer_start, fingerprint=fingerprint)
 
     def for_first_rows(self) -> LineTable:
         twin = copy(self)
@@ -269,8 +290,21 @@ class LineTable(CellTable):
 
     def _prepared(self, block: Block) -> Block:
         if block.last and self._options.skip_footer:
+            self._footer_start = self._start_of_last_line(block.data)
             return replace(block, data=self._without_footer(block.data, self._options.skip_footer))
+        skipped = self._earlier.skip_footer
+        may_have_footer = block.last and skipped and self._options.skip_footer is None
+        if may_have_footer and self._earlier.footer_start in (None, self._start_of_last_line(block.data)):
+            raise BadLine(count_lines(block.data.rstrip()), _as_in_training("last", "skip_footer", skipped or 0))
         return block
+
+    def _start_of_last_line(self, data: bytes) -> str:
+        """What the last lines of like files share: the first cell that is not empty, whatever its numbers."""
+        separator = self._marks.separator if self._marks else ":"
+        blank = f' \t\r\n"{separator}'
+        lines = data[-_TAIL_BYTES:].decode(errors="ignore").rstrip(blank).splitlines() or [""]
+        cell = lines[-1].lstrip(blank).partition(separator)[0].strip(blank)
+        return re.sub(r"-?[0-9][0-9.,]*", "0", cell).casefold()[:_FOOTER_CHARACTERS]
 
     def _without_footer(self, data: bytes, count: int) -> bytes:
         lines, blank = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +17,11 @@ from dl4j_dataset._sources.cells import CellReader, converted
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, data_lines, first_lines
+from dl4j_dataset._sources.text_options import Conventions
 
 _COMMENTS = "#%"
 _STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")  # a time and a value
+_PADDING = r"(?i)(,\s*(nan|\?)\s*)+$"
 _MOST_PADDING = 16  # times the size of a block
 
 
@@ -43,6 +46,8 @@ class TsTable(LineTable):
                 raise BadLine(count - 1, TOO_WIDE)
         super().__init__(file, (file.options.skip_rows or 0) + count, None)
         self._channels = max(channels, 1)
+        self._trims_padding = file.earlier is None or file.earlier.trims_padding
+        self._padded: set[bool] = set()  # whether blocks had any; shared with its twins
         self._classes = tuple(dict.fromkeys(tags["@classlabel"][1:])) if label == "class" else ()
         self.columns = tuple(Column(f"dim_{at}", at, "number", 1) for at in range(self._channels))
         self.hints.implied = {"lists": "steps"}
@@ -53,7 +58,11 @@ class TsTable(LineTable):
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         stamps = ["left out the timestamps; the steps keep their order"] if self._has_times else []
-        return [*super().notes, *stamps]
+        padding = ["took the missing values at the ends of lines as padding"] if any(self._padded) else []
+        return [*super().notes, *stamps, *padding]
+
+    def settled(self) -> Conventions:
+        return replace(super().settled(), trims_padding=self._trims_padding)
 
     def declared(self, column: Column) -> tuple[str, ...] | None:
         return None if column.depth else self._classes or None
@@ -83,6 +92,12 @@ class TsTable(LineTable):
             problem = f"there are {counted(counts[row], 'part')} between colons, for {expected}"
             raise BadLine(row, f"{problem}. Correct it, unless the file is cut short")
         parts, starts = split.flatten(), np.arange(len(lines)) * width
+        if self._trims_padding:
+            is_label = pa.array(np.arange(len(parts)) % width == self._channels)
+            has_padding = pc.and_not(pc.match_substring_regex(pc.utf8_slice_codeunits(parts, -8), _PADDING), is_label)
+            if has_padding.true_count:
+                self._padded.add(True)
+                parts = pc.if_else(has_padding, pc.replace_substring_regex(parts, _PADDING, ""), parts)
         commas = np.asarray(pc.count_substring(parts, ",")).reshape(-1, width)[:, : self._channels]
         lacking: Array = commas.max(axis=1, keepdims=True, initial=0) - commas
         if lacking.sum() > _MOST_PADDING * size + (1 << 20):

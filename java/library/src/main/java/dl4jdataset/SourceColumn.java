@@ -1,5 +1,8 @@
 package dl4jdataset;
 
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -10,6 +13,7 @@ import java.util.regex.Pattern;
 final class SourceColumn {
     private static final Pattern FORMULA =
             Pattern.compile("(?s)(?![-+]\\d+(\\.\\d+)?([eE][-+]?\\d+)?\\z)[-=+@\uff1d\uff0b\uff0d\uff20].*");
+    private static final Pattern CODE = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d*)?([eE][-+]?\\d+)?");
 
     /** A name, or a position. */
     final Object key;
@@ -22,6 +26,7 @@ final class SourceColumn {
     private final DecimalMark ofText;
     private final double[] pointCodes; // the numbers among those words, for each decimal mark
     private final double[] commaCodes;
+    private final double[] nameCodes; // those that make a name missing, however it spells them
 
     SourceColumn(Object key, Integer position, SourceFormat source, List<String> ownNa) {
         this.key = key;
@@ -33,6 +38,8 @@ final class SourceColumn {
         ofText = source.decimal == null ? DecimalMark.POINT : source.decimal;
         pointCodes = codes(DecimalMark.POINT);
         commaCodes = codes(DecimalMark.COMMA);
+        nameCodes = source.na.stream().filter(word -> source.takesNaAsNumbers && CODE.matcher(word).matches())
+                .mapToDouble(Double::parseDouble).toArray();
     }
 
     private double[] codes(DecimalMark mark) {
@@ -51,6 +58,10 @@ final class SourceColumn {
         if (cell == null) {
             return Double.NaN;
         }
+        BigDecimal seconds = seconds(cell);
+        if (seconds != null) {
+            return unlessCode(seconds.doubleValue(), DecimalMark.POINT, false);
+        }
         if (cell instanceof String) {
             return numberInText((String) cell);
         }
@@ -64,13 +75,21 @@ final class SourceColumn {
         throw Refusals.of(Refusals.described(cell) + " is not a number");
     }
 
+    /** Null unless the cell is a length of time. Text can only be one in a column that held them in training. */
+    BigDecimal seconds(Object cell) {
+        if (!(cell instanceof Duration || source.holdsDurations(this))) {
+            return null;
+        }
+        return cell instanceof String && word((String) cell) == null ? null : Durations.secondsOf(cell);
+    }
+
     private double numberInText(String cell) {
         double usual = ofText.readUsual(cell);
         if (!Double.isNaN(usual)) {
             return unlessCode(usual, ofText, false);
         }
         String text = word(cell);
-        if (text == null) {
+        if (text == null || (text.equals("NaT") && source.holdsDurations(this))) {
             return Double.NaN;
         }
         boolean showsPoint = ofText == DecimalMark.COMMA && source.isCsv && ofText.read(text) == null; // as 1.5 does
@@ -111,14 +130,25 @@ final class SourceColumn {
     String name(Object given) {
         Object cell = CellValues.unwrapped(given);
         String text = cell instanceof String && source.isCsv ? inCsv((String) cell) : CellValues.spelled(cell);
-        if (text == null || na.contains(text)) {
+        if (text != null && source.trimsText) {
+            text = CellValues.tidied(text);
+        }
+        if (text == null || (text.isEmpty() && source.trimsText) || na.contains(text) || spellsCode(text)) {
             return null;
         }
-        // Python trims the text of JSON Lines but not that of Parquet, and the recipe does not say which it was.
+        // Python trims the text of JSON Lines but not that of Parquet, and a recipe may not say which it was.
         if (!source.isCsv && !na.isEmpty() && na.contains(CellValues.tidied(text))) {
             throw Refusals.of(Refusals.quoted(text) + " may or may not mark a missing value. Remove its spaces");
         }
         return text;
+    }
+
+    private boolean spellsCode(String text) {
+        if (nameCodes.length == 0 || !CODE.matcher(text).matches()) {
+            return false;
+        }
+        double value = Double.parseDouble(text);
+        return Arrays.stream(nameCodes).anyMatch(code -> code == value);
     }
 
     /** An apostrophe that only keeps a spreadsheet from changing the cell is not part of it, unlike a pair. */

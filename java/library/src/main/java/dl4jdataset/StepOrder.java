@@ -13,6 +13,11 @@ final class StepOrder {
 
     /** Null if the time is missing. */
     BigDecimal rankOf(Object cell) {
+        BigDecimal seconds = reader.column.seconds(CellValues.unwrapped(cell));
+        if (seconds != null) {
+            mind("numbers");
+            return seconds;
+        }
         if (reader.isNumber(cell)) {
             double number = reader.column.number(cell);
             if (Double.isNaN(number)) {

@@ -94,7 +94,7 @@ final class TimeEncoder extends Encoder {
         }
         int next = at;
         for (Part part : parts) {
-            double value = valueOf(part, given == null ? filler : given.time);
+            double value = valueOf(part, given == null ? filler : timeFor(part, given));
             int index = straight.indexOf(part);
             if (index < 0) {
                 double angle = 2 * Math.PI * (value - part.first) / part.period;
@@ -105,6 +105,10 @@ final class TimeEncoder extends Encoder {
             }
         }
         return given != null;
+    }
+
+    private LocalDateTime timeFor(Part part, Moment given) {
+        return part != Part.ELAPSED && column.source.followsLocalClock ? given.clock : given.time;
     }
 
     private double valueOf(Part part, LocalDateTime time) {

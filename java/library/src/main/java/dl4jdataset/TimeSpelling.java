@@ -2,6 +2,7 @@ package dl4jdataset;
 
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,6 +15,9 @@ import java.util.regex.Pattern;
 
 /** One way to write a time: a pattern whose named groups are its fields. */
 final class TimeSpelling {
+    /** Of the hundred that years of two digits stand for, unless a recipe says otherwise. */
+    static final int POSIX_FIRST_YEAR = 1969;
+
     private static final List<String> MONTHS = Arrays.asList(
             "january february march april may june july august september october november december".split(" "));
     private static final String CLOCK =
@@ -30,7 +34,9 @@ final class TimeSpelling {
                     + ",? (?<year>\\d{4})" + THEN),
             new TimeSpelling("(?<year>\\d{4})[-/](?<month>\\d\\d)" + THEN),
             new TimeSpelling("(?<month>[a-z]{3,9})[- ](?<year>\\d{4})" + THEN),
-            new TimeSpelling(CLOCK));
+            new TimeSpelling(CLOCK),
+            new TimeSpelling("(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)t(?<hour>\\d\\d)(?<minute>\\d\\d)"
+                    + "(?:(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?(?<zone>z|[-+]\\d\\d(?::?\\d\\d)?)?"));
 
     private final Pattern pattern;
     private final List<String> names = new ArrayList<>();
@@ -89,7 +95,7 @@ final class TimeSpelling {
     }
 
     /** The time in a text of any usual spelling. The order of day and month is null if training did not show it. */
-    static Moment detected(String text, Boolean dayFirst) {
+    static Moment detected(String text, Boolean dayFirst, int firstYear) {
         Map<String, String> fields = null;
         for (int at = 0; fields == null && at < USUAL.size(); at++) {
             fields = USUAL.get(at).fields(text.replace('\u202f', ' '), false);
@@ -108,25 +114,37 @@ final class TimeSpelling {
             fields.put("day", fields.get(dayFirst ? "first" : "next"));
             fields.put("month", fields.get(dayFirst ? "next" : "first"));
         }
-        return momentOf(text, fields, "1970");
+        return momentOf(text, fields, "1970", firstYear);
     }
 
-    static Moment momentOf(String text, Map<String, String> fields, String usualYear) {
+    /** Null for a placeholder. */
+    static Moment momentOf(String text, Map<String, String> fields, String usualYear, int firstYear) {
         int year = Integer.parseInt(fields.getOrDefault("year", usualYear));
-        year += fields.getOrDefault("year", "").length() != 2 ? 0 : year < 69 ? 2000 : 1900;
+        if (fields.getOrDefault("year", "").length() == 2) {
+            if (firstYear == 0) {
+                throw Refusals.of("training does not settle the century of " + Refusals.quoted(text)
+                        + ". Write it as 2024-01-31");
+            }
+            year = firstYear + Math.floorMod(year - firstYear, 100);
+        }
         int hour = Integer.parseInt(fields.getOrDefault("twelve", fields.getOrDefault("hour", "0")));
         String half = fields.containsKey("twelve") ? fields.getOrDefault("ofTwelve", "am") : fields.get("half");
         if (half != null && hour <= 12) {
             hour = hour % 12 + (half.equalsIgnoreCase("pm") ? 12 : 0);
         }
+        boolean endsDay = hour == 24;
         String zone = fields.get("zone");
         try {
             LocalDateTime time = LocalDateTime.of(year, monthOf(fields.getOrDefault("month", "1")),
-                    Integer.parseInt(fields.getOrDefault("day", "1").trim()), hour,
+                    Integer.parseInt(fields.getOrDefault("day", "1").trim()), endsDay ? 0 : hour,
                     Integer.parseInt(fields.getOrDefault("minute", "0")),
                     Integer.parseInt(fields.getOrDefault("second", "0")),
                     Integer.parseInt((fields.getOrDefault("fraction", "") + "000000000").substring(0, 9)));
-            return new Moment(time, zone == null ? null : ZoneOffset.of(zone.matches("[-+].*") ? zone : "Z"));
+            if (endsDay && !time.toLocalTime().equals(LocalTime.MIDNIGHT)) {
+                throw new DateTimeException("a day ends at 24:00");
+            }
+            ZoneOffset offset = zone == null ? null : ZoneOffset.of(zone.matches("[-+].*") ? zone : "Z");
+            return Moment.unlessPlaceholder(endsDay && year != 9999 ? time.plusDays(1) : time, offset);
         } catch (DateTimeException problem) {
             String order = fields.containsKey("first") ? ", with day and month in the training order" : "";
             throw new IllegalArgumentException(Refusals.quoted(text) + " is no date or time that exists" + order,

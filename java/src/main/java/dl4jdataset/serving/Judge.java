@@ -275,6 +275,7 @@ public final class Judge {
             case "LocalDate": return LocalDate.parse(text);
             case "LocalTime": return LocalTime.parse(text);
             case "LocalDateTime": return LocalDateTime.parse(text);
+            case "Duration": return java.time.Duration.parse(text);
             case "OffsetDateTime": return OffsetDateTime.parse(text);
             case "Instant": return Instant.parse(text);
             case "Date": return Date.from(Instant.parse(text));
