@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from dl4j_dataset._io.places import exists, is_folder
+from dl4j_dataset._io.places import exists, is_file, is_folder
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._sources.catalog import FORMATS
 from dl4j_dataset._store.parts import NORMALIZER, RECIPE
@@ -121,5 +121,5 @@ def _unchanged_files_of(recipe: str) -> list[str]:
     if saved is None:
         return []
     listed = recipe_places.data_of(recipe, saved)
-    files = [place for place in listed if exists(place) and not is_folder(place)]
+    files = [place for place in listed if is_file(place)]
     return [place for place in files if recipe_places.fingerprint(place) == listed[place]]

@@ -15,7 +15,7 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._convert.companions import Companions, Leftovers, Owner
 from dl4j_dataset._io import locks
-from dl4j_dataset._io.places import exists, holds, is_folder, is_pipe, is_same_place, open_binary
+from dl4j_dataset._io.places import exists, holds, is_file, is_folder, is_pipe, is_same_place, open_binary
 from dl4j_dataset._io.remote import is_url, joined, redacted
 from dl4j_dataset._io.remote_writes import may_write
 from dl4j_dataset._io.writer import Writer
@@ -155,25 +155,29 @@ class Destination:
         self._written.add(path)
         return path
 
-    def save_recipe(self, train: str, content: bytes) -> str | None:
-        """Save the recipe of the round that trains on `train`, and return its path. A pipe has no place for one.
+    def save_recipe(self, train: str, content: bytes, *, is_evident: bool = False) -> str | None:
+        """Save the recipe of the round that trains on `train`, and return its path, if there is a place for it.
 
-        A file of the user's under the recipe's name is never replaced. The recipe then takes its second name.
+        A file of the user's under the recipe's name is never replaced. The recipe then takes its second name. One that
+        `is_evident` from the data is no loss, so nothing is said if it has no place.
         """
         if self._is_pipe:
             return None
         saved = self._round(train)
         usual = saved.companions.prefixes[0]
         if self._format.is_folder and not self._is_inside and is_url(usual) and not may_write(usual + RECIPE):
-            problem = "there is no right to save the recipe beside the folder"
-            warn(f"{problem} {redacted(self._stem)}. To get it, pass {option('save_recipe')}")
+            if not is_evident:
+                warn(
+                    f"there is no right to save the recipe beside {redacted(self._stem)}. To get it, pass "
+                    f"{option('save_recipe')}"
+                )
             return None
-        is_users = not self._is_inside and saved.companions.owner(usual) is Owner.USER
-        problem = f"{usual}{RECIPE} is no recipe that convert wrote, so it stays as it is"
         saved.recipe = content
         path = self._prefix(saved) + RECIPE
-        if is_users:
-            warn(f"{problem}, and this run's is saved as {path}")
+        if not self._is_inside and path != usual + RECIPE and saved.companions.owner(usual) is Owner.USER:
+            warn(
+                f"{usual}{RECIPE} is no recipe that convert wrote, so it stays as it is. This run's is saved as {path}"
+            )
         self._written.add(path)
         return path
 
@@ -326,7 +330,7 @@ class Destination:
 
     def _not_of_this_run(self, paths: list[str]) -> list[str]:
         others = (path for path in dict.fromkeys(paths) if path not in self._written)
-        return [path for path in others if exists(path) and not is_folder(path) and not self._files.is_input(path)]
+        return [path for path in others if is_file(path) and not self._files.is_input(path)]
 
 
 def _fold_of(part: str) -> str:

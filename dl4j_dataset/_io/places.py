@@ -47,6 +47,17 @@ def is_folder(place: Place) -> bool:
     return remote.kind_at(address) == "directory"
 
 
+def is_file(place: Place) -> bool:
+    """As for `exists`, what this user may not see does not count."""
+    address = remote.address_of(place)
+    if not remote.is_url(address):
+        return os.path.isfile(address)
+    try:
+        return remote.kind_at(address) not in (None, "directory")
+    except PermissionError:
+        return False
+
+
 def is_same_place(one: str, other: str) -> bool:
     return holds(one, other) and holds(other, one)
 

@@ -16,7 +16,7 @@ from typing import BinaryIO, TypeAlias
 
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._io import zips
-from dl4j_dataset._io.places import Place, exists, is_folder, open_binary
+from dl4j_dataset._io.places import Place, exists, is_file, is_folder, open_binary
 from dl4j_dataset._io.remote import address_of, joined
 from dl4j_dataset._store.listing import batch_name
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE, require_finished
@@ -48,7 +48,7 @@ def locate(place: Place) -> str:
         return address
     path = _without_slash(address)
     for candidate in (f"{path}/{RECIPE}", *(name for name, _ in _candidates(path))):
-        if _is_file(candidate):
+        if is_file(candidate):
             raise DataError(
                 f"{candidate} was saved with other data, or this data has been changed since. Convert it again with "
                 f"{option('save_recipe')}, or name that file itself if you know that it is the right recipe",
@@ -73,15 +73,15 @@ def beside(address: str) -> str | None:
         return None
     if _is_zip_with_recipe(path):
         return path
-    if path.endswith(NORMALIZER) and _is_file(recipe := path.removesuffix(NORMALIZER) + RECIPE):
+    if path.endswith(NORMALIZER) and is_file(recipe := path.removesuffix(NORMALIZER) + RECIPE):
         _require_finished_data(recipe)
         return recipe
-    if _is_file(recipe := f"{path}/{RECIPE}"):
+    if is_file(recipe := f"{path}/{RECIPE}"):
         return beside(f"{path}/train") if is_folder(f"{path}/train") else recipe
     if not exists(path) or path.lower().endswith(".zip"):
         return _of_stem(path)
     for candidate, ending in _candidates(path):
-        if not _is_file(candidate):
+        if not is_file(candidate):
             continue
         saved = saved_with(candidate)
         if saved is None or (ending in saved and _may_be_same(saved[ending], fingerprint(path))):
@@ -96,7 +96,7 @@ def _of_stem(path: str) -> str | None:
     if exists(train):
         return beside(train)
     for candidate, ending in [(f"{path}-{RECIPE}", ""), *_candidates(path)]:
-        if _is_file(candidate):
+        if is_file(candidate):
             saved = saved_with(candidate)
             if saved is None or extension.lower() in ("", ".zip") or any(one.endswith(ending) for one in saved):
                 _require_finished_data(candidate)
@@ -138,7 +138,7 @@ def data_of(recipe: str, saved: Fingerprints) -> dict[str, str]:
 
 
 def _require_finished_data(recipe: str) -> None:
-    if recipe.endswith(RECIPE) and _is_file(recipe) and (saved := saved_with(recipe)):
+    if recipe.endswith(RECIPE) and is_file(recipe) and (saved := saved_with(recipe)):
         require_finished(list(data_of(recipe, saved))[:1])
 
 
@@ -208,12 +208,8 @@ def _without_slash(path: str) -> str:
     return path.rstrip("/" + os.sep) or path
 
 
-def _is_file(path: str) -> bool:
-    return exists(path) and not is_folder(path)
-
-
 def _is_zip_with_recipe(address: str) -> bool:
-    if not _is_file(address):
+    if not is_file(address):
         return False
     with open_binary(address) as stream:
         return stream.read(len(zips.START)) == zips.START and RECIPE in zips.names_in(stream, address)

@@ -7,8 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import dl4j_dataset as dl
+from dl4j_dataset._cli import main
 
 OUTPUTS = {
     "d": {"batch_size": 2},
@@ -152,6 +154,17 @@ def test_an_output_that_keeps_its_recipe_keeps_its_normalizer():
 def test_a_recipe_that_is_saved_under_a_second_name_is_printed_with_it():
     convert(2, "d.bin")
     assert "d.npz-recipe.json" in str(convert(3, "d.npz"))
+
+
+@pytest.mark.parametrize(
+    ("words", "normalizer"),
+    [("merge d d --batch-size 3", "d-normalizer.bin"), ("split d d --train 0.5", "d/normalizer.bin")],
+)
+def test_a_folder_that_is_reshaped_in_place_keeps_its_recipe_and_normalizer(words, normalizer):
+    convert(2, "d")
+    assert CliRunner().invoke(main, [*words.split(), "--force"]).exit_code == 0
+    assert [name for name in files() if name.endswith("normalizer.bin")] == [os.path.normpath(normalizer)]
+    assert dl.load(normalizer).mean.tolist() == [center_of("d")] == [2]
 
 
 def test_the_output_is_no_part_of_the_recipe():

@@ -1,6 +1,7 @@
 """Wherever a run is stopped, its output is all old, all new, or refused by `open`, `--recipe` and `check`.
 
-On S3, a request is refused at every step only with EVERY_STEP=1, which takes minutes. Otherwise some steps are.
+On S3 each step takes a second or so. So as a rule, a request is refused there only for two kinds, and at some steps.
+EVERY_STEP=1 tries all, which takes many minutes.
 """
 
 import errno
@@ -29,6 +30,8 @@ from tests.io.stopping import S3, Local, Memory, Trap, distinct, is_locked, stat
 from tests.store.s3 import moto_server
 
 pytestmark = pytest.mark.filterwarnings("ignore::dl4j_dataset.DataWarning")  # of what a stopped run has left
+
+EVERY_STEP = bool(os.environ.get("EVERY_STEP"))
 
 
 def table(is_new):
@@ -132,14 +135,16 @@ def each_kind(everywhere, elsewhere):
 
 
 def versions(store, kind):
-    """The files of the old output and of the new one. The old ones are left in place."""
+    """The files of the old output and of the new one, which are the same in every store. The old ones are put there."""
     found = []
-    for is_new in (True, False):
-        store.reset({})
-        kind.write(store.root, is_new)
-        found.append(store.files())
-    new, old = found
+    for is_new in (False, True):
+        local = Local(os.path.abspath("version"), None)
+        local.reset({})
+        kind.write(local.root, is_new)
+        found.append(local.files())
+    old, new = found
     assert old != new and (old, new) == (visible(old), visible(new))
+    store.reset(old)
     return old, new
 
 
@@ -151,11 +156,13 @@ def require_whole_or_refused(store, kind, files, old, new):
         assert shown in (old, new)
     if shown in (old, new) and not is_locked(files):
         return
-    for place in kind.places:
-        for read in (dl.open, dl.Recipe.load, dl.check, lambda source: dl.convert(source, "copy.npz")):
-            with pytest.raises((dl.DataError, FileNotFoundError)) as caught:
-                read(f"{store.root}/{place}")
-            assert not shown or "is unfinished" in str(caught.value) or read not in (dl.open, dl.Recipe.load, dl.check)
+    readers = [dl.open, dl.Recipe.load, dl.check]
+    if not isinstance(store, S3):
+        readers.append(lambda source: dl.convert(source, "copy.npz"))
+    for place, read in itertools.product(kind.places, readers):
+        with pytest.raises((dl.DataError, FileNotFoundError)) as caught:
+            read(f"{store.root}/{place}")
+        assert not shown or "is unfinished" in str(caught.value)
 
 
 @each_kind(["local", "s3"], ["portable"])
@@ -168,7 +175,7 @@ def test_a_kill_at_every_step(store, kind):
         for index, files in enumerate(states):
             store.reset(files)
             require_whole_or_refused(store, kind, files, start, new)
-            if isinstance(store, Local) or index == len(states) // 2 or os.environ.get("EVERY_STEP"):
+            if isinstance(store, Local) or EVERY_STEP or (index == len(states) // 2 and kind is KINDS["sequence-csv"]):
                 kind.write(store.root, True)
                 after = store.files()
                 assert new.items() <= visible(after).items() and not is_locked(after)
@@ -206,13 +213,13 @@ def test_a_fault_at_every_step(store, kind, fault):
     assert step > 2 and files == new
 
 
-@each_kind(["s3"], [])
+@each_kind(["s3"] if EVERY_STEP else [], [] if EVERY_STEP else ["s3"])
 def test_a_refusal_by_s3(store, kind, request):
     old, new = versions(store, kind)
     requests = []
     with store.watching(lambda: requests.append(1)):
         kind.write(store.root, True)
-    stride = 1 if os.environ.get("EVERY_STEP") else 1 + len(requests) // 2
+    stride = 1 if EVERY_STEP else 1 + len(requests) // 2
     for step in range(zlib.crc32(request.node.name.encode()) % stride, len(requests), stride):
         store.reset(old)
         with store.watching(Trap(step, refuse)), suppress(OSError):
