@@ -17,7 +17,7 @@ from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import hiding
 from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of
-from dl4j_dataset._prepare.fields import Field, NumberField, Run
+from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Slot
@@ -26,6 +26,7 @@ from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._store.examples import Piece
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import ShapeError
+from dl4j_dataset.normalizers._statistics import Moments, measure
 
 
 class _Channels(NamedTuple):
@@ -36,7 +37,7 @@ class _Channels(NamedTuple):
     span: slice
 
 
-class _MatrixEncoder:
+class MatrixEncoder:
     """For a slot whose encoders each give some channels."""
 
     def __init__(self, stored: StoredSlot, slot: Slot, dtype: DType) -> None:
@@ -61,6 +62,23 @@ class _MatrixEncoder:
                 if self._keeps_nan and field.has_open_gaps:
                     np.copyto(matrix[:, span], np.nan, where=cells.missing)
         return matrix
+
+    def moments(self, run: Run) -> Moments:
+        """Those of `values`. Each name is encoded only once, and counts as often as it occurs."""
+        parts = []
+        for field, encoder, span in self._channels:
+            stored, times = field.stored(run), None
+            if isinstance(field, NameField):
+                times = np.bincount(stored[0] + 1)  # the code -1 is a missing value
+                codes = np.flatnonzero(times)
+                stored, times = [codes - 1], times[codes]
+            values = np.zeros((len(stored[0]), span.stop - span.start), self._dtype)
+            with np.errstate(over="ignore"):
+                encoder._encode(field.cells(stored), values)
+            parts.append(
+                measure(values, None, "NCW", "features") if times is None else Moments.of_repeated(values, times)
+            )
+        return Moments.side_by_side(parts)
 
     def gaps(self, run: Run) -> Array:
         """Where the values only stand in for missing ones."""
@@ -117,12 +135,12 @@ class PieceEncoder:
         self._recipe, self._slots, self._min_steps = recipe, slots, min_steps
         self._dtype = np.dtype(np.float64 if recipe.normalizer and recipe.normalizer.in_float64 else recipe.dtype)
         self._label_names = FrozenList(recipe._label_names or ()) or None
-        self._encoders: list[_MatrixEncoder | _AxesEncoder] = []
+        self._encoders: list[MatrixEncoder | _AxesEncoder] = []
         for stored, slot in zip(slots, recipe._slots, strict=True):
             if slot.first._has_axes:
                 self._encoders.append(_AxesEncoder(stored, slot, self._dtype, recipe.layout, stack))
             else:
-                self._encoders.append(_MatrixEncoder(stored, slot, self._dtype))
+                self._encoders.append(MatrixEncoder(stored, slot, self._dtype))
         self.step_bytes = sum(encoder.size for encoder in self._encoders) * self._dtype.itemsize
         # Threads would gain nothing, or would read one file at once.
         self.is_trivial = self._encoders[0].is_trivial or any(stored.columns.arrays for stored in slots)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise, starmap
+from operator import add
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +16,7 @@ from dl4j_dataset._base.threads import cores, in_order
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._prepare.encoding import PieceEncoder
+from dl4j_dataset._prepare.encoding import MatrixEncoder, PieceEncoder
 from dl4j_dataset._prepare.fields import Field, Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
@@ -27,6 +29,7 @@ from dl4j_dataset._store.examples import Examples, Piece, padded_spans, round_sp
 from dl4j_dataset._store.subsets import Subset, picks_between
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import OptionError
+from dl4j_dataset.normalizers._statistics import Moments
 
 T = TypeVar("T", bound="TableExamples")
 
@@ -176,6 +179,20 @@ class TableExamples(Examples):
                 yield from in_order(encoded, pieces, examples.PIECE_BYTES, threads=cores())
             else:  # the last core is for whoever writes the pieces
                 yield from in_order(encoded, pieces, 2 * examples.PIECE_BYTES, threads=max(1, cores() - 1))
+
+    def moments_of_inputs(self) -> list[Moments] | None:
+        """For a normalizer, without making the arrays. None unless the inputs are plain rows with no open gap."""
+        recipe, moments = self.recipe, []
+        inputs = list(zip(self.slots, recipe._inputs, strict=False))
+        for stored, slot in inputs:
+            has_faults = stored.open_gaps or any(field.loss for field in stored.columns.fields)
+            if recipe._has_steps or slot.first._has_axes or has_faults:
+                return None
+        for stored, slot in inputs:
+            encoder = MatrixEncoder(stored, slot, np.dtype(recipe.dtype))
+            pieces = self.raw_pieces([stored], 8 * encoder.size)
+            moments.append(reduce(add, in_order(encoder.moments, (piece.selections[0].run for piece in pieces))))
+        return moments
 
     def _metadata_of(self, piece: RawPiece) -> Sequence[object] | None:
         if self.origins:

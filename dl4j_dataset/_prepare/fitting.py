@@ -131,7 +131,10 @@ def _with_normalizer(train: Prepared, recipe: Recipe) -> Recipe:
         step = replace(step, in_float64=_needs_float64(train))
     train = train.using(replace(recipe, normalizer=step))
     are_continuous = _continuous_outputs(train) if step.labels_too else []
-    return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout))
+    moments = None
+    if isinstance(train, TableExamples) and step.needs_moments and not (step.in_float64 or any(are_continuous)):
+        moments = train.moments_of_inputs()
+    return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout, moments))
 
 
 def _continuous_outputs(train: Prepared) -> list[bool]:
@@ -166,6 +169,8 @@ def _needs_float64(train: TableExamples) -> bool:
         for run in train.rows_of(stored):
             numbers = stored.columns.numbers_in(run, train.recipe.layout)
             lowest, highest = np.fmin(lowest, np.fmin.reduce(numbers)), np.fmax(highest, np.fmax.reduce(numbers))
+            if np.all((lowest < highest) & ~is_too_coarse(lowest, highest, dtype)):
+                break  # more rows can only widen the ranges
             with np.errstate(over="ignore"):
                 is_changed |= (np.abs(numbers.astype(dtype) - numbers) > 0).any(axis=0)
         if np.any(is_changed & is_too_coarse(lowest, highest, dtype) & ~is_constant(lowest, highest)):

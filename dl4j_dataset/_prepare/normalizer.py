@@ -19,6 +19,7 @@ from dl4j_dataset._store.examples import Piece
 from dl4j_dataset.errors import ShapeError
 from dl4j_dataset.normalizers._apply import steps_of
 from dl4j_dataset.normalizers._rules import Pair, Scaling, Side, Steps
+from dl4j_dataset.normalizers._statistics import Moments, Statistics
 
 KINDS: dict[str, Callable[..., normalizers.Normalizer]] = {
     "standardize": normalizers.Standardize,
@@ -79,11 +80,26 @@ class Normalizing:
             return self.features or ()
         return self.labels
 
-    def fitted(self, pieces: Iterator[Unscaled], are_continuous: Sequence[bool], layout: Layout) -> Normalizing:
-        """`are_continuous` says which outputs are numbers to predict. No others are scaled."""
+    @property
+    def needs_moments(self) -> bool:
+        return self.original is None and self.kind != "image"
+
+    def fitted(
+        self,
+        pieces: Iterator[Unscaled],
+        are_continuous: Sequence[bool],
+        layout: Layout,
+        moments: Sequence[Moments] | None = None,
+    ) -> Normalizing:
+        """`are_continuous` says which outputs are numbers to predict. No others are scaled.
+
+        With the `moments` of the inputs, it reads only the first piece.
+        """
         first = next(pieces)
         original = self.original
-        if original is None:
+        if original is None and moments is not None:
+            original = self._unfitted([False])._fitted(Statistics(first.data._record.multi, tuple(moments)))
+        elif original is None:
             training = map(_hiding_placeholders, chain([first], pieces))
             original = self._unfitted(are_continuous).fit(training, layout=layout)
         example = first.data[:1]

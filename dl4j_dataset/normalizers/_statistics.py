@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,20 @@ class Moments:
     def of_nothing(cls, channels: int) -> Moments:
         zeros = np.zeros(channels)
         return cls(zeros, zeros, zeros, zeros + np.inf, zeros - np.inf, False)
+
+    @classmethod
+    def of_repeated(cls, rows: Array, times: Array) -> Moments:
+        """As if each of these rows, [rows, channels], had come so many times."""
+        values, weights = rows[times > 0].astype(np.float64), times[times > 0].astype(np.float64)
+        mean = weights @ values / weights.sum()
+        count, squares = np.full(len(mean), weights.sum()), weights @ np.square(values - mean)
+        return cls(count, mean, squares, values.min(axis=0), values.max(axis=0), rows.dtype == np.float64)
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[Moments]) -> Moments:
+        arrays = [(one.count, one.mean, one.squares, one.lowest, one.highest) for one in parts]
+        count, mean, squares, lowest, highest = map(np.concatenate, zip(*arrays, strict=True))
+        return cls(count, mean, squares, lowest, highest, parts[0].is_double)
 
     @property
     def is_constant(self) -> Array:

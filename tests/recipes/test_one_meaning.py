@@ -15,6 +15,7 @@ import dl4j_dataset as dl
 from dl4j_dataset import Recipe
 from dl4j_dataset._cli import main
 from tests.formats.converting import command, contents, read, read_text, saved
+from tests.recipes.data import passengers
 
 pytestmark = pytest.mark.filterwarnings("ignore::dl4j_dataset.DataWarning")
 
@@ -147,6 +148,15 @@ def test_the_recipe_of_datasets_scales_later_ones():
 def test_the_gaps_of_an_array_can_get_the_mean_of_their_channel():
     np.savez("in.npz", x=[[[1, 3, 0], [10, np.nan, 0]], [[np.nan, 5, 0], [30, 20, 0]]], features_mask=[[1, 1, 0]] * 2)
     assert read("in.npz", fill="mean").features.tolist() == [[[1, 3, 0], [10, 20, 0]], [[3, 5, 0], [30, 20, 0]]]
+
+
+@pytest.mark.parametrize("kind", ["standardize", "minmax"])
+def test_a_normalizer_learns_from_the_columns_what_it_would_from_their_arrays(kind, any_size):
+    passengers(200).to_csv("in.csv", index=False)
+    options = {"label": "survived", "features": "sex,age,fare,port,ship", "one_hot": "sex,port,ship", "fill": "mean"}
+    plain = read("in.csv", **options)
+    normalizer = dl.normalizers.Standardize() if kind == "standardize" else dl.normalizers.MinMax()
+    assert read("in.csv", normalize=kind, **options) == normalizer.fit(plain).transform(plain)
 
 
 def test_an_integer_type_changes_no_value_by_any_way_in():
