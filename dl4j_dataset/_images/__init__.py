@@ -7,6 +7,7 @@ from dl4j_dataset._images.cifar import Cifar, cifar_files, cifar_names, is_cifar
 from dl4j_dataset._images.decoder import Decoder, Decoding, colour_of
 from dl4j_dataset._images.folders import EXTENSIONS, ImageFolder, holds_images, java_order, list_images
 from dl4j_dataset._images.opening import MOST_PIXELS, Header, ImageSource, header_of
+from dl4j_dataset._images.settling import background_for, masks_are_upright
 from dl4j_dataset._images.with_opencv import decode_rgb
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Header",
     "ImageFolder",
     "ImageSource",
+    "background_for",
     "cifar_files",
     "cifar_names",
     "colour_of",
@@ -27,5 +29,6 @@ __all__ = [
     "is_cifar_name",
     "java_order",
     "list_images",
+    "masks_are_upright",
     "read_cifar",
 ]

@@ -36,6 +36,7 @@ class Decoding:
     channels: int = 3  # 1, 3 or 4
     background: tuple[int, int, int] | None = None  # red, green and blue, under what is transparent
     as_datavec: bool = False  # BGR, with OpenCV's gray and resize
+    upright: bool = True  # whether a photo is turned as its EXIF data says
 
     def __post_init__(self) -> None:
         if self.channels not in (1, 3, 4):
@@ -113,7 +114,7 @@ class Decoder:
         how = self.how
         if how.as_datavec:
             return with_opencv.pixels_of(file, how.size, how.channels)
-        return with_pillow.pixels_of(file, how.size, how.channels, how.background)
+        return with_pillow.pixels_of(file, how.size, how.channels, how.background, how.upright)
 
     def _ids(self, file: Opened) -> tuple[Array, list[Doubt]]:
         return with_pillow.mask_of(file, self.how.size)

@@ -11,6 +11,7 @@ class Doubt(enum.Enum):
     FRAMES = enum.auto()
     TRANSPARENT = enum.auto()
     TRANSPARENT_IN_DATAVEC = enum.auto()
+    VANISHED = enum.auto()
     CUT_TO_8_BITS = enum.auto()
     LOSSY_MASK = enum.auto()
 
@@ -30,6 +31,11 @@ class Doubt(enum.Enum):
             return (
                 "has transparent pixels. DataVec ignores transparency, so they show the colour that is stored under "
                 "them, often black. To avoid that here and in Java, save the images on a background"
+            )
+        if self is Doubt.VANISHED:
+            return (
+                "is partly transparent, and the rest has the colour of the background, so it looks blank. Pass another "
+                f"{option('background')}, or keep the transparency with {option('channels', 4)}"
             )
         if self is Doubt.CUT_TO_8_BITS:
             return (

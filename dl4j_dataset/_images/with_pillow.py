@@ -13,14 +13,15 @@ from dl4j_dataset._images.opening import DEEP_MODES, Opened
 from dl4j_dataset.errors import DataError
 
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
+_LEAST_CONTRAST = 1 / 8
 
 
 def pixels_of(
-    file: Opened, size: tuple[int, int] | None, channels: int, background: tuple[int, int, int] | None
+    file: Opened, size: tuple[int, int] | None, channels: int, background: tuple[int, int, int] | None, upright: bool
 ) -> tuple[Array, list[Doubt]]:
     pillow = need("PIL.Image", "images", "Reading images")
     doubts = [Doubt.FRAMES] if file.has_frames else []
-    image = _upright(file)
+    image = _upright(file) if upright else file.to_load()
     dtype = DEEP_MODES.get(image.mode)
     if not dtype and file.header.brightest > 255:
         doubts.append(Doubt.CUT_TO_8_BITS)
@@ -28,6 +29,8 @@ def pixels_of(
     if background is None and not keeps_alpha and is_transparent(file):
         doubts.append(Doubt.TRANSPARENT)
     if background is not None and file.may_be_transparent:
+        if image.mode not in DEEP_MODES and vanishes(image, background):
+            doubts.append(Doubt.VANISHED)
         image = _laid_on(image, background, pillow)
     if dtype:  # Pillow would clip these at 255
         image = _in_mode(image, "F")
@@ -49,6 +52,16 @@ def is_transparent(file: Opened) -> bool:
     if image.mode in DEEP_MODES:
         return bool((np.asarray(image) == image.info["transparency"]).any())
     return bool(_in_mode(image, "RGBA").getchannel("A").getextrema()[0] < 255)
+
+
+def vanishes(image: Any, background: tuple[int, int, int]) -> bool:
+    """Whether it is partly transparent, and all that it shows has nearly the colour of the background."""
+    image = _in_mode(image, "RGBA")
+    faintest, strongest = image.getchannel("A").getextrema()
+    if faintest == strongest:
+        return False
+    ranges = _laid_on(image, background, need("PIL.Image", "images", "Reading images")).getextrema()[:3]
+    return all(highest - lowest <= strongest * _LEAST_CONTRAST for lowest, highest in ranges)
 
 
 def mask_of(file: Opened, size: tuple[int, int] | None) -> tuple[Array, list[Doubt]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -180,6 +181,7 @@ class Scan:
 
     def _settled(self, slots: list[StoredSlot]) -> list[StoredSlot]:
         """What needs all rows: which spellings are missing values, the classes, and how long the lists are."""
+        _align_images(slots)
         encoders = [{field.key: self._settle(field, stored) for field in stored.columns.fields} for stored in slots]
         labels = [stored.columns for stored in slots if stored.slot.is_label]
         if labels and self.purpose.applying and self.purpose.is_whole_input and all(map(_are_empty, labels)):
@@ -212,6 +214,24 @@ class Scan:
             return encoder._sized(field.size) if field.size else encoder
         except DataError as error:
             raise DataError(error.problem, place=f"{self.table.name}, {field.column}") from None
+
+
+def _align_images(slots: Sequence[StoredSlot]) -> None:
+    """An image must lie as the one that it predicts does, such as its mask."""
+    images = [stored for stored in slots if isinstance(stored.columns.fields[0], fields.ImageField)]
+    for one, other in itertools.product(images, images):
+        if other.slot.is_label and not one.slot.is_label:
+            field, label = one.columns.fields[0], other.columns.fields[0]
+            rows = zip(_values_of(one), _values_of(other), strict=True)
+            field.encoder = field.encoder._aligned(label.encoder, (row for row in rows if None not in row))
+
+
+def _values_of(stored: StoredSlot) -> Iterator[object]:
+    """For a slot of one column. A missing value is None."""
+    for run in stored.runs.each(stored.arrays):
+        cells = stored.columns.fields[0].cells_in(run)
+        for value, is_missing in zip(cells.values, cells.missing, strict=True):
+            yield None if is_missing else value
 
 
 def _are_empty(columns: SlotColumns) -> bool:

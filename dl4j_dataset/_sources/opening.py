@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dl4j_dataset._base.checks import OptionTypeError
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed
 from dl4j_dataset._containers.base import Container
@@ -116,6 +117,18 @@ def _is_lazy(source: Any) -> bool:
     return is_stream or any(hasattr(kind, name) for name in ("collect_batches", "with_format", "scanner", "to_reader"))
 
 
+def _is_of_pytorch(source: object) -> bool:
+    return any(kind.__module__.startswith("torch.utils.data") for kind in type(source).__mro__)
+
+
+def _not_from_pytorch() -> OptionTypeError:
+    return OptionTypeError(
+        "PyTorch's datasets and loaders do not say which of their values are the labels. Pass "
+        'dl4j_dataset.GeneratorDataset(dataset, ["x", "y"], shuffle=False).to_datasets(32, features="x", labels="y"), '
+        "with num_classes= if the labels are ids"
+    )
+
+
 def _in_memory(given: Any, source: Source) -> Found | Table:
     options, spool, earlier = source.options, source.spool, source.earlier
     if _is_lazy(given) and not (hasattr(type(given), "shape") and is_frame(given)):
@@ -143,11 +156,15 @@ def _in_memory(given: Any, source: Source) -> Found | Table:
         from dl4j_dataset._sources.arrays.npy import read_with_files
 
         return read_with_files(source._replace(path="the array"), {"features": np.asarray(given)})
+    if _is_of_pytorch(given) and not hasattr(given, "__iter__"):
+        raise _not_from_pytorch()
     if not hasattr(given, "__iter__") or isinstance(given, bytes):
-        raise TypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(given).__name__}")
+        raise OptionTypeError(f"expected a path, a URL, a data frame or DataSets, not a {type(given).__name__}")
     if not isinstance(given, Saved):
         items = iter(given)
         first = list(islice(items, 1))
+        if first and _is_of_pytorch(given) and isinstance(first[0], (list, tuple)):
+            raise _not_from_pytorch()
         given = chain(first, items)
         if first and (is_frame(first[0]) or isinstance(first[0], Mapping)):
             from dl4j_dataset._sources.arrow.streams import stream_table

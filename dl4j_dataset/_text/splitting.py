@@ -1,11 +1,12 @@
 """Splits texts into characters or words.
 
 The rules name their code points and consult no Unicode database, whose versions differ between Pythons and JVMs.
-WordSplitter.java has the same ranges.
+WordSplitter.java has the same ranges. Only `composed` asks the database, for an answer that Unicode keeps stable.
 """
 
 from __future__ import annotations
 
+import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -85,6 +86,17 @@ def split(texts: pa.Array, way: str, most: int | None = None, drop_start: bool =
     return Split(
         tokens.indices.to_numpy(), tokens.dictionary, wanted.lengths, int((wanted.lengths < whole.lengths).sum())
     )
+
+
+def composed(texts: pa.Array) -> pa.Array:
+    """Unicode's NFC, in which a letter and its accent are one code point. Arrow's own only decomposes."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    has_accents = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
+    given = texts.filter(has_accents).to_pylist()
+    normal = [unicodedata.normalize("NFC", text) for text in given]
+    return texts if normal == given else pc.replace_with_mask(texts, has_accents, pa.array(normal, texts.type))
 
 
 def lowered(token: str) -> str:

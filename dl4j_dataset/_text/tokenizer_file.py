@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import json
 import re
@@ -23,15 +24,25 @@ from dl4j_dataset.errors import FormatError, OptionError
 
 _MOST_BYTES = 128 << 20
 _SPECIAL = re.compile(r"\[\w+\]|<\w+>")
+_OF_BERT = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
 class TokenizerFile:
     """`lowercase` is for a vocab.txt, which does not say. By default it follows from the tokens.
 
-    Texts are cut to `most` ids, and special tokens survive that.
+    Texts are cut to `most` ids, and special tokens survive that. With `verbatim`, a vocab.txt finds its special tokens
+    inside a text, as Hugging Face's BERT does. DL4J's own iterator takes [SEP] for three words.
     """
 
-    def __init__(self, path: str, lowercase: bool | None, most: int | None = None, drop_start: bool = False) -> None:
+    def __init__(
+        self,
+        path: str,
+        lowercase: bool | None,
+        most: int | None = None,
+        drop_start: bool = False,
+        *,
+        verbatim: bool = False,
+    ) -> None:
         if not exists(path):
             raise OptionError(f"{option('tokens')} takes {listed(WAYS)} or a tokenizer's file, and there is no {path}")
         with open_binary(path) as stream:
@@ -40,9 +51,18 @@ class TokenizerFile:
             raise FormatError(f"a tokenizer's file has at most {_MOST_BYTES >> 20} MB", place=path)
         self._path, self._content, self._lowercase = path, content, lowercase
         self.fingerprint = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
-        self._tokenizer = _parsed(path, content, lowercase, most, drop_start)
+        self._tokenizer = _parsed(path, content, lowercase, most, drop_start, verbatim)
         self._most = most
         self.size: int = max(self._tokenizer.get_vocab().values(), default=0) + 1
+
+    def refuse_other_markers(self) -> None:
+        """A vocab.txt does not say which tokens surround a text. MPNet's has BERT's too, and does not use them."""
+        if not _is_json(self._content) and "<s>" in self._tokenizer.get_vocab():
+            raise FormatError(
+                "it has the token <s>, so its model may not put BERT's [CLS] and [SEP] around a text. "
+                "Name the model's tokenizer.json, which says how",
+                place=self._path,
+            )
 
     def names(self) -> list[str]:
         return [self._tokenizer.id_to_token(index) or f"({index})" for index in range(self.size)]
@@ -51,7 +71,7 @@ class TokenizerFile:
         """The ids end to end, and their number in each text."""
         with _reporting(self._path):
             specials = (
-                len(_parsed(self._path, self._content, self._lowercase, None, False).encode("").ids)
+                len(_parsed(self._path, self._content, self._lowercase, None, False, False).encode("").ids)
                 if self._most and with_specials
                 else 0
             )
@@ -64,19 +84,25 @@ class TokenizerFile:
 
 
 @lru_cache(maxsize=4)  # a pipeline asks for each batch
-def _parsed(path: str, content: bytes, lowercase: bool | None, most: int | None, drop_start: bool) -> Any:
+def _parsed(
+    path: str, content: bytes, lowercase: bool | None, most: int | None, drop_start: bool, verbatim: bool
+) -> Any:
     """Everything is set in the JSON, which all releases of the library read alike."""
     tokenizers = need("tokenizers", "text", "Reading a tokenizer's file")
     side = "Left" if drop_start else "Right"
     truncation = most and {"max_length": most, "direction": side, "strategy": "LongestFirst", "stride": 0}
     with _reporting(path):
         text = content.decode("utf-8-sig")
-        settings = json.loads(text) if text.lstrip().startswith("{") else _as_bert(text, lowercase)
+        settings = json.loads(text) if _is_json(content) else _as_bert(text, lowercase, verbatim)
         tokenizer = tokenizers.Tokenizer.from_str(json.dumps(settings | {"truncation": truncation, "padding": None}))
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # since its release 1.0
 
 
-def _as_bert(text: str, lowercase: bool | None) -> dict[str, Any]:
+def _is_json(content: bytes) -> bool:
+    return content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+
+
+def _as_bert(text: str, lowercase: bool | None, verbatim: bool) -> dict[str, Any]:
     tokens = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     ids = {token: index for index, token in enumerate(tokens)}
     if lowercase is None:
@@ -85,9 +111,11 @@ def _as_bert(text: str, lowercase: bool | None) -> dict[str, Any]:
         raise ValueError(f"it lacks {min(absent)}")
     cleaning = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": None, "lowercase": lowercase}
     pieces = {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100, "vocab": ids}
+    as_written = {"special": True, "normalized": False, "single_word": False, "lstrip": False, "rstrip": False}
+    specials = sorted((ids[token], token) for token in _OF_BERT if verbatim and token in ids)
     return {
         "version": "1.0",
-        "added_tokens": [],
+        "added_tokens": [{"id": index, "content": token, **as_written} for index, token in specials],
         "normalizer": {"type": "BertNormalizer", **cleaning},
         "pre_tokenizer": {"type": "BertPreTokenizer"},
         "model": {"type": "WordPiece", **pieces},

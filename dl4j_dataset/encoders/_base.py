@@ -171,6 +171,10 @@ class Encoder(ABC):
         """The same encoder, with whatever it still lacks."""
         return self
 
+    def _aligned(self: E, label: Encoder, rows: Iterable[tuple[Any, Any]]) -> E:
+        """For an image: the same encoder, made to match an image that it predicts. `rows` has the cells of both."""
+        return self
+
     @property
     def _learns_from_all_parts(self) -> bool:
         """Whether it learns only what the arrays look like, which must be the same in every part of a split."""

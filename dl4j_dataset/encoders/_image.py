@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers.arrays import checked_cast
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._images import Decoder, Decoding, colour_of, header_of
+from dl4j_dataset._images import Decoder, Decoding, background_for, colour_of, header_of, masks_are_upright
 from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, file_address
 from dl4j_dataset.errors import DataError, OptionError, ShapeError
 
 _VGG16_MEANS = {"blue": 103.939, "green": 116.779, "red": 123.68}
 _LONGEST_SIDE = 1 << 20
+_JUDGED = 200  # images, for the choice of a background
 _MOST_MASK_VALUES = 200  # a smoothed mask or a photo has more
 
 
@@ -40,12 +42,15 @@ class Image(Encoder):
         size: The height and the width to resize to. Without it, all images must be of one size.
         channels: 1 for gray, 3 for colour, or 4 with transparency. By default 1 if all images are gray, and else 3.
         as_datavec: Give the pixels of DataVec's ImageRecordReader: blue, green, red, with OpenCV's resize and gray.
-        background: The colour under transparent pixels, such as "white".
+        background: The colour under transparent pixels, such as "white". Fitting chooses white, or black or gray
+            if images would vanish on that.
         scale: "unit" gives 0 to 1, and "vgg16" subtracts the means of VGG16's training images.
         flatten: Give one row, for a dense network.
         mask: The pixels are classes, for segmentation. Two classes give one channel, and more give one for each.
         folder: Where the files lie, if the names are relative. By default, in the table's folder.
         mask_values: The pixel value of each class. By default they are those found, from the lowest.
+        upright: Whether photos are turned as their EXIF data says, as by default. Beside masks, fitting finds out
+            whether those were drawn on the turned photos or on the stored ones.
         original_size: That of all images, where they are not resized. Fitting finds it.
         bits: 8 or 16 for each sample, or 32 for floats. Fitting finds it.
     """
@@ -60,6 +65,7 @@ class Image(Encoder):
     mask: bool = False
     folder: str | os.PathLike[str] | None = None
     mask_values: Sequence[int] | None = None
+    upright: bool | None = None
     original_size: Sequence[int] | None = None
     bits: int | None = None
 
@@ -72,6 +78,7 @@ class Image(Encoder):
             size=_checked_sides("size", self.size, 8192),
             original_size=_checked_sides("original_size", self.original_size, _LONGEST_SIDE),
             channels=checks.whole("channels", self.channels, 1, 4),
+            upright=None if self.upright is None else checks.switch("upright", self.upright),
             bits=checks.whole("bits", self.bits, 8, 32),
             background=None if self.background is None else colour_of(self.background),
             folder=None if self.folder is None else file_address("folder", self.folder),
@@ -81,13 +88,15 @@ class Image(Encoder):
             raise OptionError(f"VGG16's means are for colour images, so pass {option('channels', 3)}")
         if self.mask and (self.scale or self.channels or self.background):
             raise OptionError("a mask holds classes, so it takes no scale, channels or background")
+        if self.upright is False and (self.as_datavec or self.mask):
+            raise OptionError("upright=False is for photos, and does not go with as_datavec or mask")
         if values is not None and not (self.mask and 0 < len(set(self._classes)) == len(self._classes)):
             raise OptionError("mask_values is for a mask, and lists each of its values once")
 
     @property
     def _decoding(self) -> Decoding:
         settings: Any = self.size, self.channels or 3, self.background, self.as_datavec and not self.mask
-        return Decoding(*settings)
+        return replace(Decoding(*settings), upright=self.upright is not False)
 
     @property
     def _classes(self) -> Sequence[int]:
@@ -142,6 +151,12 @@ class Image(Encoder):
     def _learns_from_all_parts(self) -> bool:
         return True
 
+    def _aligned(self, label: Encoder, rows: Iterable[tuple[Any, Any]]) -> Image:
+        is_settled = self._is_fitted and self.upright is None  # it turns photos, whatever their masks
+        if self.mask or is_settled or not isinstance(label, Image):
+            return self
+        return self._learning(upright=masks_are_upright(rows, True if self.as_datavec else self.upright))
+
     def _fit(self, training: Training) -> Image:
         def pictures() -> Iterator[Picture]:
             return (picture for cells in training.chunks() for picture in cells.values[~cells.missing])
@@ -152,6 +167,8 @@ class Image(Encoder):
             return self._fit_mask(pictures, first)
         is_gray = self.channels is None and self.scale != "vgg16" and all(header_of(*one).is_gray for one in pictures())
         fitted = self._learning(channels=1 if is_gray else 3)
+        if self.background is None and fitted.channels != 4 and not self.as_datavec:
+            fitted = fitted._learning(background=background_for(_some(pictures)))
         pixels = Decoder(fitted._decoding).image(*first)
         return fitted._learning(original_size=None if self.size else pixels.shape[:2], bits=_bits_of(pixels))
 
@@ -166,6 +183,11 @@ class Image(Encoder):
                         f"the masks have over {_MOST_MASK_VALUES} different values, so they are smoothed or no masks. "
                         "Save them with one value for each class, or list those in a recipe's mask_values"
                     )
+        if self.mask_values is None and len(found) > 2 and header_of(*first).kind == "JPEG":
+            raise DataError(
+                f"the masks are JPEG files, such as {first.name}, whose compression makes up classes at the edges. "
+                "Save them as PNG, with one value for each class"
+            )
         values = [0, 1] if found <= {0, 1} else sorted(found | {0} if len(found) == 1 else found)
         return self._learning(mask_values=values, original_size=None if self.size else decoder.mask(*first).shape)
 
@@ -239,6 +261,11 @@ class Image(Encoder):
         if self.scale == "vgg16":
             return list(values + np.array([_VGG16_MEANS[colour] for colour in self._colours]))
         return list(values * (2 ** (self.bits or 8) - 1) if self.scale and self.bits != 32 else values)
+
+
+def _some(pictures: Callable[[], Iterator[Picture]]) -> Iterator[Picture]:
+    """Spread evenly, since they are often sorted by class."""
+    return islice(pictures(), 0, None, 1 + sum(1 for _ in pictures()) // _JUDGED)
 
 
 def _bits_of(pixels: Array) -> int:

@@ -63,6 +63,10 @@ class Text(Encoder):
         special_tokens: Whether a tokenizer's file adds its own, such as [CLS] and [SEP].
         form: "cnn2d" gives vectors as [examples, 1, steps, size], and "bert" ids and segments as [examples, steps].
             All examples then have `max_length` steps, or those of the longest.
+        compose_accents: Take a letter and its accent as one character, however they are stored. Fitting sets it,
+            unless a tokenizer's file decides.
+        verbatim: Give a tokenizer's file the text with the spaces at its ends, and take a [SEP] in it for BERT's own
+            token. Fitting sets it, except for the arrays of DL4J's BertIterator.
         size: The length of a vector, or the number of a tokenizer's ids. Fitting finds it.
         fingerprint: By which a changed file is noticed. Fitting finds it.
     """
@@ -84,6 +88,8 @@ class Text(Encoder):
     unit_vectors: bool = False
     special_tokens: bool = True
     form: Literal["cnn2d", "bert"] | None = None
+    compose_accents: bool | None = None
+    verbatim: bool | None = None
     size: int | None = None
     fingerprint: str | None = None
 
@@ -94,11 +100,13 @@ class Text(Encoder):
         checks.text("fingerprint", self.fingerprint)
         for name in ("one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
             self._set(**{name: checks.switch(name, getattr(self, name))})
+        for name in ("lowercase", "compose_accents", "verbatim"):
+            if getattr(self, name) is not None:
+                self._set(**{name: checks.switch(name, getattr(self, name))})
         self._set(
             tokens=self.tokens if self.tokens in WAYS else file_address("tokens", self.tokens),
             vectors=None if self.vectors is None else file_address("vectors", self.vectors),
             vocabulary=None if self.vocabulary is None else checks.texts("vocabulary", self.vocabulary),
-            lowercase=None if self.lowercase is None else checks.switch("lowercase", self.lowercase),
             max_tokens=checks.whole("max_tokens", self.max_tokens, 1),
             min_count=checks.whole("min_count", self.min_count, 1),
             max_length=checks.whole("max_length", self.max_length, 1 + self._has_markers, _MOST_IDS),
@@ -114,6 +122,8 @@ class Text(Encoder):
             )
         if self._has_file and learns:
             raise OptionError("the file decides which tokens there are, so there is no vocabulary to give or to cap")
+        if self.verbatim and self.tokens in WAYS:
+            raise OptionError("verbatim is for a tokenizer's file")
         if self.vectors and (self.tokens not in WAYS or self.one_hot or self._has_markers):
             raise OptionError("vectors go with chars, words or spaces, and not with one_hot, start or end")
         if not self.reserved and (not self.one_hot or self._has_markers or self.max_tokens or self.min_count):
@@ -151,7 +161,15 @@ class Text(Encoder):
     def _token_column(self, spool: Spool, place: str, *, is_one_series: bool) -> TokenColumn:
         from dl4j_dataset.encoders._tokens import TokenColumn  # which needs pyarrow
 
-        return TokenColumn(self, spool, place, is_one_series=is_one_series)
+        return TokenColumn(self._with_choices(), spool, place, is_one_series=is_one_series)
+
+    def _with_choices(self) -> Text:
+        """These decide the tokens, so they are settled before the first text is split. A fitted one keeps its own."""
+        if self._is_fitted:
+            return self
+        if self.tokens in WAYS:
+            return self._learning(compose_accents=True)
+        return self._learning(verbatim=self.special_tokens or self.form != "bert")
 
     def _check_use(self, use: Use) -> None:
         if use.window and (self._has_markers or self.max_length or self.form):

@@ -13,7 +13,7 @@ from dl4j_dataset._base.wording import counted, listed, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._store.spool import Runs, Spool
-from dl4j_dataset._text.splitting import WAYS, Split, split
+from dl4j_dataset._text.splitting import WAYS, Split, composed, split
 from dl4j_dataset._text.tokenizer_file import TokenizerFile
 from dl4j_dataset._text.vectors import VectorFile
 from dl4j_dataset.encoders._base import Spellings
@@ -39,7 +39,10 @@ class TokenColumn:
         self._vector_file = VectorFile(str(text.vectors)) if text.vectors else None
         self._tokenizer = None
         if text.tokens not in WAYS:
-            self._tokenizer = TokenizerFile(str(text.tokens), text.lowercase, self._room, self._keeps_end)
+            path, verbatim = str(text.tokens), bool(text.verbatim)
+            self._tokenizer = TokenizerFile(path, text.lowercase, self._room, self._keeps_end, verbatim=verbatim)
+            if verbatim and text.special_tokens:
+                self._tokenizer.refuse_other_markers()
         file = self._vector_file or self._tokenizer
         self.encoder = text._from_file(file.size, file.fingerprint) if file else text
         self.spellings = Spellings()
@@ -59,7 +62,10 @@ class TokenColumn:
             problem = "it holds lists, where each row needs one text. Join their items with spaces"
             raise DataError(problem, place=self._place)
         if not self._is_one_series and text.tokens not in ("words", "spaces"):
-            texts = pc.ascii_trim(texts, " \t\r\n")
+            trimmed = pc.ascii_trim(texts, " \t\r\n")
+            texts = pc.if_else(pc.equal(trimmed, ""), trimmed, texts) if text.verbatim else trimmed
+        if text.compose_accents:
+            texts = composed(texts)
         if self._tokenizer is None:
             most = None if text.vectors else self._room  # words without a vector take no room
             return split(texts, str(text.tokens), most, self._keeps_end)

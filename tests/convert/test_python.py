@@ -88,3 +88,14 @@ def test_a_data_loader_without_a_batch_size_gives_the_saved_batches():
 def test_a_data_loader_refuses_wrong_arguments_in_our_words(options):
     with pytest.raises(dl.OptionError, match=next(iter(options))):
         dl.to_torch(**{"data": CASES["classes"], **options})
+
+
+def test_a_dataset_of_pytorch_is_refused_with_a_way_that_works():
+    torch = pytest.importorskip("torch")
+    dataset = torch.utils.data.TensorDataset(torch.arange(6.0).reshape(3, 2), torch.tensor([[0.5], [1], [2]]))
+    for source in (dataset, torch.utils.data.DataLoader(dataset, 2)):
+        with pytest.raises(dl.OptionError, match="Pass dl4j_dataset.GeneratorDataset") as caught:
+            dl.convert(source, "out.bin")
+    advised = str(caught.value).partition("Pass ")[2].rpartition(", with")[0]
+    dl.convert(eval(advised, {"dl4j_dataset": dl, "dataset": dataset}), "out.bin")
+    assert dl.load("out.bin") == dl.DataSet(*(tensor.numpy() for tensor in dataset.tensors))

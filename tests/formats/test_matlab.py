@@ -53,3 +53,20 @@ def test_fields_of_structs_and_cells_of_texts():
     scipy.io.savemat("in.mat", {"train": {"x": X, "kind": names}, "z": 1j})
     assert "left out z" in command("in.mat out.bin --features train/x --label train/kind")
     assert dl.load("out.bin") == dl.DataSet.from_classes(X, list("baab"))
+
+
+@pytest.mark.parametrize("flags", [{}, {"features": "X", "label": "y"}])
+def test_an_unused_variable_turns_nothing(flags):
+    labels = np.eye(3, dtype="float32")[Y]
+    scipy.io.savemat("in.mat", {"X": X, "y": labels, "names": np.array([["p", "q", "r"]], object)})
+    assert read("in.mat", **flags) == dl.DataSet(X, labels)
+    scipy.io.savemat("in.mat", {"X": X.T, "y": Y, "means": X.mean(axis=0)})
+    assert read("in.mat", **flags) == EXPECTED
+
+
+@pytest.mark.parametrize(("cell", "other"), [("X", "y"), ("y", "X"), ("walks", "rate")])
+def test_a_cell_array_is_never_replaced_by_another_variable(cell, other):
+    scipy.io.savemat("in.mat", {cell: np.array([np.ones(length) for length in range(1, 5)], object), other: X})
+    with pytest.raises(dl.DataError, match=f"{cell}'? (is no array|cannot be read)"):
+        read("in.mat")
+    assert read("in.mat", features=other) == dl.DataSet(X)

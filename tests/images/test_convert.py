@@ -154,8 +154,9 @@ def test_images_under_other_endings_get_advice_that_works():
 
 def test_a_background_and_the_trace_of_an_image(here):
     pictures("in/0.png", pixels=[np.zeros((2, 2, 4), np.uint8)])
-    assert "--background white" in command("in out.bin")
-    assert "Warning" not in command("in out.bin --background white --force --trace")
+    assert "Warning" not in command("in out.bin --background 7")
+    assert dl.load("out.bin").features.min() == 7
+    assert "Warning" not in command("in out.bin --force --trace")
     assert (dl.load("out.bin").features.min(), dl.load("out.bin").metadata) == (
         255,
         [{"file": (here / "in/0.png").as_uri()}],

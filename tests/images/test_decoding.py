@@ -65,7 +65,7 @@ def test_transparency_is_warned_of_and_either_advice_works():
         assert not image(saved(STROKES)).any()
     assert image(saved(STROKES), background=colour_of("white"), channels=1).ravel().tolist() == [0, 255, 204]
     assert np.array_equal(image(saved(STROKES), channels=4), STROKES)
-    assert image(saved(STROKES), background=(10, 20, 30), channels=4)[0, 1].tolist() == [10, 20, 30, 255]
+    assert image(saved(STROKES), background=(10, 20, 90), channels=4)[0, 1].tolist() == [10, 20, 90, 255]
 
 
 @pytest.mark.parametrize(

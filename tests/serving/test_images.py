@@ -181,3 +181,14 @@ def test_what_is_no_image_of_the_recipe_is_refused_with_its_row(java):
         with pytest.raises(Refused, match=problem) as refusal:
             java.prepare(recipe, as_files([{"x": good}, {"x": cell}]))
         assert (refusal.value.row, refusal.value.column) == (1, "x")
+
+
+def test_what_fitting_chose_for_transparency_and_turns(java):
+    strokes = Pillow.new("RGBA", (9, 7), "white")
+    strokes.putalpha(Pillow.linear_gradient("L").resize(strokes.size))
+    recipe, expected = fitted(Image(), path := saved(strokes, "a.png"))
+    assert recipe.features["x"].background == (0, 0, 0)
+    assert np.array_equal(java.prepare(recipe, [{"x": Path(path).read_bytes()}]).features[0], expected)
+    exif = Pillow.Exif()
+    exif[0x0112] = 6
+    assert_near(java, Image(upright=False), saved(photo(), "a.jpg", exif=exif))

@@ -68,7 +68,7 @@ def test_with_words_for_a_missing_value_only_they_are_missing(java, is_csv):
     recipe = dl.Recipe({"t": Text(fill="unknown")}).fit(source("café - =a ' cafe\u0301 ab", "ab"), na=["-"])
     same = ["-", "café -", " ab ", "", "ab \U0001fae8", " -\t", "cafe\u0301", "a\ufeffb", "a\u0378"]
     java.assert_same(java.prepare(recipe, [{"t": text} for text in same]), recipe.transform(source(*same)))
-    assert {"café", "cafe\u0301"} <= {*recipe.features["t"].vocabulary}
+    assert {"café", "cafe\u0301"} & {*recipe.features["t"].vocabulary} == {"café"}
 
 
 def test_an_absent_target_is_no_list_where_the_first_input_is():

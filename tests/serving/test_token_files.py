@@ -75,7 +75,7 @@ def other_tokenizer():
     path = tokenizer_file(model=model)
     tokenizer = tokenizers.Tokenizer.from_file(str(path))
     tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-    return path, {text.strip(): list(tokenizer.encode(text.strip()).ids) for text in TEXTS}
+    return path, {text: list(tokenizer.encode(text).ids) for text in TEXTS}
 
 
 def prepared(encoder, texts=TEXTS, **options):
@@ -253,3 +253,16 @@ def test_a_file_that_moved_is_found_beside_the_recipe_and_one_that_changed_is_re
     path.write_bytes(Path("service", path.name).read_bytes().replace(WORDS[1].encode(), b"reel"))
     with pytest.raises(Refused, match="is not the file that the recipe was fitted with"):
         java.ask(recipe)
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_special_tokens_and_accents_follow_the_recipes_choice(java, is_new):
+    rows = [{"t": text} for text in ("a [SEP] b[MASK]. [sep]", "caf\u00e9 the", " cafe\u0301 the ")]
+    choice = None if is_new else False
+    for text in (
+        Text(vocabulary_file(), verbatim=choice),
+        Text("chars", compose_accents=choice),
+        Text(vectors=vector_file("glove"), compose_accents=choice, fill="unknown"),
+    ):
+        recipe = quietly(dl.Recipe({"t": text}).fit, rows)
+        assert np.array_equal(java.prepare(recipe, rows).features[0], quietly(recipe.transform, rows).features)

@@ -52,7 +52,7 @@ def test_it_trains_on_what_one_command_made(here):
     command(f"book.txt book --tokens chars --window 30 {usual}")
     command(f"pairs.csv pairs --text en,de {usual}")
     recipes = [dl.Recipe.load(name) for name in ("reviews", "book", "pairs")]
-    counts = [text.count for recipe in recipes for array in recipe._inputs for text in array.values()]
+    counts = [text.count for recipe in recipes for slot in recipe._inputs for text in slot.encoders.values()]
     printed = real_dl4j.run("text.Train", here, *counts).splitlines()
     scores = {name: float(value) for name, value in map(str.split, printed[-3:])}
     assert scores["reviews"] > 0.9 and scores["book"] > 0.8 and scores["pairs"] > 0.9, scores

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from dl4j_dataset._base.extras import need
-from dl4j_dataset._base.wording import listed
+from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._sources.arrays import hdf5
 from dl4j_dataset._sources.arrays.hdf5_process import Hdf5Process, Item
 from dl4j_dataset._sources.arrays.matlab_process import MatlabReader
+from dl4j_dataset._sources.arrays.names import choose
 from dl4j_dataset._sources.arrays.npy import read_with_files
 from dl4j_dataset._sources.arrays.table import table_of_arrays
 from dl4j_dataset._sources.arrow.sparse import SparseMatrix, checked, is_sparse
@@ -38,11 +39,10 @@ def read(source: Source) -> Table:
     variables = _of_hdf5(source) if is_hdf5 else _of_scipy(content, source.path)
     others = [name for name, value in variables.items() if value is None]
     what = f"{listed(others)}, which hold{'' if others[1:] else 's'} no array of real numbers or texts"
-    arrays, notes = _by_example({name: value for name, value in variables.items() if value is not None})
-    if not arrays:
+    usable = {name: value for name, value in variables.items() if value is not None}
+    if not usable:
         raise FormatError(f"it has only {what}. {_FIX}" if others else "it has no variables", place=source.path)
-    for key in {*others} & {*source.options.features, *source.options.label}:
-        raise DataError(f"{key!r} is no array of real numbers or texts. {_FIX}", place=source.path)
+    arrays, notes = _by_example(usable, _chosen(source, variables))
     notes += [f"left out {what}"] if others else []
     table = _table(source, arrays)
     table.first_notes = notes
@@ -58,12 +58,34 @@ def _table(source: Source, arrays: dict[str, Any]) -> Table:
     return table_of_arrays(source, columns)
 
 
-def _by_example(arrays: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """MATLAB has no arrays of rank 1, and often counts examples along the last axis, as the other arrays show."""
+def _chosen(source: Source, variables: Mapping[str, Any]) -> list[str]:
+    """The variables that will be the features and the labels. One that cannot be read never gives way to another."""
+    options, usable = source.options, [name for name, value in variables.items() if value is not None]
+    if source.needs:
+        wanted = [key for key in (*source.needs.features, *source.needs.labels) if key in variables]
+    else:
+        try:
+            wanted = [name for _, name in choose(source.path, variables, options).named()]
+        except DataError:  # the variables are columns, or the one that there is has them
+            wanted = [key for key in (*options.features, *options.label) if key in variables]
+            if len(usable) == 1 < len(variables) and not options.features:
+                fix = f"If {usable[0]!r} holds the features, pass {option('features', usable[0])}"
+                unread = listed(name for name in variables if name not in usable)
+                raise DataError(f"{unread} cannot be read. {_FIX}. {fix}", place=source.path) from None
+        if options.features and not options.label:  # labels that merely have a usual name are not insisted on
+            wanted = [name for name in wanted if name in usable or name in options.features] or wanted
+    for name in wanted:
+        if name not in usable:
+            raise DataError(f"{name!r} is no array of real numbers or texts. {_FIX}", place=source.path)
+    return list(map(str, wanted)) or usable
+
+
+def _by_example(arrays: Mapping[str, Any], chosen: Collection[str]) -> tuple[dict[str, Any], list[str]]:
+    """MATLAB has no arrays of rank 1, and often counts examples along the last axis, as the chosen arrays show."""
     vectors = {name: array[:].reshape(-1) for name, array in arrays.items() if _is_vector(array)}
-    counts = {len(vector) for vector in vectors.values()} - {1}
     matrices = {name: array for name, array in arrays.items() if name not in vectors}
-    firsts, lasts = ({array.shape[axis] for array in matrices.values()} for axis in (0, -1))
+    counts = {len(vector) for name, vector in vectors.items() if name in chosen} - {1}
+    firsts, lasts = ({array.shape[axis] for name, array in matrices.items() if name in chosen} for axis in (0, -1))
     if not counts and len(firsts) > 1 and len(lasts) == 1:
         counts = lasts
     turned = [name for name, array in matrices.items() if array.shape[0] not in counts and array.shape[-1] in counts]

@@ -14,10 +14,11 @@ final class FileLexicon extends Lexicon {
     private final boolean addsSpecials;
     private final List<String> names;
 
-    FileLexicon(String path, SourceColumn column, RecipeSettings settings, TokenFiles files, boolean hasMarkers) {
+    FileLexicon(String path, SourceColumn column, RecipeSettings settings, TokenFiles files, boolean hasMarkers,
+            boolean isVerbatim) {
         this.column = column;
         byte[] content = files.tokenizer(path, settings.text("fingerprint"));
-        file = new TokenizerFile(content, settings.take("lowercase", Boolean.class, null));
+        file = new TokenizerFile(content, settings.take("lowercase", Boolean.class, null), isVerbatim);
         Refusals.require(file.names.size() == settings.whole("size", 1, 0), "size is not that of the tokenizer");
         function = files.functionOf(column);
         addsSpecials = settings.take("special_tokens", Boolean.class, true);

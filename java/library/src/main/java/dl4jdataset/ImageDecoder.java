@@ -26,16 +26,17 @@ final class ImageDecoder {
     }
 
     /** The pixels. {@code bits} is what the caller expects, which settles how deep gray with transparency is read. */
-    static Pixels pixels(ImageCell image, int bits) throws IOException {
-        return decoded(image, decoded -> ImageSamples.colours(decoded, bits));
+    static Pixels pixels(ImageCell image, int bits, boolean isUpright) throws IOException {
+        return decoded(image, isUpright, decoded -> ImageSamples.colours(decoded, bits));
     }
 
     /** The numbers that a mask stores: for a palette its indices, and not their colours. */
     static Pixels storedNumbers(ImageCell image) throws IOException {
-        return ImageSamples.grayOnly(decoded(image, ImageSamples::stored));
+        return ImageSamples.grayOnly(decoded(image, true, ImageSamples::stored));
     }
 
-    private static Pixels decoded(ImageCell image, Function<BufferedImage, Pixels> samples) throws IOException {
+    private static Pixels decoded(ImageCell image, boolean isUpright, Function<BufferedImage, Pixels> samples)
+            throws IOException {
         if (image.decoded() != null) {
             return samples.apply(image.decoded());
         }
@@ -47,7 +48,7 @@ final class ImageDecoder {
             throw new IOException("it is no image, or of a kind that this JVM's ImageIO has no reader for. Java reads "
                     + "JPEG, PNG, BMP and GIF, and from release 9 on TIFF. WebP and PPM need a plug-in");
         }
-        return pixels.upright(header.orientation());
+        return isUpright ? pixels.upright(header.orientation()) : pixels;
     }
 
     /** Null if no reader knows the kind of file. One that is too large is refused from its header. */

@@ -21,6 +21,7 @@ final class ImageEncoder extends Encoder {
     private final int bits;
     private final boolean asDataVec;
     private final int[] background; // or empty
+    private final boolean isUpright; // or else as stored, whatever its EXIF data says
     private final Scale scale;
     private final boolean isFlattened;
     private final int[] maskValues; // or empty
@@ -42,6 +43,7 @@ final class ImageEncoder extends Encoder {
         depth = isMask ? channelsOfMask() : settings.whole("channels", 1, 0);
         asDataVec = settings.flag("as_datavec") && !isMask;
         background = settings.wholes("background", 0, 255);
+        isUpright = settings.take("upright", Boolean.class, true);
         scale = settings.choice("scale", Scale.class, null);
         isFlattened = settings.flag("flatten");
         folder = settings.text("folder");
@@ -175,7 +177,7 @@ final class ImageEncoder extends Encoder {
         if (asDataVec) {
             pixels = DataVecImages.pixels(image, resizes ? height : 0, resizes ? breadth : 0, depth);
         } else {
-            pixels = ImageDecoder.pixels(image, bits).inChannels(depth, background);
+            pixels = ImageDecoder.pixels(image, bits, isUpright).inChannels(depth, background);
             pixels = resizes ? PixelResizer.smooth(pixels, height, breadth) : pixels;
         }
         if (pixels.bits != bits) {

@@ -1,5 +1,6 @@
 package dl4jdataset;
 
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -15,6 +16,8 @@ final class TextEncoder extends Encoder {
     private final boolean losesStart;
     private final boolean isOneHot;
     private final boolean fills;
+    private final boolean composes;
+    private final boolean isVerbatim;
     private final Arrangement arrangement;
     private final boolean isLabel;
     private final boolean isForWindows;
@@ -29,6 +32,8 @@ final class TextEncoder extends Encoder {
         losesStart = settings.is("truncate", "start", "end");
         isOneHot = settings.flag("one_hot");
         fills = settings.is("fill", "unknown");
+        composes = settings.flag("compose_accents");
+        isVerbatim = settings.flag("verbatim");
         arrangement = settings.choice("form", Arrangement.class, Arrangement.SEQUENCE);
         Refusals.require(!isForWindows || (markers() == 0 && maxLength == 0 && arrangement == Arrangement.SEQUENCE),
                 "a window goes with no start, end, max_length or form");
@@ -47,7 +52,7 @@ final class TextEncoder extends Encoder {
             return new VectorLexicon(way, settings, files);
         }
         if (way == null) {
-            return new FileLexicon(tokens, column, settings, files, markers() > 0);
+            return new FileLexicon(tokens, column, settings, files, markers() > 0, isVerbatim);
         }
         boolean hasReserved = settings.take("reserved", Boolean.class, true);
         Refusals.require(hasReserved || (isOneHot && markers() == 0),
@@ -171,7 +176,10 @@ final class TextEncoder extends Encoder {
         if (used.isEmpty() || column.na.contains(trimmed)) {
             return Collections.emptyList();
         }
-        return lexicon.tokens(used, room, losesStart);
+        if (isVerbatim) {
+            used = text;
+        }
+        return lexicon.tokens(composes ? Normalizer.normalize(used, Normalizer.Form.NFC) : used, room, losesStart);
     }
 
     /** The tokens that a decoder has given so far, which no text may be able to spell. */

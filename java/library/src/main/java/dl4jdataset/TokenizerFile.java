@@ -28,13 +28,16 @@ final class TokenizerFile {
     /** What the file has that WordPiece cannot do, or null. */
     final String whyNot;
 
-    /** {@code lowercase} is for a vocab.txt, which does not say. If it is null, it follows from the tokens. */
-    TokenizerFile(byte[] content, Boolean lowercase) {
+    /**
+     * The last two are for a vocab.txt, which does not say. If {@code lowercase} is null, it follows from the tokens.
+     * {@code findsSpecials} makes a [SEP] inside a text one token.
+     */
+    TokenizerFile(byte[] content, Boolean lowercase, boolean findsSpecials) {
         this.content = content;
         String text = new String(content, StandardCharsets.UTF_8);
         text = text.startsWith("\ufeff") ? text.substring(1) : text;
         if (!CellValues.stripped(text).startsWith("{")) {
-            wordPiece = readVocabulary(text, lowercase);
+            wordPiece = readVocabulary(text, lowercase, findsSpecials);
             whyNot = null;
             return;
         }
@@ -57,7 +60,7 @@ final class TokenizerFile {
         whyNot = problem;
     }
 
-    private WordPiece readVocabulary(String text, Boolean lowercase) {
+    private WordPiece readVocabulary(String text, Boolean lowercase, boolean findsSpecials) {
         String lines = text.replace("\r\n", "\n");
         String[] tokens = (lines.endsWith("\n") ? lines.substring(0, lines.length() - 1) : lines).split("\n", -1);
         boolean hasCapitals = false;
@@ -71,7 +74,7 @@ final class TokenizerFile {
         listNames();
         before.add(ids.get("[CLS]"));
         after.add(ids.get("[SEP]"));
-        return WordPiece.ofBert(ids, lowercase == null ? !hasCapitals : lowercase);
+        return WordPiece.ofBert(ids, lowercase == null ? !hasCapitals : lowercase, findsSpecials);
     }
 
     private static JsonNode parsed(String text) {

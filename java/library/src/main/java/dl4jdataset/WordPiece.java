@@ -38,9 +38,15 @@ final class WordPiece {
     }
 
     /** That of a vocab.txt. */
-    static WordPiece ofBert(Map<String, Integer> pieces, boolean lowercase) {
+    static WordPiece ofBert(Map<String, Integer> pieces, boolean lowercase, boolean findsSpecials) {
         UnaryOperator<String> normalizer = TokenizerNormalizers.bert(true, true, lowercase, lowercase);
-        return new WordPiece(pieces, "[UNK]", "##", 100, normalizer, WordPiece::splitAsBert);
+        WordPiece found = new WordPiece(pieces, "[UNK]", "##", 100, normalizer, WordPiece::splitAsBert);
+        for (String token : new String[] {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"}) {
+            if (findsSpecials && pieces.containsKey(token)) {
+                found.asWritten.add(token, pieces.get(token), false);
+            }
+        }
+        return found;
     }
 
     /**
