@@ -17,12 +17,13 @@ import real_dl4j
 
 FOLDERS = [(128, 784, 470), (32, 30, 1000)]  # examples in a file, features, files
 CLASSES = 10
-WARM_UP, ROUNDS = {"read": 8, "fit": 1}, {"read": 9, "fit": 5}
+STRETCH_OF_A_SMALL_HEAP = 64 << 20
+WARM_UP, ROUNDS = {"read": 6, "fit": 1}, {"read": 7, "fit": 5}
 
 
 @contextmanager
-def jvm() -> Iterator[subprocess.Popen[str]]:
-    words = real_dl4j.command("benchmark.Feeding", jvm_options=())
+def jvm(*options: str) -> Iterator[subprocess.Popen[str]]:
+    words = real_dl4j.command("benchmark.Feeding", jvm_options=options)
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as process:
         yield process
@@ -45,35 +46,43 @@ def epochs(java: subprocess.Popen[str], work: str, names: str, folder: Path, exp
     return race(jobs, ROUNDS[work])
 
 
-def measure(java: subprocess.Popen[str], folder: Path, size: int, features: int, files: int) -> None:
+def save(folder: Path, size: int, features: int, files: int) -> None:
     random = np.random.default_rng(0)
     labels = np.eye(CLASSES, dtype="f4")[random.integers(0, CLASSES, size * files)]
     dl.save_batches(dl.DataSet(random.random((size * files, features), "f4"), labels), folder, size, progress=False)
-    title = f"{files:,} batches of {size} x {features}"
 
-    read = epochs(java, "read", "existing ordered mixed", folder, size * files)
-    for name, how, target in (("ordered", "in order", 6), ("mixed", "with the examples mixed", 3)):
-        report(
-            f"Batches reads {title} {how}, against ExistingMiniBatchDataSetIterator",
-            read["existing"] / read[name],
-            "times as fast",
-            at_least=target,
-            note=f"{read[name]:.3g} s against {read['existing']:.3g} s",
-        )
 
-    fit = epochs(java, "fit", "memory existing ordered mixed", folder, files)
-    ordered, existing = (fit[name] / fit["memory"] for name in ("ordered", "existing"))
-    report(
-        f"An epoch of a {features}-32-{CLASSES} network on those, mixed by Batches, against batches in memory",
-        fit["mixed"] / fit["memory"],
-        "times as long",
-        at_most=1.15,
-        note=f"{fit['mixed']:.3g} s against {fit['memory']:.3g} s; in order {ordered:.3g} times, "
-        f"and with DL4J's iterator {existing:.3g} times",
+def report_reading(work: str, seconds: dict[str, Figure], name: str, target: float) -> None:
+    note = f"{seconds[name]:.3g} s against {seconds['existing']:.3g} s"
+    if name == "ordered":
+        note += f"; once the folder is open, {seconds['existing'] / seconds['opened']:.3g} times"
+    report(work, seconds["existing"] / seconds[name], "times as fast", at_least=target, note=note)
+
+
+def report_training(work: str, seconds: dict[str, Figure]) -> None:
+    ordered, existing = (seconds[name] / seconds["memory"] for name in ("ordered", "existing"))
+    note = (
+        f"{seconds['mixed']:.3g} s against {seconds['memory']:.3g} s; in order {ordered:.3g} times, "
+        f"and with DL4J's iterator {existing:.3g} times"
     )
+    report(work, seconds["mixed"] / seconds["memory"], "times as long", at_most=1.15, note=note)
+
+
+def measure(folder: Path, size: int, features: int, files: int) -> None:
+    save(folder, size, features, files)
+    with jvm() as java:
+        read = epochs(java, "read", "existing ordered opened mixed", folder, size * files)
+        report_reading(f"Read {files:,} batches of {size} x {features} in order", read, "ordered", 6)
+        report_reading("The same, with the examples mixed", read, "mixed", 3)
+        fit = epochs(java, "fit", "memory existing ordered mixed", folder, files)
+        report_training(f"An epoch of a {features}-32-{CLASSES} network on those, mixed, against memory", fit)
+    if 4 * size * features * files > STRETCH_OF_A_SMALL_HEAP:
+        with jvm("-Xmx1g") as java:
+            read = epochs(java, "read", "existing mixed", folder, size * files)
+            report_reading("Read those mixed in a heap of 1 GB, which holds a third at a time", read, "mixed", 3)
 
 
 if __name__ == "__main__":
-    with jvm() as process, tempfile.TemporaryDirectory() as work:
-        for size, features, files in FOLDERS:
-            measure(process, Path(work, str(features)), size, features, 5 if QUICK else files)
+    for size, features, files in FOLDERS:
+        with tempfile.TemporaryDirectory() as work:
+            measure(Path(work, "batches"), size, features, 5 if QUICK else files)

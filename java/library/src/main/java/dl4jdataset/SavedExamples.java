@@ -12,7 +12,7 @@ import java.util.logging.Logger;
 
 /** The examples in the files of a folder. Of most files it remembers only how many examples they have. */
 final class SavedExamples implements ExampleSource {
-    private static final long MOST_BYTES_HELD = 64 << 20;
+    private static final long MOST_BYTES_HELD = 256 << 20;
     private static final int BYTES_BESIDE_AN_EXAMPLE = 64; // what a pass needs to keep track of each
     private static final int BYTES_BESIDE_A_FILE = 512;
 

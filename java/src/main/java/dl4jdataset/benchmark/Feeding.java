@@ -23,10 +23,11 @@ import org.nd4j.linalg.learning.config.Adam;
 
 /**
  * One epoch for each input line, which is "read" or "fit", an iterator and a folder. The answer is "done", the seconds,
- * and the number of examples or of updates. Opening the folder is on the clock.
+ * and the number of examples or of updates. Opening the folder is on the clock, except for "opened".
  */
 public final class Feeding {
     private static final Map<File, List<DataSet>> IN_MEMORY = new HashMap<>();
+    private static final Map<File, Batches> OPENED = new HashMap<>();
 
     private Feeding() {}
 
@@ -56,6 +57,11 @@ public final class Feeding {
                 return new ExistingMiniBatchDataSetIterator(folder);
             case "ordered":
                 return Batches.open(folder).dataSets();
+            case "opened":
+                if (!OPENED.containsKey(folder)) {
+                    OPENED.put(folder, Batches.open(folder));
+                }
+                return OPENED.get(folder).dataSets();
             case "mixed":
                 return Batches.open(folder).shuffle(1).dataSets();
             case "memory":
