@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import sys
@@ -155,23 +156,21 @@ class Destination:
         self._written.add(path)
         return path
 
-    def save_recipe(self, train: str, content: bytes, *, is_evident: bool = False) -> str | None:
+    def save_recipe(self, train: str, content: bytes, *, is_dispensable: bool = False) -> str | None:
         """Save the recipe of the round that trains on `train`, and return its path, if there is a place for it.
 
         A file of the user's under the recipe's name is never replaced. The recipe then takes its second name. One that
-        `is_evident` from the data is no loss, so nothing is said if it has no place.
+        `is_dispensable` is left out where a store gives rights to the folder alone.
         """
         if self._is_pipe:
             return None
         saved = self._round(train)
         usual = saved.companions.prefixes[0]
         if self._format.is_folder and not self._is_inside and is_url(usual) and not may_write(usual + RECIPE):
-            if not is_evident:
-                warn(
-                    f"there is no right to save the recipe beside {redacted(self._stem)}. To get it, pass "
-                    f"{option('save_recipe')}"
-                )
-            return None
+            if is_dispensable and not saved.companions.leftovers().own:
+                return None
+            problem = "there is no right to save the recipe beside the folder. Name a folder inside that one"
+            raise PermissionError(errno.EACCES, problem, redacted(usual + RECIPE))
         saved.recipe = content
         path = self._prefix(saved) + RECIPE
         if not self._is_inside and path != usual + RECIPE and saved.companions.owner(usual) is Owner.USER:

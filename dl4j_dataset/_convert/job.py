@@ -90,7 +90,7 @@ def reshape(sources: Sequence[str], target: str, options: Settings) -> list[tupl
         job = _Job(options, found, destination, files, spool)
         (parts,) = options.rounds(Ready(len(saved), saved._pieces, options.layout, saved=saved), job.drawing, "train")
         if size or not recipe._is_evident:
-            destination.save_recipe(names[0], recipe_file.to_bytes(recipe), is_evident=recipe._is_evident)
+            destination.save_recipe(names[0], recipe_file.to_bytes(recipe), is_dispensable=True)
         for name, part in zip(names, parts, strict=True):
             stream: Any = part.saved
             if options.shuffle:
@@ -149,7 +149,9 @@ class _Job:
         is_own = self._format.name == "dl4j" or recipe is not given.inherited  # a table has the names instead
         is_needed = options.recipe is not None or bool(options.folds) or (is_own and not recipe._is_evident)
         if is_needed or self._format.name == "batches" or self._saves_recipe_inside:
-            summary.recipe_path = self._destination.save_recipe(train, content, is_evident=recipe._is_evident)
+            has_copy = bool(options.save_recipe or given.applied) or recipe is given.inherited
+            is_dispensable = has_copy or recipe._is_evident
+            summary.recipe_path = self._destination.save_recipe(train, content, is_dispensable=is_dispensable)
         if options.save_recipe:
             self._destination.save_recipe_at(options.save_recipe, content)
             summary.recipe_path = options.save_recipe

@@ -165,10 +165,15 @@ class Outputs:
         for change in changes:
             change.seal()
         is_one_step = is_alone and isinstance(main, atomic.NewFolder)
-        self._replace(changes, locks.NoLock() if is_one_step else self.lock())
-        self._locking.close()
-        for change in changes:
-            change.delete_old()
+        lock = locks.NoLock() if is_one_step else self.lock()
+        self._replace(changes, lock)
+        try:
+            lock.write("")
+            self._locking.close()
+            _delete_old(changes)
+        except KeyboardInterrupt:  # it is too late to stop, and the old data would stay hidden for good
+            _delete_old(changes)
+            raise
 
     @property
     def _main(self) -> Change:
@@ -210,7 +215,6 @@ class Outputs:
             if isinstance(error, OSError) and self._keeps_new:
                 raise self._kept(error, current) from error
             raise
-        lock.write("")
 
     def _stuck(self, error: OSError) -> OSError:
         main = self._main
@@ -231,6 +235,11 @@ class Outputs:
         if others[_MOST_NAMED:]:
             result.strerror = f"{result.strerror}, and so on"
         return result
+
+
+def _delete_old(changes: list[Change]) -> None:
+    for change in changes:
+        change.delete_old()
 
 
 def _take_back(changes: list[Change]) -> None:

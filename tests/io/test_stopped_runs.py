@@ -207,7 +207,7 @@ def test_a_fault_at_every_step(store, kind, fault):
         if fault != "failures from then on":
             assert visible(files) in (old, new)
         if fault == "Ctrl-C":
-            assert not is_locked(files)
+            assert not is_locked(files) and not any(".old" in name for name in files)
         if not trap.has_sprung:
             break
     assert step > 2 and files == new

@@ -359,6 +359,11 @@ def test_rights_to_the_folders_prefix_are_enough(s3, bucket, tmp_path, monkeypat
         dl.convert(DATA, f"{bucket}/a", batch_size=10)
         dl.save_batches(dl.open(f"{bucket}/a"), f"{bucket}/a", 15, overwrite=True)
         assert dl.open(f"{bucket}/a")[:] == DATA
+        table = {"x": [1.0, 3.0], "y": ["no", "yes"]}
+        with pytest.raises(PermissionError, match="no right to save the recipe.*a-recipe.json"):
+            dl.convert(table, f"{bucket}/a", label="y", auto=True, batch_size=1, force=True)
+        fitted = dl.Recipe.suggest(table, label="y").fit(table)
+        assert dl.convert(table, f"{bucket}/a", recipe=fitted, batch_size=1, force=True)
         for refused in (lambda: dl.save_batches(DATA, f"{bucket}/b"), lambda: dl.open(f"{bucket}/b")):
             with pytest.raises(PermissionError, match=f"{bucket}/b"):
                 refused()
