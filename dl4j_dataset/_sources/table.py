@@ -22,7 +22,7 @@ from dl4j_dataset._io.remote import is_url
 from dl4j_dataset._sources import times, vectors
 from dl4j_dataset._sources.cells import BadCell, CellReader, codes_among, holds_durations
 from dl4j_dataset._sources.column import Column, Key, Kind, Request, StoredArray, WrongKind, folded
-from dl4j_dataset._sources.text_options import Conventions, TextOptions, label_of
+from dl4j_dataset._sources.text_options import NO_ZONE, Conventions, TextOptions, label_of
 from dl4j_dataset._sources.time_evidence import TimeEvidence, has_day_first, without_century
 from dl4j_dataset.errors import DataError
 
@@ -70,6 +70,7 @@ class Storage(NamedTuple):
     is_bytes: bool = False  # the values may be whole files
     is_tags: bool = False  # its lists are several classes of one example
     value_type: type | None = None  # str, bool or float, where the format says that the values are such
+    zone: str | None = None  # of times that are stored with a type, or NO_ZONE
     array: StoredArray | None = None  # all its cells at once, where the file holds them so
 
 
@@ -248,6 +249,7 @@ class CellTable(Table):
         super().__init__(name, options, earlier)
         self._follows_training = earlier is not None
         self._has_calendars = False
+        self._zones: dict[str, str | None] = {}
         self._read_as_seconds: dict[Column, None] = {}
         self._time_styles: dict[Request, tuple[Kind, times.TimeStyle | None]] = {}  # shared with its twins
 
@@ -261,6 +263,7 @@ class CellTable(Table):
         return replace(
             settled,
             local_clock=self._has_calendars,
+            zones={name: zone for name, zone in self._zones.items() if zone},
             date_format=settled.date_format if is_literal else without_century(settled.date_format)[0],
             day_first={name: style.day_first for name, style in styles.items() if style.day_first is not None},
             first_year={name: style.first_year for name, style in styles.items() if style.first_year},
@@ -355,6 +358,7 @@ class CellTable(Table):
             column = request.column
             if not self.storage(column).is_text:
                 self._time_styles[request] = ("time" if column.kind == "time" or column.is_duration else "number"), None
+                self._zones[label_of(column)] = self.storage(column).zone
             elif request not in self._time_styles:
                 unsettled.append(request)
         if not unsettled:
@@ -375,6 +379,8 @@ class CellTable(Table):
         for request in unsettled:
             found = evidence.get(request) or TimeEvidence(request.column, None, None, None)
             self._time_styles[request] = found.result(f"{self.name}, {request.column}", usual_order)
+            if style := self._time_styles[request][1]:
+                self._zones[label_of(request.column)] = _zone_of(style, found.first or "")
 
     def _evidence(self, request: Request, first: str) -> TimeEvidence:
         """The table's format may be meant for another of its columns."""
@@ -406,6 +412,13 @@ class CellTable(Table):
 
 def _distinct(texts: pa.Array) -> list[str]:
     return [text for text in without_lists(texts).unique().drop_null().to_pylist() if text not in MISSING]
+
+
+def _zone_of(style: times.TimeStyle, first: str) -> str | None:
+    """An offset names no zone, since it may change with the season."""
+    if not style.zoned and "%z" not in (style.date_format or ""):
+        return NO_ZONE
+    return "UTC" if first.upper().endswith(("Z", "UTC", "GMT", "+00", "+0000", "+00:00")) else None
 
 
 def _of_time(request: Request) -> Request:

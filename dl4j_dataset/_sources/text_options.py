@@ -17,6 +17,7 @@ from dl4j_dataset._sources.column import Column, folded
 TEXT = "Text files, where detection cannot tell"
 _ROLES = ("label", "features", "drop", "one_hot", "text", "metadata", "id", "time", "group", "split_by")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+NO_ZONE = "none"
 
 
 def is_separator(text: str) -> bool:
@@ -137,6 +138,7 @@ class Conventions:
     day_first: Mapping[str, bool] = field(default_factory=dict)
     first_year: Mapping[str, int] = field(default_factory=dict)  # of the hundred that years of two digits stand for
     durations: tuple[str, ...] = ()
+    zones: Mapping[str, str] = field(default_factory=dict)  # of the times, or NO_ZONE. Absent where it may vary
 
     # What was left out of the training file. The lines are left out again only where `fingerprint` shows the same file.
     sheet: str | None = None
@@ -155,6 +157,9 @@ class Conventions:
             "int | None": lambda name, value: checks.whole(name, value, 0),
             "Mapping[str, bool]": lambda name, value: {
                 key: checks.switch(name, one) for key, one in checks.mapping(name, value).items()
+            },
+            "Mapping[str, str]": lambda name, value: {
+                key: checks.text(name, one) for key, one in checks.mapping(name, value).items()
             },
             "Mapping[str, int]": lambda name, value: {
                 key: checks.integer(name, one, 1600, 2200) for key, one in checks.mapping(name, value).items()

@@ -247,7 +247,9 @@ class RecipeColumns:
     def _transform(self, rows: Any) -> Any:
         from dl4j_dataset._prepare.reading import NoExamples
         from dl4j_dataset._prepare.verbs import transform_batch
+        from dl4j_dataset.spark._zones import as_in_training
 
+        rows = as_in_training(rows, self.recipe.source.zones if self.recipe.source else {})
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
             try:

@@ -12,7 +12,7 @@ import pytest
 import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset import normalizers, sequences, spark
-from dl4j_dataset.encoders import Category, Classes, Number
+from dl4j_dataset.encoders import Category, Classes, Number, Time
 
 pytest.importorskip("pyspark")
 from pyspark.ml.linalg import Vectors
@@ -178,3 +178,15 @@ def test_executors_apply_a_fitted_recipe(session, tmp_path):
     frame = session.createDataFrame(session.sparkContext.parallelize(rows, 2), list(columns))
     write(frame.select("y", "kind", "x"), tmp_path / "out", recipe=str(tmp_path / "recipe.json"))
     assert dl.open(tmp_path / "out")[:] == fitted.transform(columns)
+
+
+def test_times_without_a_zone_give_the_same_arrays_in_any_session(session, tmp_path):
+    (path := tmp_path / "in.csv").write_text("t,x\n2024-01-01 03:00:00,1\n2024-07-31 23:30:00,2\n")
+    (fitted := dl.Recipe({"t": Time(("day", "hour", "elapsed"))}).fit(path)).save(tmp_path / "recipe.json")
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        frame = session.read.csv(str(path), "t timestamp, x int", header=True)
+        write(frame, tmp_path / "out", recipe=str(tmp_path / "recipe.json"))
+    finally:
+        session.conf.unset("spark.sql.session.timeZone")
+    assert dl.open(tmp_path / "out")[:] == fitted.transform(path)

@@ -6,13 +6,14 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
 from dl4j_dataset._io import atomic
-from dl4j_dataset.encoders import Classes, Number
+from dl4j_dataset.encoders import Classes, Number, Time
 from tests.formats.converting import read as converted
 from tests.recipes.data import passengers, visits
 from tests.store.data import ids, in_folder, multi, numbered, ragged
@@ -286,3 +287,17 @@ def test_a_recipe_is_compared_with_the_options_and_the_columns_before_the_job():
         writer_of(pa.table({"a": [1]}), recipe="r.json")
     with pytest.raises(dl.DataError, match="leave out the option dtype"):
         writer_of(pa.table({"a": [1], "b": [2]}), recipe="r.json", dtype="float64")
+
+
+@pytest.mark.parametrize("session", ["Asia/Tokyo", "UTC", "UTC+9", "GMT-3:30", "Z"])
+@pytest.mark.parametrize("training", ["text", "typed", "text in UTC", "typed in Berlin"])
+def test_the_sessions_zone_changes_no_array(session, training):
+    clocks = pd.Series(pd.to_datetime(["2024-01-01 03:00", "2024-07-31 23:30"]))
+    zone = {"UTC+9": "+09:00", "GMT-3:30": "-03:30", "Z": "UTC"}.get(session, session)
+    instants = clocks.dt.tz_localize({"text in UTC": "UTC", "typed in Berlin": "Europe/Berlin"}.get(training, zone))
+    texts = clocks.astype(str)
+    given = {"text": texts, "typed": clocks, "text in UTC": texts + "Z", "typed in Berlin": instants}[training]
+    recipe = dl.Recipe({"t": Time(("day", "hour", "elapsed"))}).fit(pd.DataFrame({"t": given}))
+    recipe.save("recipe.json")
+    arriving = pa.array(instants).cast(pa.timestamp("us", session))
+    assert written(pa.table({"t": arriving}), recipe="recipe.json") == recipe.transform(pd.DataFrame({"t": given}))

@@ -16,7 +16,7 @@ from dl4j_dataset._sources.arrow.spelled import spelled, spelled_type, spelling_
 from dl4j_dataset._sources.cells import CellReader, converted, is_list, is_text
 from dl4j_dataset._sources.column import Column, Kind, WrongKind, is_index_name
 from dl4j_dataset._sources.table import CellTable, Converted, Storage, rows_per_batch
-from dl4j_dataset._sources.text_options import Conventions, TextOptions
+from dl4j_dataset._sources.text_options import NO_ZONE, Conventions, TextOptions
 from dl4j_dataset._sources.vectors import MOST_ENTRIES, TOO_LONG, is_vector, sizes_of
 from dl4j_dataset.errors import FormatError
 
@@ -108,13 +108,23 @@ class TypedTable(CellTable):
         is_float = pa.types.is_floating(leaf) and b"dl4j_dataset" in self.metadata
         return str if column.kind == "text" else bool if pa.types.is_boolean(leaf) else float if is_float else None
 
+    def _zone(self, column: Column) -> str | None:
+        leaf = self._leaves[column.position][0]
+        if not pa.types.is_timestamp(leaf):
+            return NO_ZONE if pa.types.is_date(leaf) else None
+        is_sparks_instant = leaf.unit == "ns" and b"org.apache.spark.version" in self.metadata  # as INT96, with no zone
+        return leaf.tz or ("UTC" if is_sparks_instant else NO_ZONE)
+
     def _row_place(self, row: int) -> str:
         return f"row {row} (counting from 0)"
 
     def storage(self, column: Column) -> Storage:
         storage = super().storage(column)
         return storage._replace(
-            is_text=column.kind == "text", is_bytes=self._holds_bytes(column), value_type=self._value_type(column)
+            is_text=column.kind == "text",
+            is_bytes=self._holds_bytes(column),
+            value_type=self._value_type(column),
+            zone=self._zone(column),
         )
 
     def _converted(self, readers: Sequence[CellReader]) -> Generator[Converted]:
