@@ -51,7 +51,7 @@ class Written:
 
     @property
     def is_old(self) -> bool:
-        return release_named(self.release).name == "0.9.1"
+        return not release_named(self.release).since("beta7")
 
     @property
     def uses_batches(self) -> bool:

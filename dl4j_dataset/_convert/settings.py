@@ -11,7 +11,7 @@ import numpy as np
 
 from dl4j_dataset._base.options import Option, refusal
 from dl4j_dataset._base.wording import option
-from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, ReleaseName, release_named
+from dl4j_dataset._codec.releases import DEFAULT_RELEASE, RELEASES, ReleaseName, release_named, span_of
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._prepare import splitting
@@ -66,7 +66,7 @@ class Settings(Preparing):
     release: Option[ReleaseName, ReleaseName] = Option(
         OUTPUT,
         "R",
-        f"The DL4J release: {', '.join(RELEASES)}. By default the last.",
+        f"The DL4J release: {span_of(list(RELEASES))}. By default the last.",
         DEFAULT_RELEASE,
         keep=lambda name: release_named(name).name,
     )
@@ -75,8 +75,8 @@ class Settings(Preparing):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_parts()
-        if self.trace and self.release == "0.9.1":
-            raise refusal("trace", "needs DL4J 1.0.0-beta7 or later, since 0.9.1 loads no metadata")
+        if self.trace and not release_named(self.release).since("beta7"):
+            raise refusal("trace", f"needs DL4J 1.0.0-beta7 or later, and the release is {self.release}")
         if self.save_recipe and self.folds:
             raise refusal("save_recipe", f"does not go with {option('folds')}, which saves a recipe with each fold")
 

@@ -81,3 +81,13 @@ def test_a_normalizer_scales_alike_or_is_refused(java, kind, first):
 def test_an_image_input_gets_the_mask_that_its_release_trains_with(release, shape):
     data = dl.MultiDataSet(*parts_with_gaps("convolutional")).to_bytes(release)
     assert dl.MultiDataSet.from_bytes(data).features_masks[1].shape == shape
+
+
+@pytest.mark.parametrize("release", ["0.7.2", "beta3", "beta6"])
+def test_convert_offers_an_early_release_nothing_that_it_lacks(release, tmp_path):
+    (path := tmp_path / "in.csv").write_text("x,y\n1,a\n2,b\n")
+    result = dl.convert(path, tmp_path / "out", label="y", batch_size=1, release=release)
+    assert "ExistingMiniBatchDataSetIterator" in result.java
+    assert "Batches.open" not in result.java
+    with pytest.raises(dl.OptionError, match="beta7 or later"):
+        dl.convert(path, tmp_path / "traced.bin", label="y", trace=True, release=release)
