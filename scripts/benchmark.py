@@ -12,6 +12,7 @@ from environment import ROOT, prepare, run
 TOPICS = (
     "files",
     "padding",
+    "lengths",
     "pipeline",
     "bridge",
     "conversion",

@@ -20,6 +20,7 @@ from dl4j_dataset._codec.read_record import scan_record
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array, type_of
 from dl4j_dataset._containers.base import Container
+from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._io.stored import StoredFile, opened
 from dl4j_dataset.errors import FormatError
@@ -38,6 +39,7 @@ class SplitCheck:
         self._setting, self._leaks = setting, leaks
         self._history = History()
         self._classes = ClassCounts()
+        self._padding = Padding()
         self._scales = Scales(network.normalizer) if network and network.normalizer else None
         self._training_classes = training._classes if training else None
         self._training = training._history if training else None
@@ -120,7 +122,9 @@ class SplitCheck:
         whole = self._check_shapes(title, blanks)
         self.report.add(title, self._history.begin(title, whole, blanks.label_names, self._training))
         for start, record in pieces:
-            self._check_piece(title, CheckedBatch(record, whole.setting, whole), start, (*values.RULES, *steps.RULES))
+            piece = CheckedBatch(record, whole.setting, whole)
+            self._check_piece(title, piece, start, (*values.RULES, *steps.RULES))
+            steps.count_padding(piece, self._padding, starts_batch=start == 0)
 
     def _check_piece(
         self, title: str | None, piece: CheckedBatch, start: int, rules: Iterable[Callable[[CheckedBatch], Faults]]
@@ -139,6 +143,8 @@ class SplitCheck:
 
     def end(self, place: str | None) -> None:
         self.report.add(place, self._history.end())
+        if self._training is None:
+            self.report.add(place, steps.much_padding(self._padding))
         self.report.add(place, self._classes.faults(self._training_classes))
         if self._scales:
             self.report.add(place, self._scales.faults())

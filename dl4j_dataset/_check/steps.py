@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from dl4j_dataset._check.batch import CheckedBatch
 from dl4j_dataset._check.findings import Fault, Faults, where
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._containers.lengths import Padding
+from dl4j_dataset.errors import ShapeError
 
 
 def empty_sequence(batch: CheckedBatch) -> Faults:
@@ -111,6 +115,20 @@ def _is_blank(real: Array) -> Array:
 
 def _begun(real: Array) -> Array:
     return np.asarray(np.logical_or.accumulate(real, axis=1))
+
+
+def count_padding(piece: CheckedBatch, padding: Padding, *, starts_batch: bool) -> None:
+    """Arrays whose masks do not fit have findings of their own."""
+    sides = [side for side in piece.sides if side.array.ndim == 3]
+    if sides and all(side.mask is None or side.real is not None for side in sides):
+        with suppress(ShapeError, ValueError):
+            padding.add(piece.record, "NWC" if sides[0].channels_last else "NCW", starts_batch=starts_batch)
+
+
+def much_padding(padding: Padding) -> Faults:
+    if (least := padding.share_by_length) is not None:
+        problem = f"{padding.share:.0%} of the steps are padding, and in batches of like length {least:.0%} would be."
+        yield Fault("much-padding", None, problem)
 
 
 RULES = (

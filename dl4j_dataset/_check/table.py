@@ -226,6 +226,11 @@ RULES = {
         "Convolution1D reads the padding next to the last real step, whatever the mask says.",
         "Pad with 0, and set the padding to 0 again after scaling.",
     ),
+    "much-padding": Rule(
+        "warning",
+        "DL4J computes a padded step like a real one, so each epoch takes longer than it needs to.",
+        "Write the batches with --by-length or by_length=True, or feed them with Batches.byLength() in Java.",
+    ),
     # Between batches, and between splits
     "shapes-differ": Rule(
         None,

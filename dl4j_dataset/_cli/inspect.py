@@ -159,6 +159,8 @@ def _data(facts: dict[str, Any]) -> Iterator[str | Table]:
     if "parts" in facts:
         yield from ("", _table([_part_row(name, part, facts) for name, part in facts["parts"].items()]))
     yield from ("", _table([_array_row(name, array, facts["files"]) for name, array in facts["arrays"].items()]))
+    if (padding := facts.get("padding")) and padding["share"]:
+        yield from ("", _padding(padding["share"], padding["by_length"]))
     with_classes = [name for name, array in facts["arrays"].items() if "classes" in array]
     for name in with_classes:
         yield from _classes(name, facts)
@@ -174,6 +176,11 @@ def _data(facts: dict[str, Any]) -> Iterator[str | Table]:
         yield from ("", "Only the headers were read, because the parts disagree. Run `dl4j-dataset check`.")
     elif not facts["values_read"]:
         yield from ("", "Only the headers were read. For ranges, classes and lengths, pass --values.")
+
+
+def _padding(share: float, by_length: float | None) -> str:
+    fix = "" if by_length is None else f" Batched with --by-length, about {by_length:.0%} would be."
+    return f"{share:.0%} of the steps are padding.{fix}"
 
 
 def _part_row(name: str, part: dict[str, Any], whole: dict[str, Any]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset.errors import DataError
 
-_SHARED = ("batch_size", "shuffle", "seed", "layout", "release", "force")
+_SHARED = ("batch_size", "by_length", "shuffle", "seed", "layout", "release", "force")
 
 
 @with_flags(_SHARED)

@@ -12,6 +12,7 @@ from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.classes import classes_of_cells, is_one_named_class
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset._containers.masks import real_steps
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset.errors import DataError
@@ -54,6 +55,7 @@ class Tally:
         self._lengths: dict[str, Counter[int]] = defaultdict(Counter)
         self._classes: dict[str, Counter[int] | None] = {}  # None for labels that are not classes
         self._widths: dict[str, int] = {}
+        self.padding = Padding()
 
     def add(self, record: Record[Array]) -> None:
         for name, part in record.named():
@@ -61,6 +63,7 @@ class Tally:
         for name, array, _, mask in record.masked():
             if array is not None and array.ndim == 3:
                 self._lengths[name].update(_counts(real_steps(array, mask, self._layout, name).sum(axis=1)))
+        self.padding.add(record, self._layout)
         self.add_classes(record)
 
     def add_classes(self, record: Record[Array]) -> None:
@@ -79,6 +82,7 @@ class Tally:
         for name, counts in other._classes.items():
             self._count(name, counts)
         self._widths |= other._widths
+        self.padding.include(other.padding)
 
     def _count(self, name: str, counts: Counter[int] | None) -> None:
         known = self._classes.setdefault(name, Counter())

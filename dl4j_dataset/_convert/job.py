@@ -14,6 +14,7 @@ from dl4j_dataset._base.extras import load_arrow
 from dl4j_dataset._base.options import as_flags, from_keywords, python_call, refusal, two_arguments_and
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._base.wording import command_line, counted, is_command, option
+from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._convert.destination import Destination, format_of, part_names
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._convert.summary import Conversion, Summary, Tally
@@ -27,6 +28,7 @@ from dl4j_dataset._sources.catalog import FORMATS, Format
 from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.patterns import path_of, paths_of
 from dl4j_dataset._store import lazy
+from dl4j_dataset._store.by_length import batches_by_length
 from dl4j_dataset._store.examples import Piece, Ready
 from dl4j_dataset._store.shuffle import shuffle as shuffled
 from dl4j_dataset._store.spool import Spool
@@ -93,7 +95,9 @@ def reshape(sources: Sequence[str], target: str, options: Settings) -> list[tupl
             destination.save_recipe(names[0], recipe_file.to_bytes(recipe), is_dispensable=True)
         for name, part in zip(names, parts, strict=True):
             stream: Any = part.saved
-            if options.shuffle:
+            if options.by_length:
+                stream = job.by_length(stream, size, options.layout)
+            elif options.shuffle:
                 stream = shuffled(stream, size, seed=job.drawing.generator, near=target)
             job.write(name, stream, part.count, replace(job.output, batch_size=size))
         destination.mind_leftovers()
@@ -108,6 +112,8 @@ class _Job:
     """One run, from examples that are read to the files of their parts."""
 
     def __init__(self, options: Settings, found: Format, destination: Destination, files: Files, spool: Spool) -> None:
+        if options.by_length and found.name != "batches":
+            raise refusal("by_length", f"is for a folder of batches, so it needs {option('batch_size')}")
         self._options, self._format, self._destination, self._spool = options, found, destination, spool
         self._saves_recipe_inside = options.save_recipe and destination.is_usual_for_recipe(options.save_recipe)
         self.drawing = options.drawing()
@@ -171,18 +177,27 @@ class _Job:
         size, pieces = options.batch_size, part.pieces
         is_batches = self._format.name == "batches"
         if is_batches and size is None and isinstance(part, DataSetExamples):
-            if part.batches and not options.shuffle:  # each file stays a batch
+            if part.batches and not (options.shuffle or options.by_length):  # each file stays a batch
                 pieces = part.source_batches
             else:
                 size = part.batch_size
         stream: Iterable[Any] = map(tally.add, pieces())
-        if options.shuffle:
+        if options.by_length:
+            stream = self.by_length(stream, size, output.layout)
+        elif options.shuffle:
             stream = shuffled(stream, seed=self.drawing.generator, layout=output.layout, near=self._spool.near)
-        read_back = self.write(name, stream, part.count, replace(output, batch_size=size, padded=part.padded))
+        is_padded = part.padded and not options.by_length
+        output = replace(output, batch_size=size, padded=is_padded, padding=tally.padding)
+        read_back = self.write(name, stream, part.count, output)
         batches = None
         if is_batches:
             batches = -(-part.count // size) if size else tally.pieces
         summary.add(name or "data", tally.part(self._destination.place(name), batches, read_back), tally)
+
+    def by_length(self, stream: Iterable[Any], size: int | None, layout: Layout) -> Iterator[Piece]:
+        if size is None:
+            raise refusal("by_length", f"needs {option('batch_size')}")
+        return batches_by_length(stream, size, self.drawing.generator, layout, self._spool.near)
 
     def write(self, name: str, stream: Iterable[Piece], count: int, output: Output) -> ReadBack:
         if self._format.is_table:

@@ -62,6 +62,9 @@ class Settings(Preparing):
     batch_size: Option[int | None, int | None] = Option(
         OUTPUT, "N", "Write a folder of batches of N examples.", least=1
     )
+    by_length: Option[bool, bool] = Option(
+        OUTPUT, None, "Sequences of like length share a batch, so that it has little padding.", False
+    )
     to: Option[FormatName | None, str | None] = Option(OUTPUT, "FORMAT", f"{', '.join(WRITABLE)}.", choices=WRITABLE)
     release: Option[ReleaseName, ReleaseName] = Option(
         OUTPUT,

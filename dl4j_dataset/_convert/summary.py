@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dl4j_dataset._base.wording import counted, listed, option, shortened
 from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset._convert.java import Written, java_lines
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._prepare.datasets import DataSetExamples
@@ -40,6 +41,7 @@ class Part:
     dtypes: dict[str, str]
     class_counts: dict[str, int]
     read_back: dict[str, Any]  # the keywords that make `convert` give these examples again
+    padding: float | None = None  # for batches of sequences: the share of their steps that is padding
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Conversion:
             batches = f" in {counted(part.batches, 'batch', 'batches')}" if part.batches else ""
             lines.append(f"Wrote {counted(part.examples, 'example')}{batches} to {part.place}")
             lines += [f"  {name:<14} {part.dtypes[name]} {list(shape)}" for name, shape in part.shapes.items()]
+            if part.padding:
+                lines.append(f"  {'padding':<14} {part.padding:.0%} of the steps")
             if part.class_counts:
                 counts = (f"{shortened(name, 28)} ({count:,})" for name, count in part.class_counts.items())
                 lines.append(f"  {'classes':<14} {listed(counts, 20)}")
@@ -96,6 +100,7 @@ class Tally:
     def __init__(self, layout: Layout) -> None:
         self.template = Template(layout)
         self.pieces = 0
+        self.padding = Padding()  # of the batches, which their writer counts
         self._examples = 0
         self._classes: Counter[int] | None = Counter()
 
@@ -115,7 +120,7 @@ class Tally:
         counts = {} if self._classes is None else {str(name): self._classes[at] for at, name in enumerate(names)}
         shapes = {name: (self._examples, *array.shape[1:]) for name, array in arrays.items()}
         dtypes = {name: array.dtype.name for name, array in arrays.items()}
-        return Part(place, self._examples, batches, shapes, dtypes, counts, read_back)
+        return Part(place, self._examples, batches, shapes, dtypes, counts, read_back, self.padding.share)
 
 
 class Summary:
@@ -130,6 +135,12 @@ class Summary:
         self.normalizer = options.saved_normalizer
 
     def add(self, name: str, part: Part, tally: Tally) -> None:
+        least = tally.padding.share_by_length
+        if least is not None and not (self._parts or self._options.by_length):
+            self.notes.append(
+                f"{part.padding:.0%} of the steps of {part.place} are padding, on which DL4J spends its time too. "
+                f"For about {least:.0%}, pass {option('by_length', True)}"
+            )
         self._parts[name], self._example = part, tally.template.example
 
     def add_recipe(self, train: Prepared) -> None:

@@ -208,6 +208,8 @@ class _Survey:
         if self._values_read:
             for name, array in facts["arrays"].items():
                 array |= self._tally.facts(name, facts["label_names"])
+            if (padding := self._tally.padding).share is not None:
+                facts["padding"] = {"share": padding.share, "by_length": padding.share_by_length}
         return facts
 
 

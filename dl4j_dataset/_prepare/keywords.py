@@ -69,6 +69,8 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
     }
     if roles.texts:
         settings |= _settings_for_texts(roles, options, len(inputs))
+    else:
+        settings["max_length"] = options.max_length
     recipe = Recipe(
         features if len(features) > 1 else features[0],
         keyed(table, _label_encoders(table, roles, options, len(inputs))) or None,
@@ -102,14 +104,16 @@ def _checked_lists(roles: Roles, options: Preparing) -> Any:
     lists = options.lists
     if lists is None and options.id is None and any(column.depth > 1 for column in roles.features):
         lists = "steps"
-    of_media = {*IMAGE_OPTIONS, *TEXT_COLUMN_OPTIONS} | ({"labels_2d", *_OF_WINDOWS} if roles.texts else set())
+    of_media = {*IMAGE_OPTIONS, *TEXT_COLUMN_OPTIONS} | (
+        {"labels_2d", "max_length", *_OF_WINDOWS} if roles.texts else set()
+    )
     if lists == "steps":
         naming = "id" if "id" in roles.keys else "metadata"
-        options.refuse_all_but(_OF_SEQUENCES | of_media | {"align_labels", naming}, "lists of steps")
+        options.refuse_all_but(_OF_SEQUENCES | of_media | {"align_labels", "max_length", naming}, "lists of steps")
     elif options.window and not roles.texts:
         options.refuse_all_but(_OF_SEQUENCES | of_media | _OF_WINDOWS | {"time"}, "windows")
     elif "id" in roles.keys:
-        options.refuse_all_but(_OF_SEQUENCES | of_media | {"time"}, "a long table")
+        options.refuse_all_but(_OF_SEQUENCES | of_media | {"time", "max_length"}, "a long table")
     else:
         rows = f"single rows. For sequences pass {option('id')} or {option('window')}"
         options.refuse_all_but(_OF_ROWS | of_media | {"metadata"}, rows)

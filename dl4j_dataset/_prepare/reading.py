@@ -9,6 +9,7 @@ import numpy as np
 
 from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._prepare.cutting import cut_sequences
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Field, Spot
 from dl4j_dataset._prepare.grouping import group_lists, group_rows, group_texts
@@ -60,6 +61,7 @@ def read(table: Table, recipe: Recipe, spool: Spool, purpose: Purpose) -> Read:
     if table.hints.rows_are_files and recipe.labels_per is None and _has_one_label_each(grouped):
         scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
 
+    grouped = cut_sequences(scan, grouped)
     examples = _examples(scan, grouped)
     noun = _noun(scan.recipe)
     dropped = [f"dropped {counted(scan.dropped_rows, 'row')} with missing values"] if scan.dropped_rows else []

@@ -52,6 +52,8 @@ class Recipe:
         labels_per: One label for each "sequence", each "step", or only the "last". A list has one for each output.
         labels_2d: Labels [examples, outputs], for networks that pool or take the last step. It may be a list too.
         align_labels: Whether lists of labels "end" or "start" with their features, where they differ in length.
+        max_length: The most steps of a sequence. A `Text` has its own.
+        truncate: The side that a longer sequence loses: its "end" or its "start".
         window: Cut each series into examples of so many steps, one every `stride` steps.
         stride: By default 1.
         horizon: The steps to forecast. By default 1, and 0 for classes.
@@ -78,6 +80,8 @@ class Recipe:
     labels_per: LabelsPer | Sequence[LabelsPer] | None = None
     labels_2d: bool | Sequence[bool] = False
     align_labels: Literal["end", "start"] | None = None
+    max_length: int | None = None
+    truncate: Literal["start", "end"] = "end"
     window: int | None = None
     stride: int | None = None
     horizon: int | None = None
@@ -111,12 +115,14 @@ class Recipe:
         checks.choice("dtype", dtype, *DTYPES)
         checks.choice("lists", self.lists, "columns", "steps", None)
         checks.choice("align_labels", self.align_labels, "end", "start", None)
+        checks.choice("truncate", self.truncate, "start", "end")
         checks.choice("missing", self.missing, *_POLICIES)
         checks.choice("missing_labels", self.missing_labels, *_POLICIES)
         checks.choice("layout", self.layout, "NCW", "NWC")
         self._set(
             **{name: _checked_key(name, key) for name, key in self._keys.items()},
             static=tuple(_checked_key("static", key) for key in checks.items("static", self.static)),
+            max_length=checks.whole("max_length", self.max_length, 1),
             window=checks.whole("window", self.window, 1),
             stride=checks.whole("stride", self.stride, 1),
             horizon=checks.whole("horizon", self.horizon, 0),
@@ -278,7 +284,8 @@ class Recipe:
     @property
     def _is_evident(self) -> bool:
         """Whether it has learnt or decided nothing but what its examples show, such as their classes."""
-        return not self.normalizer and not self.notes and all(one._is_evident for _, one in self._encoders())
+        has_decided = self.normalizer or self.notes or self.max_length
+        return not has_decided and all(one._is_evident for _, one in self._encoders())
 
     @property
     def _horizon(self) -> int:

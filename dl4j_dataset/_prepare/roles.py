@@ -22,7 +22,7 @@ from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError, FormatError, OptionError, warn
 
 IMAGE_OPTIONS = ("image_size", "channels", "background", "flatten")
-TEXT_COLUMN_OPTIONS = ("text", "tokens", "vectors", "max_length")
+TEXT_COLUMN_OPTIONS = ("text", "tokens", "vectors")
 
 _STORED = {*CLASS_OPTIONS, "id", "time", "metadata", "labels_per", "labels_2d", "lists", "missing", "dtype", "layout"}
 _OUR_LONG_TABLE = ["id", "step", "x0"]  # how our CSV of sequences starts, which has no place for a mark

@@ -122,6 +122,11 @@ def _check_sequences(recipe: Recipe) -> None:
         raise OptionError(f"the ids are the metadata, so leave out {option('metadata')}")
     if recipe.window and recipe.lists == "steps":
         raise OptionError(f"{option('window')} does not apply to lists of steps")
+    if recipe.max_length and recipe._has_tokens:
+        raise OptionError("a text is cut by its own encoder, as in Text(max_length=100)")
+    if recipe.max_length and (recipe.window or not recipe._has_steps):
+        fix = f"{option('id')} or {option('lists', 'steps')}, and no {option('window')}"
+        raise OptionError(f"{option('max_length')} cuts whole sequences, so it needs {fix}")
     if not recipe.static:
         return
     static = [slot for slot in recipe._inputs if set(slot.encoders) <= set(recipe.static)]

@@ -226,6 +226,9 @@ class Reading(TextOptions):
         "Cells that hold lists are columns, steps, or whole arrays.",
         choices=("columns", "steps", "arrays"),
     )
+    max_length: Option[int | None, int | None] = Option(
+        STEPS, "N", "Cut longer sequences to N steps, and longer texts to N tokens.", least=1
+    )
     window: Option[int | None, int | None] = Option(STEPS, "N", "Cut a series into examples of N steps.", least=1)
     stride: Option[int | None, int | None] = Option(
         STEPS, "N", "Steps from one window to the next. By default 1, and for a text the window.", least=1
@@ -255,7 +258,6 @@ class Reading(TextOptions):
     vectors: Option[Place | None, str | None] = Option(
         MEDIA, "FILE", "Give each word its vector from word2vec's or GloVe's file.", keep=address_of
     )
-    max_length: Option[int | None, int | None] = Option(MEDIA, "N", "Cut longer texts to N tokens.", least=1)
     image_size: Option[int | str | tuple[int, int] | None, tuple[int, ...]] = Option(
         MEDIA, "HxW", "Resize every image.", blank=(), keep=_image_size, spell=lambda sides: ["x".join(map(str, sides))]
     )

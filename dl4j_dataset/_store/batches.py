@@ -5,6 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
+from dl4j_dataset._base import checks
+from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._codec.releases import DEFAULT_RELEASE, Release, ReleaseName, release_named
 from dl4j_dataset._codec.write_record import plan_file
@@ -14,6 +18,7 @@ from dl4j_dataset._containers.saved import layout_of
 from dl4j_dataset._containers.streams import each_batch, rebatch
 from dl4j_dataset._io.outputs import writing_folder
 from dl4j_dataset._io.places import CreateFile, Place
+from dl4j_dataset._store.by_length import batches_by_length
 from dl4j_dataset._store.lazy import SavedData
 from dl4j_dataset._store.listing import batch_name, is_batch_name
 from dl4j_dataset._store.verbatim import can_copy, copy_batches
@@ -29,15 +34,25 @@ def save_batches(
     *,
     layout: Layout | None = None,
     progress: bool = True,
+    by_length: bool = False,
+    seed: int | np.random.Generator | None = None,
 ) -> int:
     """Write dataset-0.bin, dataset-1.bin and so on, as they come, and return the number of files.
 
     With `batch_size` the examples are re-batched, and the remainder is kept. The folder appears whole or not at all.
     `overwrite` replaces an earlier run; a folder that holds any other file is refused. `layout` is "NCW", or that
-    given to `open`.
+    given to `open`. With `by_length`, sequences of like length share a batch, which is cut to its longest. The batches
+    then run from short to long, or with a `seed` come in random order.
     """
     target = release_named(release)
     total = len(datasets) if isinstance(datasets, (SavedData, Container)) else None
+    if checks.switch("by_length", by_length):
+        if batch_size is None:
+            raise refusal("by_length", "makes new batches, so it needs batch_size")
+        layout, generator = layout_of(datasets, layout), None if seed is None else np.random.default_rng(seed)
+        datasets, batch_size = batches_by_length(datasets, batch_size, generator, layout, folder), None
+    elif seed is not None:
+        raise refusal("seed", "orders the batches of by_length=True. To mix other examples, save dl.shuffle(datasets)")
     with (
         writing_folder(folder, is_batch_name, overwrite, keyword="overwrite") as create,
         progress_bar("Saving examples", total, shown=progress) as show,

@@ -18,6 +18,7 @@ from dl4j_dataset._containers import DataSet, splits
 from dl4j_dataset._containers.classes import classes_of_examples
 from dl4j_dataset._containers.java_names import Split
 from dl4j_dataset._containers.layout import Layout, is_channels_last
+from dl4j_dataset._containers.lengths import Lengths
 from dl4j_dataset._containers.records import describe
 from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.selection import checked_range, positions, select
@@ -93,12 +94,17 @@ class SavedData(Saved):
         shuffle: bool = False,
         seed: int | np.random.Generator | None = None,
         drop_remainder: bool = False,
+        by_length: bool = False,
     ) -> Batches:
-        """Batches of `size` examples, read as they are iterated. With `shuffle`, each iteration has a new order."""
+        """Batches of `size` examples, read as they are iterated. With `shuffle`, each iteration has a new order.
+
+        With `by_length`, sequences of like length share a batch, which is cut to its longest.
+        """
         shuffle, drop_remainder = checks.switch("shuffle", shuffle), checks.switch("drop_remainder", drop_remainder)
         if seed is not None and not shuffle:
             raise ValueError("a seed does nothing without shuffle=True")
-        return Batches(self, size, np.random.default_rng(seed) if shuffle else None, drop_remainder)
+        lengths = self._lengths if checks.switch("by_length", by_length) else None
+        return Batches(self, size, np.random.default_rng(seed) if shuffle else None, drop_remainder, lengths)
 
     def split(
         self,
@@ -207,6 +213,12 @@ class SavedData(Saved):
         if not any(outline.metadata_length for outline in self._shelf.outlines):
             return []
         return [entry for piece in self._pieces(features=False) for entry in piece._record.metadata or ()]
+
+    @cached_property
+    def _lengths(self) -> Array:
+        self._check_alike()
+        each = (Lengths(piece._record, self._layout).of_examples().astype(np.int32) for piece in self._pieces())
+        return np.concatenate([np.zeros(0, np.int32), *each])
 
     @cached_property
     def _template(self) -> Template:

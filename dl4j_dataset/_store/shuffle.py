@@ -74,21 +74,16 @@ def _shuffled(
     with Spool(near, memory=0) as spool:
         runs, weight = [], 1
         for block in chain((start.popleft() for _ in range(2)), shuffled):
-            runs.append(_Run(spool, [spool.put_examples(block._record, len(block))]))
+            runs.append(Run(spool, [spool.put_examples(block._record, len(block))]))
             weight = max(weight, weight_of(block._record))
             del block
         step = max(1, BLOCK_BYTES // weight)
-        while len(runs) > MOST_RUNS:
-            groups = (runs[first : first + MOST_RUNS] for first in range(0, len(runs), MOST_RUNS))
-            runs = [
-                _Run(spool, [spool.put_examples(*dealt) for dealt in _deal(group, step, generator, template.layout)])
-                for group in groups
-            ]
+        runs = dealt_together(runs, MOST_RUNS, spool, step, generator, template.layout)
         for record, _ in _deal(runs, step, generator, template.layout):
             yield kind._of(record)
 
 
-class _Run:
+class Run:
     """Shuffled examples, which are taken from the front."""
 
     def __init__(self, spool: Spool, spooled: list[Spooled]) -> None:
@@ -107,8 +102,21 @@ class _Run:
                 self._blocks.popleft()
 
 
+def dealt_together(
+    runs: list[Run], most: int, spool: Spool, step: int, generator: np.random.Generator, layout: Layout
+) -> list[Run]:
+    """The same examples in `most` runs or fewer. `step` of them fit in memory."""
+    while len(runs) > most:
+        groups = (runs[first : first + MOST_RUNS] for first in range(0, len(runs), MOST_RUNS))
+        runs = [
+            Run(spool, [spool.put_examples(*dealt) for dealt in _deal(group, step, generator, layout)])
+            for group in groups
+        ]
+    return runs
+
+
 def _deal(
-    runs: list[_Run], step: int, generator: np.random.Generator, layout: Layout
+    runs: list[Run], step: int, generator: np.random.Generator, layout: Layout
 ) -> Iterator[tuple[Record[Array], int]]:
     left = np.array([run.length for run in runs])
     while size := min(step, int(left.sum())):

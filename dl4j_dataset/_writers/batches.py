@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,9 +22,6 @@ from dl4j_dataset._store.batches import write_rebatched
 from dl4j_dataset._store.listing import batch_name
 from dl4j_dataset._store.template import Template, example_bytes
 from dl4j_dataset._writers.output import Output, ReadBack
-
-if TYPE_CHECKING:
-    pass
 
 _GROUP_BYTES = 1 << 20
 
@@ -45,12 +41,19 @@ def write(pieces: Iterable[Container], create: CreateFile, output: Output) -> Re
         for index, content in enumerate(chain.from_iterable(files)):
             with create(batch_name(index)) as writer:
                 writer.write(content)
-    elif size and output.padded:
-        batches = (_trimmed(batch, layout) for batch in rebatch(pieces, size, layout))
-        write_rebatched(batches, None, layout, create, release)
     else:
-        write_rebatched(pieces, size, layout, create, release)
+        write_rebatched(_batches(pieces, output), None, layout, create, release)
     return {}
+
+
+def _batches(pieces: Iterable[Container], output: Output) -> Iterator[Container]:
+    size, layout = output.batch_size, output.layout
+    for batch in rebatch(pieces, size, layout) if size else pieces:
+        if size and output.padded:
+            batch = _trimmed(batch, layout)
+        if output.padding:
+            output.padding.add(batch._record, layout)
+        yield batch
 
 
 def _trimmed(batch: Container, layout: Layout) -> Container:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.releases import ReleaseName
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset._io.outputs import NewFolder, Outputs
 from dl4j_dataset._io.places import exists, holds, is_folder, is_same_place
 from dl4j_dataset._io.writer import Writer
@@ -77,4 +78,5 @@ class Output:
     spool: Spool
     batch_size: int | None = None
     padded: bool = False  # as in Examples
+    padding: Padding | None = None  # in which a writer of batches counts theirs
     show: Callable[[float], None] = lambda examples: None  # for a writer that is handed saved data whole

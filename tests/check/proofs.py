@@ -421,6 +421,18 @@ misleads("features-mask-missing", "last-step", raw(PADDED, CLASSES), LAST_STEP)
 misleads("padding-not-zero", "conv1d", raw(STEPS, CLASSES, PADDING), LAST_STEP, model="conv1d")
 
 
+@proves("much-padding")
+def padding_is_computed_and_teaches_nothing(trial):
+    def padded(lengths, **options):
+        return sequences.pad([values(n, 3) for n in lengths], [0, 1] * (len(lengths) // 2), num_classes=4, **options)
+
+    assert trial.fit("lstm", padded([2, 2], min_length=9, pad_value=np.nan)).has_nan
+    assert trial.fit("lstm", padded([2, 2], min_length=9)).learned_as(trial.fit("lstm", padded([2, 2])))
+    trial.finds("warning", trial.jvm.folder([padded([2, 9])] * 8))
+    assert "much-padding" not in [one.code for one in dl.check(trial.jvm.folder([padded([8, 9])] * 8))]
+    trial.passes(padded([2, 2, 9, 9]))
+
+
 @proves("label-at-start")
 def later_steps_do_not_count(trial):
     other_steps = raw(changed(PADDED, np.s_[:, :, 1], 9), *_ONE_LABEL[2].labels, PADDING, _AT_START)

@@ -80,6 +80,7 @@ final class EncodedRows {
         } else if (rowsAreSteps) {
             examples.forEach(gaps::dropSteps);
         }
+        SequenceCutter.cut(options, tracks, examples);
         gaps.dropExamples(examples);
         return new EncodedRows(plan, mode, tracks, examples);
     }

@@ -10,6 +10,10 @@ final class RecipeOptions {
     /** Of the column that sorts steps, or null. */
     final TimeReader time;
     final SourceColumn metadata;
+    /** The most steps of a sequence, or 0. */
+    final int maxLength;
+    /** Whether a longer sequence loses its start, and not its end. */
+    final boolean losesStart;
     /** 0 without windows. */
     final int window;
     final int stride;
@@ -29,6 +33,8 @@ final class RecipeOptions {
         SourceColumn ofTimes = source.column(file.take("time"));
         time = ofTimes == null ? null : new TimeReader(ofTimes, null);
         metadata = source.column(file.take("metadata"));
+        maxLength = file.whole("max_length", 1, 0);
+        losesStart = file.is("truncate", "start", "end");
         window = file.whole("window", 1, 0);
         stride = file.whole("stride", 1, 1);
         listsAreSteps = file.is("lists", "steps", "columns");
@@ -38,6 +44,7 @@ final class RecipeOptions {
         missing = file.choice("missing", GapPolicy.class, GapPolicy.ERROR);
         missingLabels = file.choice("missing_labels", GapPolicy.class, missing);
         type = file.choice("dtype", ValueType.class, ValueType.FLOAT32);
+        Refusals.require(maxLength == 0 || (window == 0 && groupsRows()), "max_length is for whole sequences");
         Refusals.require(window == 0 || !listsAreSteps, "a window does not apply to lists of steps");
     }
 

@@ -13,7 +13,10 @@ import java.util.Map;
 import org.deeplearning4j.datasets.iterator.ExistingDataSetIterator;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.layers.DenseLayer;
+import org.deeplearning4j.nn.conf.layers.LSTM;
+import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.conf.layers.OutputLayer;
+import org.deeplearning4j.nn.conf.layers.RnnOutputLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.dataset.DataSet;
@@ -80,11 +83,16 @@ public final class Feeding {
     }
 
     private static MultiLayerNetwork network(DataSet example) {
+        int inputs = example.numInputs();
+        int outputs = example.numOutcomes();
+        Layer[] dense = {
+            new DenseLayer.Builder().nIn(inputs).nOut(32).activation(Activation.RELU).build(),
+            new OutputLayer.Builder().nIn(32).nOut(outputs).build()};
+        Layer[] recurrent = {
+            new LSTM.Builder().nIn(inputs).nOut(32).activation(Activation.TANH).build(),
+            new RnnOutputLayer.Builder().nIn(32).nOut(outputs).build()};
         MultiLayerNetwork network = new MultiLayerNetwork(new NeuralNetConfiguration.Builder()
-                .seed(1).updater(new Adam()).list(
-                        new DenseLayer.Builder().nIn(example.numInputs()).nOut(32).activation(Activation.RELU).build(),
-                        new OutputLayer.Builder().nIn(32).nOut(example.numOutcomes()).build())
-                .build());
+                .seed(1).updater(new Adam()).list(example.getFeatures().rank() == 3 ? recurrent : dense).build());
         network.init();
         return network;
     }

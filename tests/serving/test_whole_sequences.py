@@ -1,0 +1,62 @@
+"""Sequences that a recipe cuts, in Python and in Java."""
+
+import numpy as np
+import pytest
+
+import dl4j_dataset as dl
+from dl4j_dataset import sequences
+from dl4j_dataset.encoders import Classes, Number, Text
+from tests.serving.jvm import as_csv
+
+SERIES = {"a": [1, 2, 3, 4, 5], "b": [6], "c": [7, 8, 9]}
+LONG = [{"id": name, "x": x, "y": name, "z": x % 2} for name, steps in SERIES.items() for x in steps]
+LISTS = [{"x": steps, "y": name, "z": [x % 2 for x in steps]} for name, steps in SERIES.items()]
+
+
+def cut_recipe(rows, label, truncate):
+    grouping = {"id": "id"} if rows is LONG else {"lists": "steps"}
+    per = "step" if label == "z" else None
+    return dl.Recipe({"x": Number()}, {label: Classes()}, max_length=2, truncate=truncate, labels_per=per, **grouping)
+
+
+@pytest.mark.parametrize("truncate", ["start", "end"])
+@pytest.mark.parametrize("label", ["y", "z"])
+@pytest.mark.parametrize("rows", [LONG, LISTS], ids=["long", "lists"])
+class TestMaxLength:
+    def test_it_cuts_as_pad_does(self, rows, label, truncate):
+        labels = [row[label] if label == "y" else list(map(str, row[label])) for row in LISTS]
+        expected = sequences.pad(list(SERIES.values()), labels, max_length=2, truncate=truncate)
+        assert cut_recipe(rows, label, truncate).fit(rows).transform(rows).replace(metadata=None) == expected
+
+    @pytest.mark.java
+    def test_java_cuts_alike(self, java, rows, label, truncate):
+        recipe = cut_recipe(rows, label, truncate).fit(rows)
+        java.assert_same(java.prepare(recipe, rows), recipe.transform(rows))
+
+
+def test_the_flag_counts_what_it_cuts_and_statistics_come_from_the_rest(tmp_path):
+    table = as_csv(LONG, tmp_path / "in.csv")
+    done = dl.convert(table, tmp_path / "out.bin", id="id", features="x", label="y", max_length=2, normalize=True)
+    assert "cut 2 sequences to the first 2 steps" in done.notes
+    kept = np.array([1, 2, 6, 7, 8])
+    found = dl.load(tmp_path / "out.bin")
+    np.testing.assert_allclose(found.features[:, 0][found.features_mask == 1], (kept - 4.8) / kept.std(), 1e-5)
+    assert dl.Recipe.load(tmp_path / "out.bin").transform(table) == found
+
+
+def test_a_recipe_that_only_cuts_is_saved_with_a_single_file(tmp_path):
+    dl.convert(as_csv(LONG, tmp_path / "in.csv"), tmp_path / "out.bin", id="id", label="y", max_length=2)
+    assert dl.Recipe.load(tmp_path / "out.bin").max_length == 2
+
+
+@pytest.mark.parametrize(
+    ("features", "settings", "problem"),
+    [
+        ({"x": Number()}, {}, "cuts whole sequences"),
+        ({"x": Number()}, {"window": 3}, "cuts whole sequences"),
+        ({"x": Text()}, {}, "its own encoder"),
+    ],
+)
+def test_max_length_is_refused_where_it_would_do_nothing(features, settings, problem):
+    with pytest.raises(dl.DataError, match=problem):
+        dl.Recipe(features, max_length=2, **settings)
