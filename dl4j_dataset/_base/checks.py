@@ -83,6 +83,8 @@ def whole(name: str, value: object, least: int, most: int = 2**31 - 1) -> int | 
 
 def number(name: str, value: object) -> float:
     """A finite number. An int stays one, so that a recipe's file spells it as it was given."""
+    if type(value) is float and abs(value) <= sys.float_info.max:  # a shortcut for the long lists of a recipe
+        return value
     given = plain(value)
     if isinstance(given, bool) or not isinstance(given, Real):
         raise wrong_type(name, "a finite number", value)

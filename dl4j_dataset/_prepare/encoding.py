@@ -45,7 +45,7 @@ class MatrixEncoder:
         self._channels: list[_Channels] = []
         self.size = 0
         for field, encoder in _joined(stored.columns.fields, list(slot.encoders.values())):
-            start, self.size = self.size, self.size + len(encoder._channels(""))
+            start, self.size = self.size, self.size + encoder._width
             self._channels.append(_Channels(field, encoder, slice(start, self.size)))
         field, encoder, _ = self._channels[0]
         is_one_matrix = len(self._channels) == 1 and isinstance(field, NumberField)

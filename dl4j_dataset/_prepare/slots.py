@@ -53,7 +53,7 @@ class Slot:
     def width(self, layout: Layout) -> int:
         """The number of its channels, for all offsets."""
         if not self.first._has_axes:
-            return len(self.channels) * len(self.offsets)
+            return sum(encoder._width for encoder in self.encoders.values()) * len(self.offsets)
         shape = self.first._shape(layout) or (1,)
         return shape[-1] if layout == "NWC" else shape[0]
 

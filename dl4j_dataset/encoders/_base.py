@@ -331,9 +331,14 @@ class Encoder(ABC):
     def _pixel_bits(self) -> int | None:
         return None
 
+    @property
+    def _width(self) -> int:
+        """The number of its channels."""
+        return len(self._channels(""))
+
     def _shape(self, layout: Layout) -> tuple[int, ...]:
         """That of one example, or of one step."""
-        return (len(self._channels("")),)
+        return (self._width,)
 
     def _encoding(self, dtype: DType, layout: Layout) -> AbstractContextManager[Callable[[Cells], Array]]:
         """For one with axes, in place of `_encode`: a function from cells to [rows, *shape]."""

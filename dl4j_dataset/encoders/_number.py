@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +21,7 @@ from dl4j_dataset.errors import DataError, OptionError
 
 FILLS = ("mean", "median", "mode", "previous")
 _MOST_ENTRIES = 1 << 24
+_Learnt = tuple[float | None, float | None, float | None]  # of one entry: its fill value, center and spread
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -161,14 +162,16 @@ class Number(Encoder):
         return f"{self.fill:g}"
 
     def _fit(self, training: Training) -> Number:
-        entries = [self._fit_entry(training, entry) for entry in range(self.size or 1)]
+        zeros: dict[int, _Learnt] = {}
+        entries = [self._fit_entry(training, entry, zeros) for entry in range(self.size or 1)]
         learnt = {}
         for name, values in zip(("fill_value", "center", "spread"), zip(*entries, strict=True), strict=True):
             if None not in values:
                 learnt[name] = values if self.size else values[0]
         return self._learning(**learnt)
 
-    def _fit_entry(self, training: Training, entry: int) -> tuple[float | None, float | None, float | None]:
+    def _fit_entry(self, training: Training, entry: int, zeros: dict[int, _Learnt]) -> _Learnt:
+        """`zeros` has the result for an entry of so many zeros alone, as most of a wide sparse vector are."""
         gaps = 0
 
         def present() -> Iterator[Array]:
@@ -181,6 +184,14 @@ class Number(Encoder):
 
         chunks = list(islice(present(), 2))
         stream = present if chunks[1:] else lambda: iter(chunks)  # a lone chunk need not be filtered again
+        if len(chunks) != 1 or gaps or self._filler is not None or np.count_nonzero(chunks[0]):
+            return self._learnt_from(stream, entry, lambda: gaps)
+        if len(chunks[0]) not in zeros:
+            zeros[len(chunks[0])] = self._learnt_from(stream, entry, lambda: 0)
+        return zeros[len(chunks[0])]
+
+    def _learnt_from(self, stream: _statistics.Stream, entry: int, gaps: Callable[[], int]) -> _Learnt:
+        """The number of gaps is known once the stream has been read."""
         moments = _statistics.moments_of(stream)
         if not (count := int(moments.count[0])):
             raise DataError("it has no value in training, so there is nothing to learn from. Leave it out")
@@ -194,11 +205,15 @@ class Number(Encoder):
         if not self.scale:
             return fill_value, None, None
         if self.fill is not None:
-            moments = _statistics.with_repeats(moments, filler, gaps)
+            moments = _statistics.with_repeats(moments, filler, gaps())
         return fill_value, *_statistics.center_and_spread(self.scale, moments)
 
     def _unknown(self, cells: Cells) -> Array:
         return np.isnan(cells.values) if self.fill == "previous" else cells.missing
+
+    @property
+    def _width(self) -> int:
+        return (self.size or 1) * (2 if self.flag_missing else 1)
 
     def _channels(self, column: str) -> list[str]:
         names = [f"{column}_{entry}" for entry in range(self.size)] if self.size else [column]

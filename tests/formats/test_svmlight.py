@@ -154,3 +154,8 @@ def test_the_text_of_releases_before_1_0(release, here):
             locale.setDefault(locale.forLanguageTag(country))
             java.Nd4j.writeTxt(java.array(values, order), str(here / "old.txt"), separator, 3)
             assert np.array_equal(read("old.txt", missing="keep").features, values, equal_nan=True), country
+
+
+def test_entries_that_are_always_zero_are_fitted_as_the_others():
+    found = read_text("1 1:1\n0 5000:3\n", "in.svm", auto=True).features
+    assert found[:, [0, -1]].tolist() == [[1, -1], [-1, 1]] and not found[:, 1:-1].any()

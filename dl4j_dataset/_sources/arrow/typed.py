@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._sources.arrow.spelled import spelled, spelled_type, spelling_of
+from dl4j_dataset._sources.cell_table import CellTable, Converted
 from dl4j_dataset._sources.cells import CellReader, converted, is_list, is_text
 from dl4j_dataset._sources.column import Column, Kind, WrongKind, is_index_name
-from dl4j_dataset._sources.table import CellTable, Converted, Storage, rows_per_batch
+from dl4j_dataset._sources.table import Storage, rows_per_batch
 from dl4j_dataset._sources.text_options import NO_ZONE, Conventions, TextOptions
 from dl4j_dataset._sources.vectors import MOST_ENTRIES, TOO_LONG, is_vector, sizes_of
 from dl4j_dataset.errors import FormatError

@@ -19,6 +19,7 @@ from dl4j_dataset._base.numbers import MISSING, NumberStyle
 from dl4j_dataset._base.wording import counted, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.ragged import runs
+from dl4j_dataset._sources.cell_table import Converted
 from dl4j_dataset._sources.cells import (
     NUMBER_TYPES,
     CellReader,
@@ -30,7 +31,6 @@ from dl4j_dataset._sources.cells import (
 from dl4j_dataset._sources.column import Column, Request, is_index_name
 from dl4j_dataset._sources.csv.dialect import Row, find_dialect, is_sparks, rows_of, unless_quotes_are_text
 from dl4j_dataset._sources.csv.quotes import refuse_backslashes, refuse_swallowed_rows
-from dl4j_dataset._sources.table import Converted
 from dl4j_dataset._sources.text.file import BadLine, TableFile, count_lines, line_ends
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines
 from dl4j_dataset._sources.text_options import Conventions

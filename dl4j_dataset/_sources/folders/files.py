@@ -9,9 +9,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from dl4j_dataset._codec.java.datavec import Origin
+from dl4j_dataset._sources.cell_table import CellTable, Converted
 from dl4j_dataset._sources.cells import CellReader
 from dl4j_dataset._sources.column import Column
-from dl4j_dataset._sources.table import CellTable, Converted, Origins, Storage
+from dl4j_dataset._sources.table import Origins, Storage
 from dl4j_dataset._sources.text.decoding import Decoder, encoding_hint
 from dl4j_dataset._sources.text.file import MAX_ROW_BYTES, TableFile, has_many_nuls
 from dl4j_dataset._sources.text_options import Conventions, TextOptions

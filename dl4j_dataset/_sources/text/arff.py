@@ -18,9 +18,10 @@ from pyarrow import csv as arrow_csv
 
 from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sources.cell_table import Converted
 from dl4j_dataset._sources.cells import BadCell, CellReader, converted
 from dl4j_dataset._sources.column import Column, Kind
-from dl4j_dataset._sources.table import Converted, Storage, rows_per_batch
+from dl4j_dataset._sources.table import Storage, rows_per_batch
 from dl4j_dataset._sources.text.arff_header import Attribute, moment_of, read_header, unquoted, words_of
 from dl4j_dataset._sources.text.file import BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, arrow_reader, data_lines, first_lines

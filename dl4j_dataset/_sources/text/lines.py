@@ -18,8 +18,9 @@ from dl4j_dataset._base.threads import in_order
 from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.java.datavec import Origin
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sources.cell_table import CellTable, Converted
 from dl4j_dataset._sources.cells import CellReader
-from dl4j_dataset._sources.table import CellTable, Converted, Origins
+from dl4j_dataset._sources.table import Origins
 from dl4j_dataset._sources.text.file import (
     LEFT_OUT,
     MAX_ROW_BYTES,
