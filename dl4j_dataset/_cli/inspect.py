@@ -128,7 +128,10 @@ def _columns(facts: dict[str, Any]) -> Iterator[str | Table]:
     if len(facts["columns"]) > _MOST_COLUMNS:
         yield f"... and {len(facts['columns']) - _MOST_COLUMNS:,} more columns, which --json lists"
     guess = "" if facts["label"] is None else f", if column {facts['label']!r} is the one to predict"
-    yield from ("", f"To convert it{guess}:", f"  {facts['command']}")
+    if facts["problem"]:
+        yield from ("", f"It cannot be converted as it is: {facts['problem']}")
+    else:
+        yield from ("", f"To convert it{guess}:", f"  {facts['command']}")
 
 
 def _recipe(facts: dict[str, Any]) -> Iterator[str | Table]:

@@ -33,7 +33,7 @@ from dl4j_dataset._store.examples import Piece, Ready
 from dl4j_dataset._store.shuffle import shuffle as shuffled
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._writers.output import Files, Output, ReadBack
-from dl4j_dataset.errors import DataError, OptionError
+from dl4j_dataset.errors import DataError, OptionError, joining_like_warnings
 
 if TYPE_CHECKING:
     from dl4j_dataset._prepare.fitting import Prepared
@@ -63,7 +63,8 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
         destination = Destination(target, found, rounds, files, options.normalize in KINDS)
         job = _Job(options, found, destination, files, spool)
         advisor = Advisor(options, partial(_call, path, target), lambda whole: options.rounds(whole, options.drawing()))
-        result = job.convert(read_input(source, options, spool, advisor), rounds)
+        with joining_like_warnings():
+            result = job.convert(read_input(source, options, spool, advisor), rounds)
         destination.mind_leftovers()
         files.finish()
     return result

@@ -114,7 +114,10 @@ class Settings(Preparing):
     def rounds(self, examples: E, drawing: Drawing, keyword: str = "split") -> Iterable[Sequence[E]]:
         """The parts of each fold, or else of the one split. The first part trains."""
         if self.folds:
-            return examples.folds(self.folds, drawing)
-        if self.split is None:
+            rounds: Iterable[Sequence[E]] = examples.folds(self.folds, drawing)
+        elif self.split is None:
             return [[examples]]
-        return [splitting.split(examples, self.split, self.validation, drawing, keyword)]
+        else:
+            rounds = [splitting.split(examples, self.split, self.validation, drawing, keyword)]
+        is_in_order = not (self.shuffle or self.stratify or examples.is_in_time)
+        return map(splitting.unless_sorted, rounds) if is_in_order else rounds

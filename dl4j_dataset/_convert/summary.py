@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from dl4j_dataset._prepare.inputs import Input
 
 _MANY_CLASSES = 20
-_TOO_MANY_FOR_CHANCE = 10  # test examples of one class
 _UNEVEN = 3  # times as many examples in the largest class as in the smallest
 
 
@@ -148,11 +147,12 @@ class Summary:
 
         given = self._given
         self.recipes.append(given.whole_recipe(train.recipe) if given.inherited else train.recipe)
-        if isinstance(train, DataSetExamples) or self._options.folds:  # each of which has its own figures
+        if isinstance(given.examples, DataSetExamples) or self._options.folds:  # each of which has its own figures
             return
+        examples = given.examples.using(train.recipe)
         if not (given.applied or self._options.auto):
-            self.notes += fit_notes(train)
-        self.notes += fill_notes(train)
+            self.notes += fit_notes(examples)
+        self.notes += fill_notes(examples, is_whole=not given.dropped)
 
     def result(self) -> Conversion:
         example, recipe = self._example, self.recipes[-1] if self.recipes else None
@@ -203,22 +203,26 @@ class Summary:
         first, *others = parts
         total, options = sum(part.examples for part in parts), self._options
         if options.label and not options.classes and len(first.class_counts) > max(_MANY_CLASSES, total / 2):
-            fix = f"For numbers to predict pass {option('regression', True)}"
-            warn(f"{len(first.class_counts):,} classes in {total:,} examples. {fix}")
+            problem = f"{len(first.class_counts):,} classes in {total:,} examples"
+            if _are_measurements(list(first.class_counts)):
+                raise DataError(
+                    f"the label has {problem}, and they are numbers. To predict them pass "
+                    f"{option('regression', True)}. If they are classes, list them with {option('classes')}"
+                )
+            warn(f"{problem}. For numbers to predict pass {option('regression', True)}")
             return
         seen_later = {name for part in others for name, count in part.class_counts.items() if count}
-        fix = f"If the input is sorted, pass {option('shuffle', True)} or {option('stratify', True)}"
         if unseen := [name for name, count in first.class_counts.items() if not count and name in seen_later]:
-            warn(
-                f"no training example{f' of {first.place}' if options.folds else ''} has the class "
-                f"{listed(unseen)}. {fix}"
-            )
-        elif (
-            len(seen_later) == 1
-            and others[-1].examples >= _TOO_MANY_FOR_CHANCE
-            and not (options.shuffle or options.stratify)
-        ):
-            self.notes.append(f"all examples of {others[-1].place} have the class {listed(seen_later)}. {fix}")
+            whose = f" of {first.place}" if options.folds else ""
+            fix = f"To give each part its share, pass {option('stratify', True)}"
+            warn(f"no training example{whose} has the class {listed(unseen)}. {fix}")
+
+
+def _are_measurements(classes: Sequence[str]) -> bool:
+    """Whether they are numbers, and not ids that count up from 0 or 1."""
+    if not all(re.fullmatch(r"-?[0-9]+", name) for name in classes):
+        return False
+    return not 0 <= min(map(int, classes)) <= max(map(int, classes)) <= len(classes)
 
 
 def _class_weights(counts: dict[str, int]) -> dict[str, float] | None:

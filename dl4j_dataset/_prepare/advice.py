@@ -11,7 +11,7 @@ from typing import Any
 from dl4j_dataset._base.options import given
 from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._prepare.fitting import Prepared, fit_parts
-from dl4j_dataset._prepare.inputs import read_table
+from dl4j_dataset._prepare.inputs import read_input, read_table
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue
 from dl4j_dataset._prepare.roles import Roles, roles_of, with_table_options
@@ -20,7 +20,7 @@ from dl4j_dataset._sources.options import EVERY_COLUMN
 from dl4j_dataset._sources.profile import Profile, profile
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.spool import Spool
-from dl4j_dataset.errors import DataError
+from dl4j_dataset.errors import DataError, joining_like_warnings
 
 _MOST_LINES = 40
 
@@ -70,21 +70,22 @@ class Advisor:
         advice = f"\nIn the way {'are these columns' if len(lines) > 1 else 'is this column'}:\n" + "\n".join(lines)
         for changes in _proposals(table, options, roles, profiles):
             proposed = replace(self.options, **changes)
-            if proposed != self.options and works(table, proposed, self.rounds):
+            if proposed != self.options and failure(table, proposed, self.rounds) is None:
                 return f"{advice}\nThis would work:\n  {self.call(given(proposed))}"
         return advice
 
 
-def works(table: Table, options: Preparing, rounds: Rounds = _whole) -> bool:
-    """Whether the whole table can be read, split, fitted and encoded with these options."""
-    with warnings.catch_warnings(), Spool() as spool:
+def failure(source: Any, options: Preparing, rounds: Rounds = _whole) -> DataError | None:
+    """The error that reading, splitting, fitting and encoding a whole source with these options would end in."""
+    with warnings.catch_warnings(), joining_like_warnings(), Spool() as spool:
         warnings.simplefilter("ignore")
         try:
-            for parts in rounds(read_table(table, options, spool).examples):
+            read = read_table if isinstance(source, Table) else read_input
+            for parts in rounds(read(source, options, spool).examples):
                 next(fit_parts(parts)[0].pieces())
-        except DataError:
-            return False
-    return True
+        except DataError as error:
+            return error
+    return None
 
 
 def _obstacles(found: Profile, roles: Roles, options: Preparing) -> Iterator[str]:

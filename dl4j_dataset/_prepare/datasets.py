@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._containers.casts import Caster, element_place
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.normalizer import Normalizing, Unscaled
@@ -22,7 +23,7 @@ from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset._store.examples import Piece, Ready
 from dl4j_dataset.encoders import Array as ArrayEncoder
 from dl4j_dataset.encoders._base import Cells
-from dl4j_dataset.errors import ShapeError, warn
+from dl4j_dataset.errors import DataError, ShapeError, warn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,7 +161,17 @@ def saved_recipe(path: str) -> Recipe | None:
 def shared_recipe(paths: Sequence[str]) -> Recipe | None:
     """The one that made all of these outputs, if that is known."""
     first, *others = map(saved_recipe, paths)
+    is_shared = first is not None
     for path, other in zip(paths[1:], others, strict=True):
-        if first and other and replace(other, source=first.source) != first:
-            warn(f"{path} was made by another recipe than {paths[0]}, so their arrays may not mean the same")
-    return first if all(first and other and replace(other, source=first.source) == first for other in others) else None
+        if first is None or other is None:
+            is_shared = False
+        elif replace(other, source=first.source) != first:
+            is_shared = False
+            problem = f"{path} was made by another recipe than {paths[0]}"
+            if not (first._is_evident and other._is_evident):
+                raise DataError(
+                    f"{problem}, so the same number means different things in them. Convert its source again with "
+                    f"{option('recipe', paths[0])}"
+                )
+            warn(f"{problem}, so their arrays may not mean the same")
+    return first if is_shared else None

@@ -22,7 +22,7 @@ from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Encoders
 from dl4j_dataset._prepare.stored import StoredSlot
-from dl4j_dataset._sources.column import ColumnError, Key
+from dl4j_dataset._sources.column import Column, ColumnError, Key
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.sparse import ByColumn
 from dl4j_dataset._store.spool import Runs, Spool
@@ -224,14 +224,19 @@ def fit_notes(examples: TableExamples) -> list[str]:
     return notes
 
 
-def fill_notes(examples: TableExamples) -> list[str]:
-    """Columns with the same fill share a note."""
-    fields: dict[str, list[Field]] = {}
+def fill_notes(examples: TableExamples, *, is_whole: bool) -> list[str]:
+    """Columns with the same fill share a note. `is_whole` says that no row of the table was dropped."""
+    counts: dict[str, dict[Column, int]] = {}
     for stored, field, encoder in examples.fields():
-        if field.gap_count and encoder._fills and not stored.slot.is_label:
-            fields.setdefault(encoder._describe_fill(), []).append(field)
+        if not field.gap_count or not encoder._fills or stored.slot.is_label:
+            continue
+        count = field.gap_count
+        if not is_whole:
+            count = sum(int(field.cells_in(run).missing.sum()) for run in examples.rows_of(stored))
+        if count:
+            counts.setdefault(encoder._describe_fill(), {})[field.column] = count
     notes = []
-    for fill, filled in fields.items():
-        whose = f" of {filled[0].column}" if len(filled) == 1 else ""
-        notes.append(f"filled {counted(sum(field.gap_count for field in filled), 'missing value')}{whose} with {fill}")
+    for fill, columns in counts.items():
+        whose = f" of {next(iter(columns))}" if len(columns) == 1 else ""
+        notes.append(f"filled {counted(sum(columns.values()), 'missing value')}{whose} with {fill}")
     return notes

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from dl4j_dataset._base.wording import option
+from dl4j_dataset._base.wording import counted, option
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.splits import training_count
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._store.examples import Drawing, E
@@ -12,6 +15,7 @@ from dl4j_dataset._store.subsets import Repeated
 from dl4j_dataset.errors import DataError, warn
 
 _FAR = 0.15  # by which the training share may miss the one asked for, before that is worth a warning
+_TOO_MANY_FOR_CHANCE = 10  # examples
 
 
 def split(examples: E, share: float, validation: float | None, drawing: Drawing, keyword: str = "split") -> list[E]:
@@ -33,6 +37,36 @@ def split(examples: E, share: float, validation: float | None, drawing: Drawing,
             f"{reached:.0%} of the examples train and not {share:.0%}, because each id or group stays on one side{fix}"
         )
     return parts
+
+
+def unless_sorted(parts: Sequence[E]) -> Sequence[E]:
+    """Parts that are taken in order from input that is sorted by class teach one thing and test another."""
+    try:
+        train, *others = (np.concatenate([*part.classes()]) for part in parts)
+    except DataError:  # the labels are no classes
+        return parts
+    later = np.concatenate(others)
+    if problem := _harm_of_order(train[train != NO_CLASS], later[later != NO_CLASS]):
+        fix = f"Pass {option('shuffle', True)} or {option('stratify', True)}"
+        raise DataError(f"the input seems sorted by class, and is split in that order, so {problem}. {fix}")
+    return parts
+
+
+def _harm_of_order(train: Array, later: Array) -> str | None:
+    if not (len(train) and len(later)):
+        return None
+    width = max(train.max(), later.max()) + 1
+    in_train, in_later = np.bincount(train, minlength=width), np.bincount(later, minlength=width)
+    classes = np.count_nonzero(in_train + in_later)
+    changes = np.count_nonzero(np.diff(train)) + np.count_nonzero(np.diff(later))
+    changes += int(later[0] not in (train[0], train[-1]))  # the first fold tests what comes before its training part
+    is_sorted = 0 < changes < classes < len(train) + len(later)
+    unseen = in_later[in_train == 0]
+    if unseen.max(initial=0) >= (2 if is_sorted else _TOO_MANY_FOR_CHANCE):  # a lone example can only be on one side
+        return f"training would lack the class of {counted(int(unseen.sum()), 'other example')}"
+    if is_sorted and min(len(later), in_train[in_later == 0].sum()) >= _TOO_MANY_FOR_CHANCE:
+        return "the test would lack classes"
+    return None
 
 
 def balanced(examples: E, how: str, generator: np.random.Generator | None) -> E:

@@ -52,7 +52,8 @@ def suggest(
         if not must_keep:
             return Suggestion(None, f"left out, because {reason}")
     if found.content in _USELESS and not (must_keep and found.kind != "other"):
-        hint = f"; to use it pass {option('text', found.column.name)}" if found.content == "free text" else ""
+        key = found.column.name or found.column.position
+        hint = f"; to use it pass {option('text', key)}" if found.content == "free text" else ""
         return Suggestion(None, f"left out, because {_USELESS[found.content]}{hint}")
     if negatives := list(filter(ACCOUNTANTS_NEGATIVE.fullmatch, found.strays)):
         raise DataError(
@@ -123,7 +124,10 @@ def suggest_regression(labels: Sequence[Profile], options: Preparing, decisions:
     needs_classes = options.stratify or options.balance
     if reason and needs_classes and first.distinct > _MOST_LIKELY_CLASSES:
         asked = option("stratify", True) if options.stratify else option("balance")
-        warn(f"{first.column} looks like a number to predict, but {asked} makes each of its values a class")
+        raise DataError(
+            f"{first.column} looks like a number to predict, and {asked} is for classes. Leave it out, or list the "
+            f"classes with {option('classes')}"
+        )
     if reason is None or needs_classes:
         hint = f"; to predict it as a number pass {option('regression', True)}" if first.content == "number" else ""
         decisions.append(f"{first.column}: the label, as classes{hint}")

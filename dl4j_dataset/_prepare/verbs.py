@@ -24,7 +24,7 @@ from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.examples import Piece
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset._writers.tabulating import as_table
-from dl4j_dataset.errors import DataError, warn
+from dl4j_dataset.errors import DataError, joining_like_warnings, warn
 
 _ALL_IN_MEMORY = 1 << 62
 
@@ -43,13 +43,13 @@ def suggest(source: object, keywords: Mapping[str, Any]) -> Recipe:
 
 
 def fit(recipe: Recipe, source: object, keywords: Mapping[str, Any]) -> Recipe:
-    with Spool() as spool:
+    with Spool() as spool, joining_like_warnings():
         found = read_by_recipe(source, recipe, options_for_reading(keywords), spool, to_fit=True)
         return fit_parts([found.examples])[0].recipe
 
 
 def transform(recipe: Recipe, source: object, keywords: Mapping[str, Any]) -> Piece:
-    with Spool() as spool:
+    with Spool() as spool, joining_like_warnings():
         found = read_by_recipe(source, recipe, options_for_reading(keywords), spool, to_fit=False)
         for note in found.dropped:
             warn(f"{note}, so the examples are fewer than the input's. The recipe's `missing` says so")

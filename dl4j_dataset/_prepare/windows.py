@@ -40,6 +40,10 @@ class Windows(TableExamples):
         return (self.recipe.window or 1) + self.recipe._horizon
 
     @property
+    def is_in_time(self) -> bool:
+        return True
+
+    @property
     def _stride(self) -> int:
         return self.recipe.stride or 1
 

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from dl4j_dataset._sources.dl4j import read_saved
 from dl4j_dataset._sources.source import Found, Source
 from dl4j_dataset._store import lazy
-
-if TYPE_CHECKING:
-    pass
 
 
 def read(source: Source) -> Found:

@@ -48,6 +48,11 @@ class Examples(ABC):
         """Whether a piece is padded to its longest sequence, which is more than a batch may need."""
         return False
 
+    @property
+    def is_in_time(self) -> bool:
+        """Whether their order is that of time, so that a split must keep it."""
+        return False
+
     @abstractmethod
     def pieces(self) -> Iterator[Piece]:
         """DataSets or MultiDataSets, of which none is empty."""

@@ -1,14 +1,18 @@
 """A message that names a flag is followed, and the command then succeeds."""
 
 import ast
+import random
 import re
+import shlex
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import dl4j_dataset as dl
+from dl4j_dataset._cli import main
 from dl4j_dataset._convert.settings import Settings
 from tests.formats.converting import command, saved
 
@@ -67,3 +71,113 @@ def test_every_option_that_a_message_of_convert_names_exists():
             firsts = (call.args[0] for call in calls if re.fullmatch("option|refusal", getattr(call.func, "id", "")))
             named |= {first.value for first in firsts if isinstance(first, ast.Constant)}
     assert len(named) > 30 and named <= {one.name for one in fields(Settings)}
+
+
+CELLS = {
+    "whole": lambda draw: draw.randrange(50),
+    "fraction": lambda draw: round(draw.random(), 3),
+    "word": lambda draw: draw.choice(["red", "tan", "it's blue"]),
+    "boolean": lambda draw: draw.choice(["true", "false"]),
+    "date": lambda draw: f"2024-{draw.randint(1, 12):02}-{draw.randint(13, 28)}",
+    "price": lambda draw: f"${draw.randrange(900) / 100}",
+    "name": lambda draw: f"id{draw.getrandbits(40)}",
+    "stray": lambda draw: draw.choice([1, 2, 3, 4.5, 5, 6, 7, 8, 9, "unknown"]),
+    "constant": lambda draw: 1,
+}
+NAMES = ["a", "b c", "t;touch MARK", "$(d)", "-e", "it's", "id", "y"]
+
+
+def random_table(draw):
+    names = draw.sample(NAMES, draw.randint(2, 5))
+    kinds = [(CELLS[draw.choice(list(CELLS))], draw.choice([0, 0, 0.2])) for _ in names]
+    rows = [
+        ["" if draw.random() < gaps else str(cell(draw)) for cell, gaps in kinds]
+        for _ in range(draw.choice([3, 12, 40]))
+    ]
+    saved("".join(",".join(row) + "\n" for row in [names, *rows]))
+    return names
+
+
+def random_flags(draw, names):
+    label, other = draw.sample(names, 2)
+    choices = [["--regression"], ["--normalize"], ["--split", "0.7"], ["--window", "2"], [f"--id={other}"], ["--auto"]]
+    return [f"--label={label}", *(word for words in choices if draw.random() < 0.25 for word in words)]
+
+
+def test_the_commands_that_are_proposed_for_random_tables_work(here):
+    followed = 0
+    for seed in range(60):
+        draw = random.Random(seed)
+        flags = random_flags(draw, random_table(draw))
+        output = command(["in.csv", f"{seed}.bin", *flags], status=None)
+        facts = dl.inspect("in.csv")
+        proposed = [] if facts["problem"] else [f"{facts['command']} --force"]
+        proposed += output.partition("This would work:\n")[2].splitlines()[:1]
+        for line in proposed:
+            command(shlex.split(line)[2:])
+        followed += len(proposed)
+    assert followed > 75
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("s,e\n1,a\n1,b\n1,c\n", "--id s --label e --window 2 --auto --regression"),
+        ("a,y\n1,$2.39\n2,$3.50\n3,$1.10\n", "--label y --regression"),
+    ],
+)
+def test_advice_keeps_what_the_user_asked_for(text, flags):
+    output = command(f"{saved(text)} out.bin {flags}", status=1)
+    for line in output.partition("This would work:\n")[2].splitlines()[:1]:
+        assert "--regression" in line
+        command(shlex.split(line)[2:])
+    assert "column" in output
+
+
+def test_inspect_tries_its_command():
+    assert dl.inspect(saved("a,b,y\n1.5,p,\n2.5,q,\n0.5,p,\n"))["label"] == "b"
+    facts = dl.inspect(saved("a,b\n1,x\n1,x\n1,x\n"))
+    assert "no column is left for the features" in facts["problem"]
+
+
+SORTED = "a,y\n" + "".join(f"{row},{name}\n" for name in "pqr" for row in range(20))
+
+
+@pytest.mark.parametrize("parts", ["--split 0.5", "--split 0.8", "--split 0.6 --validation 0.1", "--folds 3"])
+@pytest.mark.parametrize("fix", ["--shuffle", "--stratify"])
+def test_a_table_that_is_sorted_by_class_is_not_split_in_its_order(parts, fix):
+    assert fix in command(f"{saved(SORTED)} out --batch-size 8 --label y {parts}", status=1)
+    assert not Path("out").exists()
+    assert "Warning" not in command(f"in.csv out --batch-size 8 --label y {parts} {fix}")
+
+
+def test_saved_data_that_is_sorted_by_class_is_not_either():
+    command(f"{saved(SORTED)} all.bin --label y")
+    assert "sorted by class" in CliRunner().invoke(main, ["split", "all.bin", "out.bin", "--train", "0.8"]).output
+    assert "sorted by class" in command("all.bin out.bin --split 0.8", status=1)
+    saved("a,y\n1,p\n2,p\n3,p\n4,q\n5,q\n")
+    assert "sorted by class" in command("in.csv out.bin --label y --split 0.6", status=1)
+
+
+def test_a_rare_class_at_the_end_of_a_mixed_table_is_only_warned_of():
+    text = "a,y\n" + "1,p\n2,q\n" * 10 + "3,r\n"
+    assert "no training example has the class r" in command(f"{saved(text)} out.bin --label y --split 0.8")
+
+
+def test_like_warnings_of_a_wide_table_are_joined():
+    names = [f"c{index}" for index in range(16)]
+    saved("\n".join(",".join(row) for row in [names, ["x"] * 16, ["y"] * 16, [""] * 15 + ["x"]]))
+    output = command(f"in.csv out.bin --one-hot {','.join(names)}")
+    assert output.count("Warning") == 3
+    assert "12 more such warnings, for column 'c3'," in output
+
+
+def test_fills_are_counted_only_in_the_rows_that_stay():
+    saved("a,y\n1,p\n,q\nNA,\n3,q\n")
+    output = command("in.csv out.bin --label y --fill 0 --missing drop")
+    assert "filled 1 missing value of" in output
+
+
+def test_a_text_without_a_header_is_named_by_its_position():
+    rows = (f"{row % 7},{row % 2},this is sentence number {row} of a text with many words\n" for row in range(40))
+    assert "--text 2" in command(f"{saved(''.join(rows))} out.bin --no-header --label 1 --auto")

@@ -79,17 +79,6 @@ def test_a_recipe_never_takes_the_name_of_another_output(here, place):
     assert os.listdir(here) == ["in.csv"]
 
 
-def test_a_test_part_of_one_class_is_pointed_out():
-    frame = pd.DataFrame({"a": np.arange(40.0), "y": ["p"] * 20 + ["q"] * 20})
-    notes = [
-        dl.convert(frame, "out.bin", label="y", split=30, shuffle=mixed, force=True).notes for mixed in (False, True)
-    ]
-    assert [any("all examples of out-test.bin have the class q" in note for note in one) for one in notes] == [
-        True,
-        False,
-    ]
-
-
 @pytest.mark.parametrize(("labels", "is_advised"), [("0101", True), ("pqpq", False)])
 def test_regression_is_advised_only_for_numbers(labels, is_advised):
     done = dl.convert(pd.DataFrame({"a": [0.5, 1, 4, 2], "y": list(labels)}), "out.bin", label="y", auto=True)

@@ -48,9 +48,8 @@ def test_rows_keep_their_order_unless_shuffled(any_size):
     assert np.array_equal(data.labels[:, 1], data.features[:, 0] >= 30)
 
 
-def test_a_split_in_order_warns_of_classes_that_never_train(any_size):
-    with pytest.warns(dl.DataWarning, match="no training example has the class q.*shuffle="):
-        convert(split=0.5, validation=5)
+def test_a_split_in_order_takes_the_first_examples(any_size):
+    dl.convert({"a": range(40), "y": ["p", "q"] * 20}, "out", label="y", batch_size=8, split=0.5, validation=5)
     assert [rows(f"out/{name}") for name in PARTS] == [[*range(20)], [*range(20, 25)], [*range(25, 40)]]
 
 

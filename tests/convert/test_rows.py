@@ -232,8 +232,10 @@ def test_mistakes_get_a_message(line, status, message):
 def test_numbers_taken_as_classes_are_reported():
     with pytest.raises(dl.DataError, match="line 2, column 'y': '0.5' is not a class id.*regression="):
         read_text("a,y\n1,0.5\n", label="y")
-    with pytest.warns(dl.DataWarning, match="30 classes in 30 examples"):
+    with pytest.raises(dl.DataError, match="30 classes in 30 examples, and they are numbers.*regression="):
         read_text("a,y\n" + "".join(f"1,{n}000\n" for n in range(1, 31)), label="y")
+    with pytest.warns(dl.DataWarning, match="30 classes in 30 examples"):
+        read_text("a,y\n" + "".join(f"1,{n}\n" for n in range(1, 31)), label="y")
 
 
 def test_too_many_classes_are_refused():

@@ -52,7 +52,7 @@ def test_dates_sort_as_dates(times):
 )
 def test_dates_that_look_like_numbers_are_reported(later, earlier, date_format):
     text = f"id,t,a\nx,{later},2\nx,{earlier},1\n"
-    with pytest.warns(dl.DataWarning, match=f"column 't': times such as '{later}' are sorted as numbers.*date_format="):
+    with pytest.raises(dl.DataError, match=f"column 't': times such as '{later}' look like dates.*date_format="):
         read_text(text, **KEYS)
     assert read_text(text, date_format=date_format, **KEYS).features.tolist() == [[[1, 2]]]
 

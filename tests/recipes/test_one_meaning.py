@@ -183,10 +183,11 @@ def test_batches_hand_on_their_recipe_and_the_names_of_their_columns():
     assert scaled.recipe.transform("in.csv") == dl.open("scaled")[:]
 
 
-def test_merging_the_data_of_two_recipes_gets_a_warning():
+def test_merging_the_data_of_two_recipes_is_refused():
     for name, colour in (("a", "red"), ("b", "tan")):
         dl.convert(saved(f"c\nblue\n{colour}\n"), name, one_hot="c", batch_size=2)
     assert "made by another recipe" in CliRunner().invoke(main, ["merge", "a", "b", "both.bin"]).output
+    assert not os.path.exists("both.bin")
     assert CliRunner().invoke(main, ["merge", "a", "twice.bin"]).exit_code == 0
     assert Recipe.load("twice.bin") == Recipe.load("a")
 
