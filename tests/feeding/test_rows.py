@@ -21,7 +21,7 @@ RECIPES = {
     "windows": lambda: dl.Recipe(LEVEL, **SERIES, window=3, horizon=2),
     "several inputs": lambda: dl.Recipe([LEVEL, {"kind": Category()}], [STATE], **SERIES, static=["kind"]),
     "texts": lambda: dl.Recipe({"note": Text()}, STATE),
-    "photos": lambda: dl.Recipe({"photo": Image()}, STATE),
+    "photos": lambda: dl.Recipe({"photo": Image(folder=Path.cwd())}, STATE),
     "an autoencoder": lambda: dl.Recipe(LEVEL, "features"),
 }
 
@@ -29,7 +29,7 @@ RECIPES = {
 def pumps(count=14):
     random, lines = np.random.default_rng(0), ["pump,day,level,kind,note,photo,state"]
     for pump in range(count):
-        photo = Path(f"{pump}.png").resolve()
+        photo = f"{pump}.png"
         Picture.fromarray(random.integers(0, 256, (4, 5, 3), np.uint8)).save(photo)
         for day in range(5 + pump % 7):
             note = " ".join(random.choice(["hums", "leaks", "runs"], day + 1))
