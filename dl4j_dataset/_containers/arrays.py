@@ -55,14 +55,20 @@ def _misfit(name: str, array: Array, result: Array, changed: Array) -> str:
     )
 
 
-def checked_cast(array: Array, dtype: DTypeLike, *, order: Any = "K") -> tuple[Array, Array | None]:
-    """The values in that type and, if it changes any of them, which. The caller names the place."""
+def number_type(dtype: DTypeLike) -> np.dtype[Any]:
+    """The type that a user asks for, if ND4J has it."""
     try:
         target = np.dtype(dtype).newbyteorder("=")
     except (TypeError, ValueError):
         raise TypeError(f"dtype must be a number type, such as 'float32'; not {dtype!r}") from None
     if type_of(target) is None:
         raise DataError(f"ND4J has no type for {target}. Use 'float32', or another number type")
+    return target
+
+
+def checked_cast(array: Array, dtype: DTypeLike, *, order: Any = "K") -> tuple[Array, Array | None]:
+    """The values in that type and, if it changes any of them, which. The caller names the place."""
+    target = number_type(dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         result = array.astype(target, order=order, copy=False)
         changed = _changes(array, result) if _may_change(array, result) else None

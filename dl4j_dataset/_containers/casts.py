@@ -15,8 +15,8 @@ from dl4j_dataset.errors import DataError, warn
 class Caster:
     """Casts the pieces of one column or array. `place` gives the words for the index of one of its values."""
 
-    def __init__(self, dtype: DType, place: Callable[[Sequence[int]], str]) -> None:
-        self._dtype, self._place = dtype, place
+    def __init__(self, dtype: DType, place: Callable[[Sequence[int]], str], *, can_keep: bool = True) -> None:
+        self._dtype, self._place, self._can_keep = dtype, place, can_keep
         self.loss: str | None = None  # the warning for the first value that a float type changed
 
     def check(self, values: Array, first_row: int = 0) -> Array:
@@ -26,7 +26,7 @@ class Caster:
             return result
         index = np.unravel_index(changed.argmax(), changed.shape)
         place, value = self._place([first_row + int(index[0]), *map(int, index[1:])]), values[index].item()
-        fix = f"a wider {option('dtype')}, or {option('dtype', 'keep')}"
+        fix = f"a wider {option('dtype')}" + (f", or {option('dtype', 'keep')}" if self._can_keep else "")
         if self._dtype.kind != "f":
             raise DataError(f"{value} does not fit {self._dtype}. Pass {fix}", place=place, option="dtype")
         self.loss = f"{place}: {value} becomes {result[index].item()} in {self._dtype}. To keep it, pass {fix}"

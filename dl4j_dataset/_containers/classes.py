@@ -63,9 +63,10 @@ def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> t
     vocabulary = Vocabulary.learn(found_names, "exact") if classes is None else _given(classes)
     if classes is None and len(codes) > 1:
         warn_of_lone_class(vocabulary.names)
-    names = set(vocabulary.names)
-    if names & {"0", "1"} and not names & {"False", "True"}:  # among ids, booleans are 0 and 1
-        found_names = [class_name(int(v) if isinstance(v, (bool, np.bool_)) else v) for v in found]
+    for code, value in enumerate(found):
+        if isinstance(value, (bool, np.bool_)):  # the classes may spell it otherwise, or be ids
+            spellings = (found_names[code], str(value), str(int(value)))
+            found_names[code] = next((name for name in spellings if name in vocabulary.names), spellings[0])
     positions = vocabulary.positions(found_names).astype(np.intp)
     for code in np.flatnonzero(positions == UNSEEN).tolist():
         raise BadClass.at(

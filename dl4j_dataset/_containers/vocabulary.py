@@ -118,7 +118,9 @@ def natural_key(text: str) -> tuple[Any, ...]:
 
 
 def class_name(value: Any) -> str:
-    """The one spelling of a Python value: 1 and 1.0 are both "1"."""
+    """The one spelling of a Python value: 1 and 1.0 are both "1", and True is "true"."""
+    if isinstance(value, (bool, np.bool_)):
+        return "true" if value else "false"
     if isinstance(value, (float, np.floating)) and float(value).is_integer():
         return str(int(value))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

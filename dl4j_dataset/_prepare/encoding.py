@@ -15,14 +15,13 @@ import numpy as np
 from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers.layout import Layout
-from dl4j_dataset._containers.masks import hiding
-from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of
+from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of, either, mask_of_gaps
 from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Slot
 from dl4j_dataset._prepare.stored import Selection, StoredSlot
-from dl4j_dataset._sequences.ragged import Ragged
+from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._store.examples import Piece
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import ShapeError
@@ -131,8 +130,8 @@ class _AxesEncoder:
 class PieceEncoder:
     """Makes DataSets, or MultiDataSets, of the rows of all slots. What it opens is closed with `stack`."""
 
-    def __init__(self, recipe: Recipe, slots: Sequence[StoredSlot], min_steps: int | None, stack: ExitStack) -> None:
-        self._recipe, self._slots, self._min_steps = recipe, slots, min_steps
+    def __init__(self, recipe: Recipe, slots: Sequence[StoredSlot], padder: Padder, stack: ExitStack) -> None:
+        self._recipe, self._slots, self._padder = recipe, slots, padder
         self._dtype = np.dtype(np.float64 if recipe.normalizer and recipe.normalizer.in_float64 else recipe.dtype)
         self._label_names = FrozenList(recipe._label_names or ()) or None
         self._encoders: list[MatrixEncoder | _AxesEncoder] = []
@@ -153,62 +152,35 @@ class PieceEncoder:
             values = rows.by_step(encoder.values(rows.run))
             gaps = rows.by_step(encoder.gaps(rows.run)) if stored.masks else None
             if gaps is not None and stored.hides_labels:
-                hidden = _either(hidden, np.asarray(gaps.reshape(len(gaps), -1).any(axis=1)))
+                hidden = either(hidden, np.asarray(gaps.reshape(len(gaps), -1).any(axis=1)))
                 placeholders[index], gaps = gaps, None
-            mask = self._mask(stored, rows, values, gaps, hidden if stored.slot.is_label else None)
-            if rows.lengths is None:
-                made.append(SlotValues("", values, False, mask))
+            one = SlotValues(values, self._given_mask(stored, rows, values), rows.lengths)
+            if stored.slot.is_label:
+                each_output = stored.masks_each_output if one.mask is None and values.ndim == 2 else None
+                mask = mask_of_gaps(one, gaps, hidden, self._recipe.layout, each_output=each_output)
             else:
-                steps = Ragged(values, rows.lengths)
-                made.append(SlotValues("", steps, True, None if mask is None else Ragged(mask, rows.lengths)))
+                mask = mask_of_gaps(one, gaps, None, self._recipe.layout, each_output=False)
+            made.append(one._replace(mask=mask))
         data = self._assembled(made, metadata)
         if self._recipe.labels == "features":
             data = self._as_autoencoder(data, placeholders, hidden)
         return Unscaled(data, placeholders)
 
-    def _mask(
-        self, stored: StoredSlot, rows: Selection, values: Array, gaps: Array | None, hidden: Array | None
-    ) -> Array | None:
-        """A row for each step. None where there is no mask, or where that of the padding says it all."""
-        slot, given = stored.slot, None
-        if stored.columns.mask is not None:
-            given = stored.columns.mask.fetch(rows.run[stored.columns.mask.index])
-            given = given if slot.first._keeps_type else given.astype(self._dtype, copy=False)
-            given = given[:, None] if given.ndim == 1 and values.ndim > 1 and not slot.first._keeps_type else given
-        if gaps is None and hidden is None:
+    def _given_mask(self, stored: StoredSlot, rows: Selection, values: Array) -> Array | None:
+        if stored.columns.mask is None:
+            return None
+        given = stored.columns.mask.fetch(rows.run[stored.columns.mask.index])
+        if stored.slot.first._keeps_type:
             return given
-        if hidden is not None:
-            hidden = hidden if rows.lengths is None else np.repeat(hidden, rows.lengths)
-            hidden = hidden.reshape(-1, *(1,) * (values.ndim - 1))
-        if given is not None or values.ndim != 2:
-            missing = np.broadcast_to(_either(gaps, hidden), values.shape)
-            shown = hiding(missing, given, self._recipe.layout, "the array", per_output=slot.is_label)
-            return shown.astype(values.dtype)
-        if gaps is not None:
-            each_output = stored.masks_each_output
-            if each_output is None:
-                each_output = slot.is_label and bool((gaps != gaps[:, :1]).any())
-            gaps = gaps if each_output else np.asarray(gaps.any(axis=1, keepdims=True))
-        return (~_either(gaps, hidden)).astype(self._dtype)
+        return (given[:, None] if given.ndim == 1 and values.ndim > 1 else given).astype(self._dtype, copy=False)
 
     def _assembled(self, made: list[SlotValues], metadata: Sequence[object] | None) -> Piece:
         recipe, count = self._recipe, len(self._recipe._inputs)
-        if recipe._has_steps:
-            has_own_steps = recipe._has_tokens and any(slot.form == "steps" for slot in recipe._outputs)
-            record = assemble(
-                made[:count],
-                made[count:],
-                multi=recipe._is_multi,
-                aligned=not has_own_steps,
-                dtype=self._dtype,
-                layout=recipe.layout,
-                align_labels=recipe.align_labels or "end",
-                min_length=self._min_steps,
-            )._record
-            arrays, masks = [*record.features, *record.labels], [*record.features_masks, *record.labels_masks]
-        else:
-            arrays, masks = [one.values for one in made], [one.mask for one in made]
-        pairs = [(arrays[at], masks[at] if stored.has_mask else None) for at, stored in enumerate(self._slots)]
+        has_own_steps = recipe._has_tokens and any(slot.form == "steps" for slot in recipe._outputs)
+        padded = assemble(made[:count], made[count:], self._padder, self._dtype, aligned=not has_own_steps)
+        pairs = [
+            (array, mask if one.has_mask else None) for (array, mask), one in zip(padded, self._slots, strict=True)
+        ]
         return container_of(pairs[:count], pairs[count:], recipe._is_multi, self._label_names, metadata)
 
     def _as_autoencoder(self, data: Piece, placeholders: dict[int, Array], hidden: Array | None) -> Piece:
@@ -217,10 +189,3 @@ class PieceEncoder:
             for index in placeholders:
                 masks[index] = (~hidden[:, None]).astype(self._dtype)
         return data._of(replace(data._record, labels=data._record.features, labels_masks=tuple(masks)))
-
-
-def _either(first: Array | None, second: Array | None) -> Array:
-    """Of which one at least is given."""
-    if first is not None and second is not None:
-        return np.asarray(first | second)
-    return np.asarray(second if first is None else first)

@@ -21,6 +21,7 @@ from dl4j_dataset._prepare.fields import Field, Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import Selection, StoredSlot
+from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._sources.arrays.cells import RaggedStack
 from dl4j_dataset._sources.metadata import Metadata, entries_of
 from dl4j_dataset._sources.table import Origins, Table
@@ -59,6 +60,7 @@ class TableExamples(Examples):
     subsets: tuple[Subset, ...] = ()
     lengths_differ: bool = False
     min_steps: int | None = None  # to pad every piece to
+    padder: Padder | None = None  # in place of the recipe's own, for the options of `pad` that a recipe lacks
 
     @property
     def count(self) -> int:
@@ -167,7 +169,9 @@ class TableExamples(Examples):
 
     def unscaled_pieces(self) -> Iterator[Unscaled]:
         with ExitStack() as stack:
-            encoder = PieceEncoder(self.recipe, self.slots, self.min_steps, stack)
+            recipe = self.recipe
+            own = Padder(align_labels=recipe.align_labels or "end", min_length=self.min_steps, layout=recipe.layout)
+            encoder = PieceEncoder(recipe, self.slots, self.padder or own, stack)
 
             def encoded(piece: RawPiece) -> Unscaled:
                 return encoder.encode(piece.selections, self._metadata_of(piece))

@@ -247,8 +247,7 @@ def one_row_each(scan: Scan, stored: StoredSlot, place: Place) -> StoredSlot:
     """The last value that each sequence gives. Rows may leave it out, but unless the last is asked for must agree."""
     columns, lengths, edges = stored.columns, stored.lengths, stored.edges
     assert lengths is not None
-    is_one_value = stored.slot.is_label and not scan.purpose.labels_apart
-    groups = [columns.fields] if is_one_value else [[field] for field in columns.fields]
+    groups = [columns.fields] if stored.slot.is_label else [[field] for field in columns.fields]
     chosen = Runs(scan.spool)
     for span in examples.padded_spans(lengths, columns.row_bytes):
         first = int(edges[span.start])

@@ -38,7 +38,6 @@ class Purpose:
     group: Key | None = None  # the column whose values each stay on one side of a split
     trace: bool = False  # the metadata is to say where each example came from
     is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
-    labels_apart: bool = False  # each column of a sequence's label may come from another row
 
 
 class EmptyLabels(Exception):

@@ -15,11 +15,13 @@ from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue, read
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.scan import Purpose
+from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._sources.arrow.frames import table_of
 from dl4j_dataset._sources.opening import open_source
 from dl4j_dataset._sources.options import Reading
 from dl4j_dataset._sources.patterns import path_of
 from dl4j_dataset._sources.source import Found, Source
+from dl4j_dataset._sources.table import Table
 from dl4j_dataset._sources.text_options import TextOptions
 from dl4j_dataset._store.examples import Piece
 from dl4j_dataset._store.spool import Spool
@@ -62,6 +64,26 @@ def merged(examples: Prepared) -> Piece:
     pieces: list[Any] = list(examples.pieces())
     whole: Piece = pieces[0] if len(pieces) == 1 else type(pieces[0]).merge(pieces, layout=examples.recipe.layout)
     return whole
+
+
+def transform_padded(recipe: Recipe, table: Table, padder: Padder) -> Piece:
+    """Fits the recipe on a table in memory, and gives its sequences as `pad` would: each array with a mask."""
+    with Spool(memory=_ALL_IN_MEMORY) as spool:
+        try:
+            found = read(table, recipe, spool, Purpose())
+        except MissingValue as error:
+            choices = "'drop' or 'mask'" if error.is_label else "'drop', 'fill', 'mask' or 'keep'"
+            raise DataError(f"{error.problem}. Pass missing={choices}", place=error.place, option="missing") from None
+        for note in found.dropped:
+            warn(f"{table.name}: {note}")
+        (examples,) = fit_parts([found.examples])
+        longest = padder.min_length or 1  # all pieces get one length, so that the padding lies where it is asked for
+        for piece in examples.raw_pieces([]):
+            lengths = (stored.lengths[piece.owners] for stored in examples.slots if stored.lengths is not None)
+            longest = max(longest, *(int(steps.max()) for steps in lengths))
+        padder = replace(padder, min_length=min(longest, padder.max_length or longest))
+        slots = tuple(replace(one, has_mask=one.has_mask or one.slot.form != "row") for one in examples.slots)
+        return merged(replace(examples, slots=slots, padder=padder))
 
 
 def for_batches(given: Recipe | Place) -> Recipe:

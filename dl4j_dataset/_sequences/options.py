@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Classes: TypeAlias = "int | Iterable[Any] | None"
 LabelsPer: TypeAlias = Literal["sequence", "step"]
 Side: TypeAlias = Literal["right", "left"]
+Missing: TypeAlias = Literal["error", "fill", "mask", "keep"]  # for a batch, which has its size and drops no row
+MISSING = ("error", "fill", "mask", "keep")
 
 
 class PaddingOptions(TypedDict, total=False):

@@ -33,6 +33,9 @@ class Ragged:
         bounds = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
         return [self.values[start : start + length] for start, length in bounds]
 
+    def first_steps(self, counts: Array) -> Ragged:
+        return Ragged(self.values[runs(self.starts, counts)], counts)
+
     def truncated(self, most: int | None, drop_start: bool) -> Ragged:
         if most is None or self.lengths.max() <= most:
             return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.extras import load_arrow
@@ -272,6 +272,8 @@ class Dataset(Readable):
         features_mask: str | list[str | None] | dict[str, str] | None = None,
         labels_mask: str | list[str | None] | dict[str, str] | None = None,
         sequences: bool | Columns = None,
+        lengths: str | dict[str, str] | None = None,
+        missing: Literal["error", "fill", "mask", "keep"] | None = None,
         drop_remainder: bool = False,
         dtype: DTypeLike = "float32",
         recipe: Any = None,
@@ -289,6 +291,10 @@ class Dataset(Readable):
             labels_mask: Likewise.
             sequences: True, or the columns, if rows are [steps, channels] or [steps], for `sequences.pad` to pad and
                 mask. By default those are whose lengths differ in the first 64 rows.
+            lengths: For sequences that are padded already, on the right: the column of their real lengths. Where
+                those differ between columns, a dict by the padded columns. It implies `sequences=True`.
+            missing: What becomes of NaN, as in `convert`. By default it is an error, but a step without a class is
+                masked.
             drop_remainder: Leave out a last batch that is short.
             dtype: That of every array, masks too.
             recipe: A fitted `Recipe` or its path, which finds its columns by name. It takes the place of all the
@@ -301,19 +307,19 @@ class Dataset(Readable):
         drop_remainder = checks.switch("drop_remainder", drop_remainder)
         if drop_remainder and size is None:
             raise ValueError("drop_remainder needs a batch_size")
-        choices = features, labels, features_mask, labels_mask, num_classes, classes
+        choices = features, labels, features_mask, labels_mask, num_classes, classes, lengths
         if recipe is not None:
             load_arrow()
             from dl4j_dataset._prepare.verbs import for_batches
 
-            if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences)):
+            if pad_options or dtype != "float32" or any(one is not None for one in (*choices, sequences, missing)):
                 raise ValueError(
                     "a recipe says how the columns are used, so give it only batch_size and drop_remainder"
                 )
             roles = assign_roles(self._node.names(), self._node.names(), *[None] * 5)
-            return DataSets(Emit(self._node, size, drop_remainder, roles, False, dtype, {}, for_batches(recipe)))
+            return DataSets(Emit(self._node, size, drop_remainder, roles, False, dtype, {}, recipe=for_batches(recipe)))
         roles = assign_roles(self._node.names(), *choices)
-        return DataSets(Emit(self._node, size, drop_remainder, roles, sequences, dtype, pad_options))
+        return DataSets(Emit(self._node, size, drop_remainder, roles, sequences, dtype, pad_options, missing))
 
 
 class SampledDataset(Dataset):

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Generic
 
+import numpy as np
+
+from dl4j_dataset._base import checks
+from dl4j_dataset._containers.arrays import number_type
 from dl4j_dataset._containers.base import C
-from dl4j_dataset._sequences.options import LabelsPer, PaddingOptions
-from dl4j_dataset._sequences.pad import pad
+from dl4j_dataset._sequences.options import MISSING, LabelsPer, Missing, PaddingOptions
+from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset.errors import DataError, ShapeError, warn
 from dl4j_dataset.pipeline import _conventions
-from dl4j_dataset.pipeline._assembly import Assembly, ByRecipe
+from dl4j_dataset.pipeline._assembly import ByRecipe, BySlots
 from dl4j_dataset.pipeline._chunks import Chunk, Column, joined, recut, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator
 from dl4j_dataset.pipeline._nodes.base import Node, Run, Want
@@ -28,7 +32,7 @@ if TYPE_CHECKING:
 
 ROWS_TO_DECIDE = 64
 _LABEL_OPTIONS = {"align_labels", "labels_2d", "labels_per"}
-_PAD_OPTIONS = inspect.signature(pad).parameters.keys() - {"metadata"}
+_PADDING_OPTIONS = {field.name for field in fields(Padder)}
 _SAY_SEQUENCES = "If its rows are [steps, channels], pass sequences=True to pad and mask them"
 
 
@@ -40,6 +44,8 @@ class Emitting(PaddingOptions, total=False):
     features_mask: str | list[str | None] | dict[str, str] | None
     labels_mask: str | list[str | None] | dict[str, str] | None
     sequences: bool | str | list[str] | None
+    lengths: str | dict[str, str] | None
+    missing: Missing | None
     drop_remainder: bool
     labels_per: LabelsPer | None
 
@@ -63,10 +69,14 @@ class Emit(Node):
         sequences: object,
         dtype: DTypeLike,
         pad_options: Mapping[str, Any],
+        missing: Missing | None = None,
         recipe: Any = None,
     ) -> None:
-        for option in pad_options.keys() - _PAD_OPTIONS:
-            raise TypeError(f"to_datasets() got an unexpected keyword argument {option!r}")
+        if unknown := sorted(pad_options.keys() - _PADDING_OPTIONS - _LABEL_OPTIONS):
+            raise TypeError(f"to_datasets() got an unexpected keyword argument {unknown[0]!r}")
+        checks.choice("missing", missing, *MISSING, None)
+        checks.choice("labels_per", pad_options.get("labels_per"), "sequence", "step", None)
+        checks.switch("labels_2d", pad_options.get("labels_2d", False))
         if roles.multi and pad_options.keys() & _LABEL_OPTIONS:
             raise ValueError(f"{sorted(_LABEL_OPTIONS)} are for one input and one output; here each column pads alone")
         is_batched = any(step.batch_size is not None for step in rows.lineage())
@@ -75,14 +85,25 @@ class Emit(Node):
         self._groups_rows = self.child is not rows
         if self._groups_rows:
             self.child.is_implied = True
-        self._drop_remainder, self._roles, self._dtype, self._pad_options = drop_remainder, roles, dtype, pad_options
-        self._sequences = _stated_sequences(True if sequences is None and pad_options else sequences, roles)
+        self._drop_remainder, self._roles, self._missing, self._pad_options = (
+            drop_remainder,
+            roles,
+            missing,
+            pad_options,
+        )
+        self._dtype = number_type(dtype)
+        self._padder = Padder(**{name: value for name, value in pad_options.items() if name in _PADDING_OPTIONS})
+        if sequences is None and (pad_options or roles.lengths):
+            sequences = list(roles.lengths) if isinstance(roles.lengths, Mapping) else True
+        self._sequences = _stated_sequences(sequences, roles)
+        if roles.lengths and not self._sequences:
+            raise ValueError("lengths are those of sequences, so they do not go with sequences=False")
         self._watches = self._sequences is None and self._groups_rows
-        self._assembly: Assembly | ByRecipe | None = None if recipe is None else ByRecipe(recipe)
+        self._assembly: BySlots | ByRecipe | None = None if recipe is None else ByRecipe(recipe)
         self._shapes: dict[str, tuple[int, ...]] = {}  # of rows that were taken for not being sequences
 
         was_padded = any(isinstance(step, Grouping) and step.paddings is not None for step in rows.lineage())
-        self._lacks_masks = was_padded and not any(role.mask for role in roles.features)
+        self._lacks_masks = was_padded and not roles.lengths and not any(role.mask for role in roles.features)
         self._unpads = bool(self._sequences) and isinstance(rows, Grouping)
         if self._sequences and self._lacks_masks and not self._unpads:
             raise ValueError("the sequences were padded earlier: name a features_mask, or make that step the last")
@@ -102,6 +123,7 @@ class Emit(Node):
         if self._assembly is None:
             ahead = self._look_ahead(groups)
             self._assembly = self._decide(self._by_name(joined(ahead))) if ahead else None
+            self._mind_padding(list(map(self._by_name, ahead)))
             groups = itertools.chain(_emptying(ahead), groups)
         for number, group in enumerate(groups, want.start):
             assert self._assembly is not None
@@ -148,7 +170,7 @@ class Emit(Node):
                 ahead += itertools.islice(groups, (ROWS_TO_DECIDE - 1) // len(ahead[0][0]))
         return ahead
 
-    def _decide(self, sample: Mapping[str, Column]) -> Assembly:
+    def _decide(self, sample: Mapping[str, Column]) -> BySlots:
         """Settle once what would otherwise be settled by each batch, and could then differ between batches."""
         shapes = {role.column: _shapes_in(sample[role.column]) for role in self._roles.all}
         ranks = {column: max(map(len, found)) for column, found in shapes.items()}
@@ -166,18 +188,46 @@ class Emit(Node):
             )
         if self._unpads and isinstance(self.child, Grouping):
             _refuse_fixed_shapes(self.child.paddings or {}, shapes, sequences)
-        options = dict(self._pad_options)
+        per = self._pad_options.get("labels_per")
         source, target = self._roles.features[0], next(iter(self._roles.labels), None)
-        if sequences and not self._roles.multi:
-            if target is not None and target.classes is None and ranks[target.column] == 1:
-                follows = {shape[:1] for shape in shapes[source.column]} == shapes[target.column] != {(1,)}
-                options.setdefault("labels_per", "step" if target.column in sequences or follows else "sequence")
-            if source.column not in sequences and ranks[source.column] < 2:
-                self._shapes = {source.column: min(shapes[source.column])}
-        elif self._watches:
+        together = bool(sequences) and not self._roles.multi  # the labels then follow the features, as in `pad`
+        follows = False
+        if together and target is not None:
+            follows = {shape[:1] for shape in shapes[source.column]} == {shape[:1] for shape in shapes[target.column]}
+            if per is None and target.classes is None and ranks[target.column] == 1:
+                has_steps = target.column in sequences or (follows and shapes[target.column] != {(1,)})
+                per = "step" if has_steps else "sequence"
+        if together and source.column not in sequences and ranks[source.column] < 2:
+            self._shapes = {source.column: min(shapes[source.column])}
+        elif self._watches and not together:
             self._shapes = {c: min(found) for c, found in shapes.items() if c not in sequences and ranks[c] in (1, 2)}
+
+        forms = self._roles.forms(sequences, ranks, per, labels_2d=self._pad_options.get("labels_2d", False))
         label_names = None if target is None else self.label_names(target.column)
-        return Assembly(self._roles, frozenset(sequences), self._dtype, options, label_names)
+        encoder = self._roles.encoder(forms, self._missing, self._padder, self._dtype, label_names)
+        lengths = self._roles.lengths or {}
+        if isinstance(lengths, str):
+            padded = [*sequences, target.column] if target and follows and forms[-1] == "steps" else sequences
+            lengths = dict.fromkeys(padded, lengths)
+        return BySlots(encoder, together, per, lengths)
+
+    def _mind_padding(self, batches: list[dict[str, Column]]) -> None:
+        """Sequences that are equally long within each batch may have been padded by whoever made them."""
+        if self._roles.lengths or self._unpads:
+            return
+        for role in self._roles.features:
+            if role.mask or role.column not in (self._sequences or ()):
+                continue
+            columns = [batch[role.column] for batch in batches if len(batch[role.column]) > 1]
+            shapes = list(map(_shapes_in, columns))
+            if not columns or any(len(found) > 1 or 0 in min(found) or not min(found) for found in shapes):
+                continue
+            ends_in_zeros = any(not np.any(row[-1]) for column in columns for row in column)
+            if ends_in_zeros or (not self._groups_rows and len(set.union(*shapes)) > 1):
+                warn(
+                    f"to_datasets: the sequences of column {role.column!r} seem to be padded already, and DL4J would "
+                    "train on the padding. Name the column of their real lengths with lengths="
+                )
 
 
 def _refuse_fixed_shapes(

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dl4j_dataset._base import checks
+from dl4j_dataset._sequences.options import Classes, LabelsPer, Missing, classes_from
 from dl4j_dataset.pipeline import _conventions
+
+if TYPE_CHECKING:
+    from dl4j_dataset._codec.types import DType
+    from dl4j_dataset._prepare.in_memory import BatchEncoder
+    from dl4j_dataset._prepare.slots import Form
+    from dl4j_dataset._sequences.placing import Padder
 
 
 @dataclass(frozen=True)
@@ -17,14 +24,17 @@ class Role:
 
     column: str
     mask: str | None = None
-    classes: int | list[Any] | None = None
+    classes: Classes = None
 
 
 @dataclass(frozen=True)
 class Roles:
+    """The columns that `to_datasets` uses, from which it builds the engine's slots once it has seen some rows."""
+
     features: list[Role]
     labels: list[Role]
     multi: bool
+    lengths: str | Mapping[str, str] | None = None  # the column of real lengths, or one for each padded column
 
     @property
     def all(self) -> list[Role]:
@@ -32,14 +42,54 @@ class Roles:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for role in self.all for name in (role.column, role.mask) if name))
+        named = [name for role in self.all for name in (role.column, role.mask)]
+        return list(dict.fromkeys(filter(None, [*named, *_length_columns(self.lengths)])))
+
+    def forms(
+        self, sequences: set[str], ranks: Mapping[str, int], per: LabelsPer | None, *, labels_2d: bool
+    ) -> list[Form]:
+        """That of each role. Of one input and one output, both get steps if either has them."""
+        if self.multi or not sequences:
+            return ["steps" if role.column in sequences else "row" for role in self.all]
+        source = self.features[0].column
+        forms: list[Form] = ["steps" if source in sequences or ranks[source] > 1 else "last"]
+        for role in self.labels:
+            has_steps = ranks[role.column] and per != "sequence"
+            forms.append("row" if labels_2d else "steps" if has_steps else "last")
+        return forms
+
+    def encoder(
+        self,
+        forms: Sequence[Form],
+        missing: Missing | None,
+        padder: Padder,
+        dtype: DType,
+        label_names: Sequence[str] | None,
+    ) -> BatchEncoder:
+        from dl4j_dataset._prepare.in_memory import BatchEncoder, input_slot, output_slot  # which loads all encoders
+
+        slots = []
+        for role, form in zip(self.features, forms, strict=False):
+            slots.append(input_slot([role.column], form, role.mask, missing))
+        for role, form in zip(self.labels, forms[len(slots) :], strict=True):
+            slots.append(output_slot([role.column], form, role.mask, missing, role.classes))
+        return BatchEncoder(slots, padder, dtype, multi=self.multi, label_names=label_names)
 
 
 def assign_roles(
-    names: list[str], features: Any, labels: Any, features_mask: Any, labels_mask: Any, num_classes: Any, classes: Any
+    names: list[str],
+    features: Any,
+    labels: Any,
+    features_mask: Any,
+    labels_mask: Any,
+    num_classes: Any,
+    classes: Any,
+    lengths: Any = None,
 ) -> Roles:
+    if not (lengths is None or isinstance(lengths, (str, Mapping))):
+        raise checks.wrong_type("lengths", "a column's name, or a dict of them by the padded columns", lengths)
     if features is None:
-        features, labels = _obvious(names, labels, features_mask, labels_mask)
+        features, labels = _obvious(names, labels, features_mask, labels_mask, *_length_columns(lengths))
     multi = isinstance(features, (list, tuple)) or isinstance(labels, (list, tuple))
     inputs, outputs = _listed("features", features), [] if labels is None else _listed("labels", labels)
     if isinstance(classes, str):
@@ -47,26 +97,26 @@ def assign_roles(
     if classes is not None and not isinstance(classes, Mapping):
         classes = [list(classes)]
 
-    def classes_of(count: object, listed: Any) -> int | list[Any] | None:
-        if count is not None and listed is not None:
-            raise ValueError("give num_classes for ids from 0 or classes for a list of them, not both")
-        return (
-            list(listed) if listed is not None else None if count is None else checks.integer("num_classes", count, 1)
-        )
-
     def masks(argument: str, given: object, columns: list[str]) -> list[str | None]:
         return [_mask_of(column, names) for column in columns] if given is None else _each(argument, given, columns)
 
-    wanted = map(classes_of, _each("num_classes", num_classes, outputs), _each("classes", classes, outputs))
+    wanted = map(classes_from, _each("num_classes", num_classes, outputs), _each("classes", classes, outputs))
     roles = Roles(
         list(map(Role, inputs, masks("features_mask", features_mask, inputs))),
         list(map(Role, outputs, masks("labels_mask", labels_mask, outputs), wanted)),
         multi,
+        lengths,
     )
+    if isinstance(lengths, Mapping) and not lengths.keys() <= {*inputs, *outputs}:
+        raise ValueError(f"the keys of lengths must be among the features and labels, and are {list(lengths)}")
     for column in roles.columns:
         if column not in names:
             raise ValueError(f"to_datasets: there is no column {column!r}; the columns are {names}")
     return roles
+
+
+def _length_columns(lengths: str | Mapping[str, str] | None) -> list[str]:
+    return [lengths] if isinstance(lengths, str) else list((lengths or {}).values())
 
 
 def _obvious(names: list[str], labels: Any, *masks: Any) -> tuple[Any, Any]:

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.extras import load_arrow
-from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
-from dl4j_dataset._containers.arrays import as_numbers
-from dl4j_dataset._sequences.labels import has_names, is_missing, is_scalar
-from dl4j_dataset._sequences.options import LabelsPer, PadOptions
-from dl4j_dataset._sequences.pad import pad, to_numbers
-from dl4j_dataset._sequences.ragged import Ragged, as_items, as_ragged, column_names
-from dl4j_dataset.errors import DataError, ShapeError, warn
+from dl4j_dataset._containers.arrays import number_type
+from dl4j_dataset._sequences.labels import is_scalar, rows_are_per
+from dl4j_dataset._sequences.options import Classes, PadOptions, classes_from
+from dl4j_dataset._sequences.placing import Padder
+from dl4j_dataset._sequences.ragged import as_ragged, column_names
+from dl4j_dataset.errors import DataError, OptionError, ShapeError
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
     from typing_extensions import Unpack
+
+    from dl4j_dataset._sources.column import Column
+    from dl4j_dataset.encoders import Encoder
 
 Names: TypeAlias = "Hashable | Sequence[Hashable]"
 
@@ -34,6 +35,7 @@ def from_table(
     id: Hashable | None = None,
     time: Hashable | None = None,
     labels_per: Literal["sequence", "step", "last"] | None = None,
+    missing: Literal["error", "drop", "fill", "mask", "keep"] | None = None,
     **options: Unpack[PadOptions],
 ) -> DataSet:
     """What `pad` makes of a pandas, Polars or Arrow table, or of a dict of columns.
@@ -44,116 +46,106 @@ def from_table(
     it out; if it does vary, say whether to take it at each "step" or only the "last".
 
     If the feature columns hold lists, each row is a sequence, and `id` only names it.
+
+    `missing` is as in `convert`. By default a missing value is an error, but a step without a class is masked.
     """
     checks.choice("labels_per", labels_per, "sequence", "step", "last", None)
-    inputs, outputs = _columns(table, features), {} if labels is None else _columns(table, labels)
-    if not inputs:
-        raise ValueError("features must name at least one column")
+    checks.choice("missing", missing, "error", "drop", "fill", "mask", "keep", None)
     if isinstance(id, list) or isinstance(time, list):
         raise TypeError("id and time each name one column. To use several, combine them into a new column first")
-    ids, times = (None if name is None else _columns(table, [name]).popitem() for name in (id, time))
-    lengths = {name: len(column) for name, column in (*inputs.items(), *outputs.items(), *filter(None, (ids, times)))}
+    padding: dict[str, Any] = dict(options)
+    classes = classes_from(padding.pop("num_classes", None), padding.pop("classes", None))
+    labels_2d, dtype = padding.pop("labels_2d", False), number_type(padding.pop("dtype", "float32"))
+    padder = Padder(**padding)
+    inputs, outputs = _columns(table, features), _columns(table, () if labels is None else labels)
+    if not inputs:
+        raise OptionError("features must name at least one column")
+    if classes is not None and not outputs:
+        raise DataError("classes are given, but no labels")
+    columns = inputs | outputs | _columns(table, {name for name in (id, time) if name is not None})
+    lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise ShapeError(f"the columns must be equally long, but their lengths are {lengths}")
+
+    load_arrow()
+    from dl4j_dataset._prepare import verbs
+    from dl4j_dataset._prepare.recipe import Recipe
+    from dl4j_dataset._sources.arrow.frames import table_of
+    from dl4j_dataset._sources.text_options import TextOptions
+    from dl4j_dataset.encoders import Number
+
+    source = table_of(columns, TextOptions())
+    source.name = "the table"
+    first, targets = source.find(next(iter(inputs))), list(map(source.find, outputs))
     if not max(lengths.values()):
         raise DataError("the table has no rows")
-    load_arrow()
-    from dl4j_dataset.sequences._long_table import ids_of_rows, sequences_of
-
-    dtype = options.get("dtype", "float32")
-    if _holds_lists(*next(iter(inputs.items()))):
-        if time is not None or labels_per == "last":
-            raise ValueError("the features are lists, which are in order already: leave out time and labels_per='last'")
-        targets = _list_labels(outputs, dtype) if outputs else None
-        names = None if ids is None else ids_of_rows(*ids)
-        return pad(_list_channels(inputs, dtype), targets, labels_per=labels_per, metadata=names, **options)
-    if ids is None:
+    if first.depth and (time is not None or labels_per == "last"):
+        raise OptionError("the features are lists, which are in order already: leave out time and labels_per='last'")
+    if not first.depth and id is None:
         raise DataError("name the id column that tells the sequences apart. For one long series use sequences.windows")
-
-    has_classes = options.get("num_classes") is not None or options.get("classes") is not None
-    rows = _label_rows(outputs, has_classes, dtype) if outputs else None
-    steps, targets, names = sequences_of(_matrix(inputs, dtype), rows, list(outputs), ids, times, labels_per)
-    per: LabelsPer | None = None if targets is None else "step" if labels_per == "step" else "sequence"
-    return pad(steps, targets, labels_per=per, metadata=names, **options)
+    for column in (*map(source.find, inputs), *targets):
+        if column.kind in ("text", "time") and column.name in inputs:
+            raise DataError(f"{column} holds text or times, but must hold numbers. Encode it, or leave it out")
+        if column.depth and not first.depth:
+            raise ShapeError(f"{column} holds lists, but the first feature holds single values. Use one form for all")
+    encoders = _label_encoders(targets, classes)
+    has_classes = any(encoder._class_names is not None for encoder in encoders.values())
+    if labels_per is None and targets and targets[0].depth:
+        labels_per = "sequence" if labels_2d else "step"
+        if len(targets) == targets[0].depth == 1 and not (has_classes or labels_2d):
+            labels_per = rows_are_per(*(as_ragged(columns[one.name], str(one)).lengths for one in (targets[0], first)))
+    policy = None if missing == "fill" else missing
+    recipe = Recipe(
+        dict.fromkeys(inputs, Number(fill=0 if missing == "fill" else None)),
+        encoders or None,
+        id=None if id is None else str(id),
+        time=None if time is None else str(time),
+        lists="steps" if first.depth else None,
+        labels_per=labels_per,
+        labels_2d=labels_2d,
+        align_labels="start" if padder.align_labels == "start" else "end",
+        missing=policy,
+        missing_labels="mask" if has_classes and labels_per == "step" and missing not in ("error", "drop") else None,
+        layout=padder.layout,
+        dtype=dtype,
+    )
+    return cast(DataSet, verbs.transform_padded(recipe, source, padder))
 
 
 def _columns(table: Any, wanted: Any) -> dict[str, Any]:
-    """The columns, under the names that messages use. A level of a pandas index counts as one."""
+    """The columns with these names, which need not be text. A level of a pandas index counts as one."""
     if not isinstance(table, Mapping) and not all(hasattr(type(table), name) for name in ("shape", "columns")):
         raise TypeError(f"expected a pandas, Polars or Arrow table or a dict of columns, not a {type(table).__name__}")
     known = Counter(list(table) if isinstance(table, Mapping) else column_names(table))
     levels = getattr(getattr(table, "index", None), "names", ())
     found = {}
     for name in [wanted] if is_scalar(wanted) else wanted:
-        label = f"column {name!r}"
-        if known[name] > 1 or label in found:
-            raise DataError(f"there is more than one {label}. Rename or drop one")
+        if known[name] > 1 or str(name) in found:
+            raise DataError(f"there is more than one column {name!r}. Rename or drop one")
         if not known[name] and name not in levels:
             listed = ", ".join(map(repr, list(known)[:20])) + ", ..." * (len(known) > 20)
-            raise DataError(f"there is no {label}; the table has {listed}")
-        found[label] = table[name] if known[name] else table.index.get_level_values(name)
+            raise DataError(f"there is no column {name!r}; the table has {listed}")
+        found[str(name)] = _with_lists(table[name] if known[name] else table.index.get_level_values(name))
     return found
 
 
-def _holds_lists(name: str, column: Any) -> bool:
-    items = as_items(column, name)
-    return isinstance(items, Ragged) or not is_scalar(items[0])
+def _with_lists(column: Any) -> Any:
+    """Arrow takes lists of lists, but no matrix or tensor as a cell."""
+    is_of_objects = isinstance(column, (list, tuple)) or getattr(column, "dtype", None) == np.dtype(object)
+    first = next(iter(column), None) if is_of_objects else None
+    if is_scalar(first) or isinstance(first, (list, tuple)) or (isinstance(first, np.ndarray) and first.ndim == 1):
+        return column
+    return [None if cell is None else list(cell) if np.ndim(cell) == 1 else list(np.asarray(cell)) for cell in column]
 
 
-def _values(name: str, column: Any) -> Array:
-    if hasattr(column, "isna") and column.dtype.kind not in "fmM" and column.isna().any():  # pandas has several nulls
-        column = column.astype(object).where(column.notna(), None)
-    items = as_items(column, name)
-    values = items if isinstance(items, np.ndarray) else None if isinstance(items, Ragged) else np.array(items, object)
-    if values is None or values.ndim != 1:
-        raise ShapeError(f"{name} holds lists, but the first feature holds single values. Use one form for all")
-    return values
+def _label_encoders(columns: Iterable[Column], classes: Classes) -> dict[str, Encoder]:
+    """Names are classes. Numbers stay as they are, unless classes are given."""
+    from dl4j_dataset import encoders
+    from dl4j_dataset._prepare.in_memory import classes_encoder
 
-
-def _matrix(columns: dict[str, Any], dtype: DTypeLike) -> Array:
-    channels = []
-    for name, column in columns.items():
-        values = _values(name, column)
-        if has_names(values) or values.dtype.kind in "mM":
-            raise DataError(f"{name} holds text or times, but must hold numbers. Encode it, or leave it out")
-        if values.dtype == object:
-            values = np.where(is_missing(values), np.nan, values)
-        channels.append(as_numbers(values, dtype, name))
-        if (missing := is_missing(channels[-1])).any():
-            warn(
-                f"{name} has no value in {missing.sum():,} of its rows, first in row {missing.argmax()}. They become "
-                "NaN, which ruins training: fill them in, or drop the rows"
-            )
-    return np.stack(channels, axis=1)
-
-
-def _label_rows(columns: dict[str, Any], has_classes: bool, dtype: DTypeLike) -> Array:
-    """[rows] of classes, or [rows, outputs] of numbers, with NaN for those that are missing."""
-    values = {name: _values(name, column) for name, column in columns.items()}
-    if has_classes or any(map(has_names, values.values())):
-        if len(values) > 1:
-            raise DataError(f"classes must be in one column, but the labels are {' and '.join(values)}")
-        return next(iter(values.values()))
-    filled = {name: np.where(is_missing(v), np.nan, v) if v.dtype == object else v for name, v in values.items()}
-    return np.stack([as_numbers(column, dtype, name) for name, column in filled.items()], axis=1)
-
-
-def _list_channels(columns: dict[str, Any], dtype: DTypeLike) -> Ragged:
-    (first_name, first), *others = ((name, to_numbers(as_ragged(c, name), dtype, name)) for name, c in columns.items())
-    for name, other in others:
-        if (odd := other.lengths != first.lengths).any():
-            row = odd.argmax()
-            raise ShapeError(
-                f"in row {row}, {name} has {other.lengths[row]} steps but {first_name} has {first.lengths[row]}. "
-                "The channels of a sequence must be equally long"
-            )
-    return Ragged(np.hstack([first.values, *(other.values for _, other in others)]), first.lengths) if others else first
-
-
-def _list_labels(columns: dict[str, Any], dtype: DTypeLike) -> Any:
-    name, first = next(iter(columns.items()))
-    if len(columns) == 1:
-        return first if _holds_lists(name, first) else _values(name, first)
-    if _holds_lists(name, first):
-        return _list_channels(columns, dtype)
-    return Ragged(_label_rows(columns, False, dtype), np.ones(len(first), np.intp))
+    names = [column.name for column in columns]
+    if classes is None and not any(column.kind == "text" for column in columns):
+        return dict.fromkeys(names, encoders.Number())
+    if len(names) > 1:
+        raise DataError(f"classes must be in one column, but the labels are {' and '.join(map(repr, names))}")
+    return {names[0]: encoders.Classes() if classes is None else classes_encoder(classes)}

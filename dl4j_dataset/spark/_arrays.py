@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sequences.arrow import is_list, plain
+from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._sources.vectors import DENSE, BadVector, dense, sizes_of
 from dl4j_dataset.errors import DataError, ShapeError
 
@@ -18,27 +19,24 @@ from dl4j_dataset.errors import DataError, ShapeError
 def to_dense(column: Any, name: str) -> Array:
     """[rows, ...] from scalars, ML vectors, or arrays of them that all have one shape."""
     shape = [len(column)]
-    while is_list(_without_nulls(column, name)):
-        shape.append(_common_length(plain(pc.list_value_length(column)), name))
+    while is_list(column):
+        shape.append(_common_length(plain(pc.list_value_length(_without_nulls(column, name))), name))
         column = pc.list_flatten(column)
-    values = _from_vectors(column, name) if pa.types.is_struct(column.type) else to_values(column)
+    values = _from_vectors(column, name) if pa.types.is_struct(column.type) else _values(column)
     return values.reshape(*shape, *values.shape[1:])
 
 
-def to_steps(column: Any, name: str) -> tuple[Array, Array]:
-    """The steps of all the sequences, end to end, and the length of each."""
-    lengths = lengths_of(column, name)
-    return to_dense(pc.list_flatten(column), name), lengths
-
-
-def lengths_of(column: Any, name: str) -> Array:
+def to_steps(column: Any, name: str) -> Ragged:
     lengths = plain(pc.list_value_length(_without_nulls(column, name))).astype(np.intp)
     if not lengths.all():
         raise DataError(f"column {name!r} holds a sequence with no steps. Filter such rows out, with size()")
-    return lengths
+    return Ragged(to_dense(pc.list_flatten(column), name), lengths)
 
 
-def to_values(column: Any) -> Array:
+def _values(column: Any) -> Array:
+    """A null becomes NaN or None."""
+    if pa.types.is_boolean(column.type):  # as classes, they must keep their names beside a null
+        return np.asarray(column)
     return plain(column.cast(pa.float64()) if pa.types.is_decimal(column.type) else column)
 
 
@@ -81,6 +79,7 @@ def _common_length(lengths: Array, name: str) -> int:
 
 
 def _from_vectors(column: Any, name: str) -> Array:
+    _without_nulls(column, name)
     vectors = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     try:
         return dense(vectors, _common_length(sizes_of(vectors), name))

@@ -9,21 +9,20 @@ from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import types
 
 from dl4j_dataset._base.wording import listed
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
-from dl4j_dataset._containers.arrays import as_numbers
-from dl4j_dataset._containers.classes import encode_classes
 from dl4j_dataset._containers.streams import rebatch
-from dl4j_dataset._prepare.assembly import SlotValues, assemble
-from dl4j_dataset._sequences.pad import pad
+from dl4j_dataset._prepare.in_memory import BatchEncoder, Given, input_slot, output_slot
+from dl4j_dataset._prepare.slots import Form, Slot
+from dl4j_dataset._sequences.labels import label_steps, one_row_each
+from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._sequences.ragged import Ragged
 from dl4j_dataset._sources.column import folded
 from dl4j_dataset.errors import DataError, DataWarning, ShapeError
-from dl4j_dataset.spark._arrays import lengths_of, to_dense, to_steps, to_values
+from dl4j_dataset.spark._arrays import to_dense, to_steps
 from dl4j_dataset.spark._options import WriteOptions
 
 # What a read notes on its labels column, so that a write can give the same files back.
@@ -42,7 +41,7 @@ class _Column(NamedTuple):
 
 
 class Columns:
-    """Raises at once for all that the schema shows to be wrong, before any task starts."""
+    """The engine's slots for a schema and its options. What those show to be wrong is refused at once."""
 
     def __init__(self, schema: Any, options: WriteOptions) -> None:
         self._options = options
@@ -66,6 +65,7 @@ class Columns:
             _column(schema, self._metadata, "metadata")
         self._check()
         self._labels_per = self._choose_labels_per() if self._is_sequence and self._labels else None
+        self._slots = self._make_slots()
 
     @property
     def used(self) -> list[str]:
@@ -74,11 +74,20 @@ class Columns:
 
     def datasets(self, batches: Iterable[Any]) -> Iterator[DataSet]:
         """Rows are cut into batches first, since sparse vectors and padded sequences can be far larger than they."""
-        for rows in _evenly(batches, self._options.batch_size):
+        options = self._options
+        padder = Padder(
+            align_labels=options.align_labels,
+            max_length=options.max_length,
+            truncate=options.truncate,
+            layout=options.layout,
+        )
+        encoder = BatchEncoder(self._slots, padder, np.dtype(options.dtype), label_names=self._label_names)
+        for rows in _evenly(batches, options.batch_size):
+            metadata = rows[self._metadata].to_pylist() if self._metadata else None
             with warnings.catch_warnings():
                 warnings.simplefilter("error", DataWarning)  # nobody would see it on an executor
-                dataset = self._sequences(rows) if self._is_sequence else self._plain(rows)
-            yield dataset
+                dataset = cast(DataSet, encoder(self._values(rows), metadata))
+            yield _in_shape(dataset, options.shape) if options.shape else dataset
 
     def _check(self) -> None:
         options, first = self._options, next(iter(self._labels), None)
@@ -90,9 +99,7 @@ class Columns:
             len(self._labels) != 1 or self._labels[0].is_vector or self._labels[0].rank > self._is_sequence
         ):
             raise DataError("classes need one column of labels, with an id or a name for each example or step")
-        if self._classes:
-            encode_classes([], self._classes)
-        elif first and first.is_text:
+        if not self._classes and first and first.is_text:
             raise DataError(
                 f"column {first.name!r} holds names, and all executors must number them alike. Give their order: "
                 f'.option("classes", dl4j_dataset.spark.classes(frame, {first.name!r}))'
@@ -124,99 +131,55 @@ class Columns:
             "Set the option labels_per to sequence or step"
         )
 
-    def _plain(self, rows: Any) -> DataSet:
-        features = self._joined(rows, self._features)
-        if shape := self._options.shape:
-            if math.prod(shape) != features[0].size:
-                raise ShapeError(f"the option shape is {list(shape)}, but a row has {features[0].size:,} features")
-            features = features.reshape(len(features), *shape)
-        labels = []
-        if self._classes:
-            name = self._labels[0].name
-            labels = [SlotValues(f"column {name!r}", to_dense(rows[name], name), classes=self._classes)]
-        elif self._labels:
-            has_steps = self._labels[0].rank == 2
-            labels = [
-                SlotValues("the labels", (self._steps if has_steps else self._joined)(rows, self._labels), has_steps)
-            ]
-        dataset = self._assembled(rows, SlotValues("the features", features), labels)
-        return dataset.replace(**{name: self._joined(rows, [column]) for name, column in self._masks.items()})
+    def _make_slots(self) -> list[Slot]:
+        missing, masks = self._options.missing, {name: name for name in self._masks}
+        form: Form = "steps" if self._is_sequence else "row"
+        slots = [input_slot([column.name for column in self._features], form, masks.get("features_mask"), missing)]
+        if not self._labels:
+            return slots
+        if self._is_sequence and self._labels_2d:
+            form = "row"
+        elif self._labels_per == "sequence":
+            form = "last"
+        elif self._labels[0].rank == 2:
+            form = "steps"
+        names = [column.name for column in self._labels]
+        return [*slots, output_slot(names, form, masks.get("labels_mask"), missing, self._classes)]
 
-    def _assembled(self, rows: Any, features: SlotValues, labels: list[SlotValues], **padding: Any) -> DataSet:
-        options = self._options
-        padding |= {"layout": options.layout, "dtype": options.dtype}
-        return cast(
-            DataSet,
-            assemble([features], labels, label_names=self._label_names, metadata=self._metadata_of(rows), **padding),
-        )
+    def _values(self, rows: Any) -> list[Given]:
+        inputs = {column.name: _read(rows, column, has_steps=self._is_sequence) for column in self._features}
+        first = inputs[self._features[0].name]
+        outputs = {}
+        for column in self._labels:
+            has_steps = self._labels_per == "step" or column.rank == 2 or bool(self._classes and column.rank)
+            found = _read(rows, column, has_steps=has_steps)
+            if isinstance(found, Ragged) and isinstance(first, Ragged):
+                found = label_steps(
+                    found, first.lengths, len(self._slots[1].first._class_names or ()), self._labels_per
+                )
+                found = one_row_each(found) if self._labels_2d else found
+            outputs[column.name] = found
+        values: list[Given] = []
+        for slot, columns in zip(self._slots, (inputs, outputs), strict=False):
+            mask = None
+            if slot.mask is not None:
+                column = self._masks[str(slot.mask)]
+                mask = _read(rows, column, has_steps=slot.form != "row" and column.rank > 0)
+            values.append((list(columns.values()), mask))
+        return values
 
-    def _sequences(self, rows: Any) -> DataSet:
-        options = self._options
-        shared: dict[str, Any] = {
-            "max_length": options.max_length,
-            "truncate": options.truncate,
-            "layout": options.layout,
-            "dtype": options.dtype,
-        }
-        if self._masks and options.max_length:
-            raise DataError("max_length cannot cut sequences that bring their own masks. Use slice() on the columns")
-        labels = (
-            [SlotValues("the labels", self._sequence_labels(rows), True, None, self._classes)] if self._labels else []
-        )
-        dataset = self._assembled(
-            rows,
-            SlotValues("the features", self._steps(rows, self._features), True),
-            labels,
-            align_labels=options.align_labels,
-            labels_per=self._labels_per,
-            labels_2d=self._labels_2d and bool(self._labels),
-            **shared,
-        )
-        changes: dict[str, Any] = {}
-        for name, column in self._masks.items():
-            data = dataset.features if name == "features_mask" else dataset.labels
-            if data is None or data.ndim != 3:
-                changes[name] = self._joined(rows, [column])
-                continue
-            steps = data.shape[1 if options.layout == "NWC" else 2]
-            given = self._steps(rows, [column])
-            if (given.lengths != steps).any():
-                raise ShapeError(f"column {name!r} must have a value for each of the {steps} steps, padding included")
-            mask = pad(given, **shared).features
-            changes[name] = mask.reshape(len(mask), steps) if column.rank == 1 else mask
-        return dataset.replace(**changes)
 
-    def _sequence_labels(self, rows: Any) -> Any:
-        name, rank = self._labels[0][:2]
-        if self._classes and rank:  # a null step is masked
-            return Ragged(to_values(pc.list_flatten(rows[name])), lengths_of(rows[name], name))
-        if self._classes:
-            return to_dense(rows[name], name)
-        if self._labels_per == "step" or rank == 2:
-            return self._steps(rows, self._labels)
-        return Ragged(self._joined(rows, self._labels), np.ones(len(rows), np.intp))
+def _read(rows: Any, column: _Column, *, has_steps: bool) -> Array | Ragged:
+    if has_steps and not column.rank:
+        raise DataError(f"column {column.name!r} has one value for each example, not one for each step")
+    return (to_steps if has_steps else to_dense)(rows[column.name], column.name)
 
-    def _joined(self, rows: Any, columns: list[_Column]) -> Array:
-        return self._side_by_side([to_dense(rows[column.name], column.name) for column in columns], columns)
 
-    def _steps(self, rows: Any, columns: list[_Column]) -> Ragged:
-        if bad := next((column for column in columns if not column.rank), None):
-            raise DataError(f"column {bad.name!r} has one value for each example, not one for each step")
-        values, lengths = zip(*(to_steps(rows[column.name], column.name) for column in columns), strict=True)
-        for column, others in zip(columns, lengths, strict=True):
-            if (others != lengths[0]).any():
-                raise ShapeError(f"columns {columns[0].name!r} and {column.name!r} differ in length in one row")
-        return Ragged(self._side_by_side(values, columns), lengths[0])
-
-    def _side_by_side(self, arrays: Iterable[Array], columns: list[_Column]) -> Array:
-        parts = [
-            as_numbers(array[:, None] if array.ndim == 1 else array, self._options.dtype, f"column {column.name!r}")
-            for array, column in zip(arrays, columns, strict=True)
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
-
-    def _metadata_of(self, rows: Any) -> list[Any] | None:
-        return rows[self._metadata].to_pylist() if self._metadata else None
+def _in_shape(dataset: DataSet, shape: tuple[int, ...]) -> DataSet:
+    features = dataset.features
+    if math.prod(shape) != features[0].size:
+        raise ShapeError(f"the option shape is {list(shape)}, but a row has {features[0].size:,} features")
+    return dataset.replace(features=features.reshape(len(features), *shape))
 
 
 class RecipeColumns:

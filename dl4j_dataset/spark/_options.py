@@ -14,6 +14,7 @@ from dl4j_dataset._codec.releases import DEFAULT_RELEASE, ReleaseName, release_n
 from dl4j_dataset._codec.types import type_of
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.vocabulary import class_name
+from dl4j_dataset._sequences.options import MISSING, Missing
 from dl4j_dataset.errors import DataError
 
 T = TypeVar("T", "ReadOptions", "WriteOptions")
@@ -84,6 +85,7 @@ class WriteOptions:
     release: ReleaseName = _option(DEFAULT_RELEASE, lambda text: release_named(text).name)
     normalizer: str = _option("", str)
     recipe: str = _option("", str)
+    missing: Missing | None = _option(None, _one_of(*MISSING))
     sequences: bool = _option(False, _flag)
     layout: Layout = _option("NCW", _one_of("NCW", "NWC"))
     align_labels: Literal["start", "end"] = _option("end", _one_of("start", "end"))

@@ -268,4 +268,4 @@ def test_booleans_are_the_ids_0_and_1_unless_they_are_the_classes(flags):
     assert pad(rows, flags, num_classes=2) == pad(rows, [1, 0], num_classes=2)
     assert pad(rows, flags, classes=[1, 0]) == pad(rows, [1, 0], classes=[1, 0])
     named = pad(rows, flags, classes=[True, False])
-    assert (named.label_names, named.labels[..., 0].tolist()) == (["True", "False"], [[1, 0], [0, 1]])
+    assert (named.label_names, named.labels[..., 0].tolist()) == (["true", "false"], [[1, 0], [0, 1]])

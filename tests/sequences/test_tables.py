@@ -78,16 +78,14 @@ def test_times_sort_by_value(read, spell):
 
 
 def test_duplicate_times_are_reported_and_keep_their_order(read):
-    with pytest.warns(
-        DataWarning, match="id 'b', row 2, column 'when': an earlier row of the same id has the same time"
-    ):
+    with pytest.warns(DataWarning, match="row 2 .*, column 'when': an earlier row of the same id has the same time"):
         data = read({"when": [10, 2, 10, 20, 1]})
     assert real_features(data)[0] == [[3], [1], [2]]
 
 
 def test_a_label_that_varies_is_reported_unless_it_is_meant_to(read):
     varying = {"kind": ["up", "down", "down", "up", "down"]}
-    with pytest.raises(DataError, match="id 'b', row 2, column 'kind': the label varies.* in id 'b', row 0"):
+    with pytest.raises(DataError, match="row 2 .*, column 'kind': the label varies.* in the table, row 0"):
         read(varying, labels="kind")
     assert read(varying, labels="kind", labels_per="last") == read(labels="kind")
     steps = [["down", "up", "up"], ["down", "down"]]
@@ -99,12 +97,19 @@ def test_some_rows_may_leave_the_label_out(read):
     assert read(sparse, labels="kind") == read(labels="kind")
     assert real_labels(read(sparse, labels="y", num_classes=2)) == [[[1, 0]], [[0, 1]]]
     assert drawn(read(sparse, labels="kind", labels_per="step").labels_mask) == "#.. .#."
-    assert drawn(sequences.mask_missing_labels(read(sparse, labels="y", labels_per="step")).labels_mask) == "#.. .#."
+    masked = read(sparse, labels="y", labels_per="step", missing="mask")
+    assert drawn(masked.labels_mask) == "#.. .#."
+    assert sequences.mask_missing_labels(read(sparse, labels="y", labels_per="step", missing="keep")) == masked
+    for options in ({"labels": "y"}, {"labels": "kind", "missing": "error"}):
+        with pytest.raises(DataError, match="row 0 .*the value is missing. Pass missing='drop' or 'mask'"):
+            read(sparse, labels_per="step", **options)
 
 
 def test_true_and_false_are_classes_beside_a_null(read):
     data = read({"kind": [True, False, None, True, False]}, labels="kind", classes=[False, True], labels_2d=True)
-    assert (data.label_names, data.labels.tolist()) == (["False", "True"], [[0, 1], [1, 0]])
+    assert (data.label_names, data.labels.tolist()) == (["false", "true"], [[0, 1], [1, 0]])
+    ids = read({"kind": [True, False, None, True, False]}, labels="kind", num_classes=2, labels_2d=True)
+    assert ids == data.replace(label_names=["0", "1"])
 
 
 def test_several_targets_and_the_options_of_pad(read):
@@ -113,9 +118,40 @@ def test_several_targets_and_the_options_of_pad(read):
     assert data.labels.dtype == "float64"
 
 
-def test_a_missing_feature_is_reported(read):
-    with pytest.warns(DataWarning, match="column 'x' has no value in 1 of its rows, first in row 3"):
-        assert np.isnan(read({"x": [3, 5, 1, None, 4]}).features[0, 0, 1])
+def test_a_missing_feature_is_an_error_unless_a_policy_is_named(read):
+    gap, ids = {"x": [3, 5, 1, None, 4]}, ["b", "a"]
+    with pytest.raises(DataError, match="row 3 .*column 'x': the value is missing. Pass missing="):
+        read(gap)
+    assert np.isnan(read(gap, missing="keep").features[0, 0, 1])
+    filled = pad([[1, 0, 3], [4, 5]], metadata=ids)
+    assert read(gap, missing="fill") == filled
+    assert read(gap, missing="mask") == filled.replace(features_mask=np.float32([[1, 0, 1], [1, 1, 0]]))
+    with pytest.warns(DataWarning, match="dropped 1 row"):
+        assert read(gap, missing="drop") == pad([[1, 3], [4, 5]], metadata=ids)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pad_side": "left", "pad_value": -1},
+        {"min_length": 9, "pad_side": "left", "layout": "NWC"},
+        {"max_length": 3, "truncate": "start", "align_labels": "start"},
+    ],
+)
+def test_the_options_of_pad_hold_for_the_whole_table_however_it_is_read(options, monkeypatch):
+    monkeypatch.setattr("dl4j_dataset._store.examples.PIECE_BYTES", 64)
+    steps = [np.arange(1, count + 1) for count in (2, 1, 7, 3, 1, 2)]
+    expected = pad(steps, range(6), metadata=range(6), **options)
+    long = {"id": np.repeat(range(6), list(map(len, steps))), "x": np.concatenate(steps)}
+    for table in (long, {"id": range(6), "x": steps}):
+        assert from_table(table, id="id", features="x", labels="id", **options) == expected
+
+
+def test_cells_that_are_matrices_or_rows_of_targets():
+    steps, targets = [np.ones((2, 3)), np.zeros((1, 3))], [[1, 2, 3], [4, 5, 6]]
+    for table in (dict, pd.DataFrame):
+        assert from_table(table({"x": steps, "y": targets}), features="x", labels="y") == pad(steps, targets)
+        assert from_table(table({"x": steps}), features="x", labels="x") == pad(steps, steps)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +200,7 @@ def test_columns_of_lists(table):
     assert from_table(rows, features="a", labels=["a", "b"]) == pad([[1, 2], [3]], steps)
     assert from_table(rows, features="a", labels="b") == pad([[1, 2], [3]], [[4, 5], [6]])
     assert from_table(rows, features="a", labels=["id", "n"]) == pad([[1, 2], [3]], [[[7, 1]], [[8, 2]]])
-    with pytest.raises(ShapeError, match="in row 1, column 'odd' has 2 steps but column 'a' has 1"):
+    with pytest.raises(ShapeError, match="row 1 .*column 'odd': the list has 2 steps, and that of column 'a' has 1"):
         from_table(rows, features=["a", "odd"])
     with pytest.raises(ValueError, match="leave out time"):
         from_table(rows, features="a", time="id")
@@ -179,14 +215,14 @@ def test_columns_of_lists(table):
         ({}, {"features": "kind"}, "column 'kind' holds text"),
         ({}, {"id": None}, "name the id column"),
         ({}, {"labels": ["kind", "y"]}, "classes must be in one column"),
-        ({"who": ["b", None, "b", "b", "a"]}, {}, "column 'who' has no value in row 1"),
-        ({"when": [1.0, 2.0, float("nan"), 4.0, 5.0]}, {}, "column 'when' has no value in row 2"),
-        ({"who": [[1]] * 5}, {}, "column 'who' must hold single values"),
+        ({"who": ["b", None, "b", "b", "a"]}, {}, "row 1 .*column 'who': the value is missing"),
+        ({"when": [1.0, 2.0, float("nan"), 4.0, 5.0]}, {}, "row 2 .*column 'when': the value is missing"),
+        ({"who": [[1]] * 5}, {}, "column 'who' holds lists"),
         ({"when": ["1/2/24"] * 5}, {}, "does not show the order of day, month and year"),
         (
             {"kind": ["up", None, "up", "up", None]},
-            {"labels": "kind"},
-            "id 'a', row 4, column 'kind': this sequence has no label",
+            {"labels": "kind", "classes": ["up", "down"]},
+            "row 4 .*column 'kind': this sequence has no label",
         ),
         ({"y": [[1]] * 5}, {"features": ["x", "y"]}, "column 'y' holds lists"),
         ({name: [] for name in LONG}, {}, "no rows"),
@@ -200,7 +236,7 @@ def test_refusals(read, changes, options, message):
 def test_what_is_not_a_table():
     with pytest.raises(TypeError, match="not a ndarray"):
         from_table(np.ones((2, 2)), id=0, features=1)
-    with pytest.raises(DataError, match="values of one type"):
+    with pytest.raises(DataError, match="one type each"):
         from_table({"id": [1, "a"], "x": [1, 2]}, id="id", features="x")
     with pytest.raises(TypeError, match="combine them"):
         from_table(LONG, id=["who", "kind"], features="x")
