@@ -96,7 +96,7 @@ def test_the_commands_take_urls(root):
     for words in (f"split {root}/one.bin {root}/a --train 20 --batch-size 15", f"merge {root}/a/test {root}/test.bin"):
         assert CliRunner().invoke(main, words.split(), catch_exceptions=False).exit_code == 0
     assert dl.load(f"{root}/test.bin") == DATA[20:]
-    assert "--force" in CliRunner().invoke(main, ["merge", f"{root}/a", f"{root}/test.bin"]).output
+    assert "--force" in CliRunner().invoke(main, ["merge", f"{root}/a/test", f"{root}/test.bin"]).output
 
 
 def test_overwriting_a_folder(root):
