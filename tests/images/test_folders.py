@@ -50,7 +50,7 @@ def test_many_transparent_images_make_one_warning():
     for name in ("a/1.png", "a/2.png", "b/1.png"):
         written(saved(noise(4)), f"in/{name}")
     with pytest.warns(dl.DataWarning, match=r"1.png \(like 2 more images\) has transparent pixels") as caught:
-        read("in")
+        read("in", as_datavec=True)
     assert len(caught) == 1
 
 
