@@ -206,6 +206,7 @@ def test_vectors_as_other_tools_write_them(java):
     plain = b"\r\n".join(lines)
     for content in (plain, b"\xef\xbb\xbf7 2 0\n" + plain + b"\n", gzip.compress(plain), bz2.compress(plain)):
         assert_agrees(java, Text(vectors=saved(content, "vectors")), layout="NWC", labels_2d=False)
+    assert_agrees(java, Text(vectors=saved(b"the\t1 2\nfilm\t3\t4\n", "tabs")))
     recipe, *_ = prepared(Text(vectors="vectors"))
     with pytest.raises(Refused, match="the vector of 'odd' is not 2 finite numbers"):
         java.prepare(recipe, [{"t": "odd"}])

@@ -169,8 +169,7 @@ final class TextEncoder extends Encoder {
         if (text == null) {
             return Collections.emptyList();
         }
-        Refusals.require(text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE),
-                "the text has half of a surrogate pair. Was it cut inside a character?");
+        Refusals.require(isWhole(text), "the text has half of a surrogate pair. Was it cut inside a character?");
         String trimmed = WordSplitter.trimmed(text);
         String used = isForWindows ? text : trimmed;
         if (used.isEmpty() || column.na.contains(trimmed)) {
@@ -180,6 +179,18 @@ final class TextEncoder extends Encoder {
             used = text;
         }
         return lexicon.tokens(composes ? Normalizer.normalize(used, Normalizer.Form.NFC) : used, room, losesStart);
+    }
+
+    private static boolean isWhole(String text) {
+        int at = 0;
+        while (at < text.length()) {
+            int point = text.codePointAt(at);
+            if (Character.MIN_SURROGATE <= point && point <= Character.MAX_SURROGATE) {
+                return false;
+            }
+            at += Character.charCount(point);
+        }
+        return true;
     }
 
     /** The tokens that a decoder has given so far, which no text may be able to spell. */

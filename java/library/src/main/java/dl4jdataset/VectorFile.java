@@ -26,6 +26,7 @@ final class VectorFile implements Serializable {
     private static final long MOST_STORED_BYTES = 2_000_000_000; // ModelSerializer reads each entry into one array
     private static final Pattern HEADER = Pattern.compile(" *(\\d{1,12}) +(\\d{1,9})(?: \\d+)? *\r?\n");
     private static final Pattern NUMBERS = Pattern.compile("[-+0-9.eE \t\r]+");
+    private static final Pattern WITH_TAB = Pattern.compile("[^ \t]+\t" + NUMBERS.pattern());
     private static final Pattern DECIMAL = Pattern.compile("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?");
     private static final String BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
     private static final String IN_BASE64 = "B64:"; // as DL4J writes words
@@ -64,7 +65,7 @@ final class VectorFile implements Serializable {
         input.take(start);
 
         String line = head.substring(start).split("\n", 2)[0];
-        char separator = hasTabAfterWord(line) ? '\t' : ' ';
+        char separator = WITH_TAB.matcher(line).matches() ? '\t' : ' ';
         String numbers = line.substring(line.indexOf(separator) + 1);
         int inText = NUMBERS.matcher(numbers).matches() ? wordsOf(numbers).size() : 0;
         VectorFile file = new VectorFile(hasHeader ? Integer.parseInt(header.group(2)) : inText);
@@ -74,16 +75,6 @@ final class VectorFile implements Serializable {
                     + ". It is damaged or cut short");
         }
         return file;
-    }
-
-    /** Tabs may also part the numbers after a space, and a word before a tab may hold spaces. */
-    private static boolean hasTabAfterWord(String line) {
-        String[] parts = line.split("\t", 2);
-        String[] words = parts[0].split(" ", 2);
-        if (parts.length < 2 || parts[0].isEmpty() || (words.length > 1 && NUMBERS.matcher(words[1]).matches())) {
-            return false;
-        }
-        return NUMBERS.matcher(parts[1]).matches() && !wordsOf(parts[1]).isEmpty();
     }
 
     private long readBinary(VectorInput input) throws IOException {

@@ -3,6 +3,7 @@ package dl4jdataset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 
 /** Splits texts by the rules that Python has. They name their code points, so no version of Unicode changes them. */
 final class WordSplitter {
@@ -48,43 +49,52 @@ final class WordSplitter {
 
     /** The tokens as they are written. */
     List<String> split(String text) {
-        int[] points = text.codePoints().toArray();
-        return way == Way.CHARS ? chars(points) : words(points);
+        return way == Way.CHARS ? chars(text) : words(text);
     }
 
     /** CRLF counts as one line feed. */
-    private static List<String> chars(int[] points) {
-        List<String> tokens = new ArrayList<>(points.length);
-        for (int at = 0; at < points.length; at++) {
-            if (points[at] != '\r' || at + 1 == points.length || points[at + 1] != '\n') {
-                tokens.add(new String(points, at, 1));
+    private static List<String> chars(String text) {
+        List<String> tokens = new ArrayList<>(text.length());
+        for (int at = 0; at < text.length(); at = after(text, at)) {
+            if (!text.startsWith("\r\n", at)) {
+                tokens.add(text.substring(at, after(text, at)));
             }
         }
         return tokens;
     }
 
-    private List<String> words(int[] points) {
+    private List<String> words(String text) {
         List<String> tokens = new ArrayList<>();
         int first = 0; // of the letters that wait
-        for (int at = 0; at <= points.length; at++) {
-            byte kind = kindAt(points, at);
-            boolean joins = kind == APOSTROPHE && kindAt(points, at - 1) == LETTER && kindAt(points, at + 1) == LETTER;
-            if (kind == LETTER || joins) {
+        for (int at = 0; at < text.length(); at = after(text, at)) {
+            byte kind = kindOf(text.codePointAt(at));
+            if (kind == LETTER || (kind == APOSTROPHE && isBetweenLetters(text, at))) {
                 continue;
             }
             if (first < at) {
-                tokens.add(new String(points, first, at - first));
+                tokens.add(text.substring(first, at));
             }
+            first = after(text, at);
             if (kind != SPACE) {
-                tokens.add(new String(points, at, 1));
+                tokens.add(text.substring(at, first));
             }
-            first = at + 1;
+        }
+        if (first < text.length()) {
+            tokens.add(text.substring(first));
         }
         return tokens;
     }
 
-    private byte kindAt(int[] points, int at) {
-        int point = 0 <= at && at < points.length ? points[at] : ' ';
+    private static int after(String text, int at) {
+        return at + Character.charCount(text.codePointAt(at));
+    }
+
+    private boolean isBetweenLetters(String text, int at) {
+        return at > 0 && at + 1 < text.length()
+                && kindOf(text.codePointBefore(at)) == LETTER && kindOf(text.codePointAt(at + 1)) == LETTER;
+    }
+
+    private byte kindOf(int point) {
         if (way == Way.SPACES) {
             return " \t\n\r\f".indexOf(point) >= 0 ? SPACE : LETTER;
         }
@@ -93,6 +103,9 @@ final class WordSplitter {
 
     /** Lower case is for Latin, Greek and Cyrillic letters, one by one, whose pairs Java 8 already had. */
     static String lowered(String token) {
+        if (CellValues.isAscii(token)) {
+            return token.toLowerCase(Locale.ROOT);
+        }
         char[] signs = token.toCharArray();
         for (int at = 0; at < signs.length; at++) {
             char sign = signs[at];
