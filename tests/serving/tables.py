@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from PIL import Image as Pillow
 
 import dl4j_dataset as dl
-from dl4j_dataset.encoders import Category, Classes, Image, Number, Tags, Text, Time
+from dl4j_dataset.encoders import Array, Category, Classes, Image, Number, Tags, Text, Time
 from tests.serving.jvm import content_of, recipe_of
 
 WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
@@ -183,6 +183,19 @@ def image(draw, is_label):
     return Image(draw.pick(None, (4, 8)), background=draw.pick("white", "black"), **settings), cell
 
 
+def array(draw, is_label):
+    shape = draw.pick((3,), (2, 3), (2, 1, 3))
+    names = ["p", "q", "r"] if is_label and len(shape) == 1 else None
+    fill = None if is_label else draw.pick(None, -1, "mean")
+
+    def cell(is_new, sizes=shape):
+        if not sizes:
+            return None if fill and draw.chance(0.1) else round(draw.gauss(0, 9), 2)
+        return [cell(is_new, sizes[1:]) for _ in range(sizes[0])]
+
+    return Array(names=names, fill=fill, flatten=draw.chance(0.3)), cell
+
+
 # Every encoder needs a maker here. Whether it may be a feature, and whether a label:
 MAKERS = {
     "Number": (number, True, True),
@@ -192,6 +205,7 @@ MAKERS = {
     "Time": (time, True, True),
     "Text": (text, True, False),  # as a label it needs a text among the inputs, which `text_case_of` gives it
     "Image": (image, True, True),
+    "Array": (array, True, True),
 }
 SHARING = ["Number", "Category", "Classes", "Tags", "Time"]  # those that can share an array with other columns
 

@@ -28,8 +28,7 @@ final class EncoderCatalog {
                 case "Time": return new TimeEncoder(column, settings);
                 case "Text": return new TextEncoder(column, settings, this);
                 case "Image": return new ImageEncoder(column, settings, this);
-                case "Array":
-                case "array": return new ArrayEncoder(column, settings, this);
+                case "Array": return new ArrayEncoder(column, settings, this);
                 default: throw Refusals.of("this Java library has no encoder " + Refusals.quoted(kind)
                         + Refusals.UPGRADE);
             }
