@@ -120,7 +120,7 @@ def test_the_cases_use_every_encoder_and_every_option(expectations):
     slots = [slot for recipe in recipes for slot in (*slots_of(recipe.features), *slots_of(recipe.labels))]
     assert {type(encoder).__name__ for slot in slots for encoder in slot.values()} == set(SHARING)
     contents = list(map(content_of, recipes))
-    options = {field.name for field in fields(dl.Recipe) if field.init} - {"notes"}
+    options = {field.name for field in fields(dl.Recipe) if field.init} - {"notes", "features_mask", "labels_mask"}
     assert {name for content in contents for name in content} >= options
     assert {name for content in contents for name in content.get("normalizer", ())} >= {"in_float64", "labels"}
     assert any(recipe.labels == "features" for recipe in recipes)

@@ -148,7 +148,7 @@ def test_every_code_point_is_cleaned_lowered_and_split_as_by_tokenizers(java, lo
 )
 def test_the_parts_of_a_tokenizers_file_are_followed(java, parts):
     draw = random.Random(0)
-    words = [token for token in TOKENS if not {*token} & {"\u1ac1", "\u2c2f"}]  # which only later JVMs know
+    words = [token for token in TOKENS if token != "\u2c2f"]  # a letter that only later JVMs know
     words += ["[SEP]", "[sep]", "[MASK]", "THE FILM", "ab", "<x>", ">", "playing"] * 4
     texts = ["".join(draw.choice(words) + draw.choice(GAPS) for _ in range(8)) for _ in range(200)]
     assert_agrees(java, Text(tokenizer_file(**parts)), texts)

@@ -3,9 +3,6 @@ package dl4jdataset;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** An array of any rank, whose values and axes stay as they are. */
 final class ArrayEncoder extends Encoder {
@@ -77,12 +74,13 @@ final class ArrayEncoder extends Encoder {
     boolean encode(Object cell, double[] out, int at, double[] before, RowNotes notes) {
         if (cell == null) {
             leaveGap(out, at);
-        } else if (cell instanceof INDArray) {
-            System.arraycopy(valuesOf((INDArray) cell), 0, out, at, width);
         } else {
-            List<?> entries = entriesOf(cell);
-            boolean isFlat = entries == null || entries.isEmpty() || entriesOf(entries.get(0)) == null;
-            copy(cell, isFlat ? new int[] {width} : shape, 0, out, at);
+            ArrayCell given = ArrayCell.of(cell, column);
+            if (given.values.length != width || !(given.isFlat() || Arrays.equals(given.shape, shape))) {
+                throw Refusals.of("it has the shape " + Arrays.toString(given.shape) + ", and the recipe "
+                        + Arrays.toString(shape));
+            }
+            System.arraycopy(given.values, 0, out, at, width);
         }
         boolean isWhole = true;
         for (int position = 0; position < width; position++) {
@@ -92,45 +90,6 @@ final class ArrayEncoder extends Encoder {
             }
         }
         return isWhole;
-    }
-
-    private double[] valuesOf(INDArray array) {
-        int[] found = new int[array.rank()];
-        Arrays.setAll(found, axis -> Math.toIntExact(array.size(axis)));
-        boolean isFlat = found.length < 2 || (found.length == 2 && found[0] == 1); // 0.9.1 has only such flat ones
-        if (array.length() != width || !(isFlat || Arrays.equals(found, shape))) {
-            throw Refusals.of("it has the shape " + Arrays.toString(found) + ", and the recipe "
-                    + Arrays.toString(shape));
-        }
-        return array.dup('c').data().asDouble();
-    }
-
-    /** Copies the part of an array that starts at this axis, and returns where the next part goes. */
-    private int copy(Object part, int[] sizes, int axis, double[] out, int at) {
-        List<?> entries = entriesOf(part);
-        if (axis == sizes.length && entries == null) {
-            out[at] = column.number(part);
-            return at + 1;
-        }
-        if (axis == sizes.length || entries == null || entries.size() != sizes[axis]) {
-            throw Refusals.of("it has neither the shape " + Arrays.toString(shape) + " nor " + width
-                    + " values in a row");
-        }
-        int next = at;
-        for (Object entry : entries) {
-            next = copy(entry, sizes, axis + 1, out, next);
-        }
-        return next;
-    }
-
-    /** Null for a single value. */
-    private static List<?> entriesOf(Object given) {
-        if (given instanceof byte[]) {
-            byte[] bytes = (byte[]) given;
-            return IntStream.range(0, bytes.length).mapToObj(at -> bytes[at]).collect(Collectors.toList());
-        }
-        Object part = CellValues.unwrapped(given);
-        return part instanceof List ? (List<?>) part : null;
     }
 
     @Override

@@ -13,21 +13,28 @@ final class EncodedStep {
     final boolean[] given;
     /** The count of values that are missing, and so NaN. */
     final int gaps;
+    /** From the slot's column of masks, or null. */
+    final GivenMask mask;
 
     EncodedStep(int row, double[] values, boolean[] given) {
-        this(row, values, null, given, countGaps(values, 0, values.length));
+        this(row, values, null, given, countGaps(values, 0, values.length), null);
     }
 
-    private EncodedStep(int row, double[] values, Object cell, boolean[] given, int gaps) {
+    private EncodedStep(int row, double[] values, Object cell, boolean[] given, int gaps, GivenMask mask) {
         this.row = row;
         this.values = values;
         this.cell = cell;
         this.given = given;
         this.gaps = gaps;
+        this.mask = mask;
     }
 
     static EncodedStep waiting(int row, Object cell) {
-        return new EncodedStep(row, null, cell, ONE_GIVEN, 0);
+        return new EncodedStep(row, null, cell, ONE_GIVEN, 0, null);
+    }
+
+    EncodedStep with(GivenMask own) {
+        return new EncodedStep(row, values, cell, given, gaps, own);
     }
 
     static int countGaps(double[] values, int from, int to) {

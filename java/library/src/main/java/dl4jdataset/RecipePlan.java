@@ -50,7 +50,7 @@ final class RecipePlan {
 
         RecipeNormalizer normalizer = new RecipeNormalizer(
                 file.object("normalizer"), ofInputs.size(), ofOutputs.size(), labelsAreFeatures);
-        addInputs(ofInputs, file.list("static"), normalizer);
+        addInputs(ofInputs, file, normalizer);
         addOutputs(ofOutputs, file, normalizer);
         file.finish("notes", "output");
         checkSlots();
@@ -71,21 +71,25 @@ final class RecipePlan {
         return arrays;
     }
 
-    private void addInputs(List<List<Encoder>> arrays, List<?> statics, RecipeNormalizer normalizer) {
+    private void addInputs(List<List<Encoder>> arrays, RecipeSettings file, RecipeNormalizer normalizer) {
+        List<?> statics = file.list("static");
+        List<RecipeSettings> masks = file.forEachSlot(arrays.size(), "features_mask");
         for (List<Encoder> encoders : arrays) {
             boolean isStatic = encoders.stream().allMatch(encoder -> statics.contains(encoder.column.key));
-            Slot.Role role = Slot.Role.ofInput(isStatic, options.missing);
+            Slot.Role role = Slot.Role.ofInput(isStatic, options.missing)
+                    .maskedBy(options.source.column(masks.get(inputs.size()).take("features_mask")));
             inputs.add(new Slot(encoders, role, options, normalizer.ofInput(inputs.size())));
         }
     }
 
     private void addOutputs(List<List<Encoder>> arrays, RecipeSettings file, RecipeNormalizer normalizer) {
         int horizon = horizonOf(arrays, file);
-        List<RecipeSettings> forms = file.forEachOutput(arrays.size(), "labels_per", "labels_2d");
+        List<RecipeSettings> forms = file.forEachSlot(arrays.size(), "labels_per", "labels_2d", "labels_mask");
         for (List<Encoder> encoders : arrays) {
             RecipeSettings form = forms.get(outputs.size());
             Slot.LabelsPer per = form.choice("labels_per", Slot.LabelsPer.class, null);
-            Slot.Role role = Slot.Role.ofOutput(form.flag("labels_2d"), per, horizon, options.missingLabels);
+            Slot.Role role = Slot.Role.ofOutput(form.flag("labels_2d"), per, horizon, options.missingLabels)
+                    .maskedBy(options.source.column(form.take("labels_mask")));
             outputs.add(new Slot(encoders, role, options, normalizer.ofOutput(outputs.size())));
         }
     }
@@ -104,6 +108,8 @@ final class RecipePlan {
 
     private void checkSlots() {
         for (Slot slot : slots().collect(Collectors.toList())) {
+            Refusals.require(slot.maskColumn == null || !(hasText || options.groupsRows()),
+                    "a column of masks is for arrays, and does not go with steps");
             Refusals.require(hasText || !slot.makesSteps, "a text to predict needs a text among the inputs");
             Refusals.require(!hasText || options.window == 0 || slot.makesSteps,
                     "a window of a text takes no other column");
@@ -128,6 +134,7 @@ final class RecipePlan {
         }
         encodersOf(outputs).map(encoder -> encoder.column).filter(label -> !ofFeatures.contains(label.key))
                 .forEach(ownLabels::add);
+        outputs.stream().map(output -> output.maskColumn).filter(Objects::nonNull).forEach(ownLabels::add);
         ownLabels.stream().map(label -> label.position).filter(Objects::nonNull).forEach(labelPositions::add);
     }
 
@@ -165,6 +172,8 @@ final class RecipePlan {
             needed.put(time.key, new RawColumn(time, RawColumn.Kind.TIME, Collections.emptyList()));
         }
         encodersOf(inputs).forEach(encoder -> needed.put(encoder.column.key, encoder.raw()));
+        inputs.stream().map(input -> input.maskColumn).filter(Objects::nonNull).forEach(
+                mask -> needed.put(mask.key, new RawColumn(mask, RawColumn.Kind.ARRAY, Collections.emptyList())));
         needed.keySet().removeAll(toGenerate);
         return new ArrayList<>(needed.values());
     }

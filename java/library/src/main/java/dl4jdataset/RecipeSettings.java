@@ -151,8 +151,8 @@ final class RecipeSettings {
         return numbers;
     }
 
-    /** For settings that have one value, or a list with one for each output. */
-    List<RecipeSettings> forEachOutput(int count, String... names) {
+    /** For settings that have one value, or a list with one for each input or output. */
+    List<RecipeSettings> forEachSlot(int count, String... names) {
         List<RecipeSettings> each = new ArrayList<>();
         while (each.size() < count) {
             each.add(new RecipeSettings(null));
@@ -160,9 +160,9 @@ final class RecipeSettings {
         for (String name : names) {
             Object value = take(name);
             List<?> values = value instanceof List ? (List<?>) value : Collections.nCopies(count, value);
-            Refusals.require(values.size() == count, name + " needs one value, or one for each output");
-            for (int output = 0; output < count; output++) {
-                each.get(output).left.put(name, values.get(output));
+            Refusals.require(values.size() == count, name + " needs one value, or one for each input or output");
+            for (int slot = 0; slot < count; slot++) {
+                each.get(slot).left.put(name, values.get(slot));
             }
         }
         return each;

@@ -57,6 +57,11 @@ final class RowGrouper {
             step = track.slot.encode(row, cells.get(track.index).at(row, time), step, notes);
             steps.add(step);
         }
+        Object[] masks = cells.get(track.index).masks;
+        if (masks != null) {
+            notes.at(row, track.slot.maskColumn);
+            steps.set(0, step.with(new GivenMask(masks[row], track.slot, options.channelsLast)));
+        }
         return steps;
     }
 

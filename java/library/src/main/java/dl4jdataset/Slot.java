@@ -27,6 +27,7 @@ final class Slot {
         private LabelsPer per;
         private int[] offsets = {0};
         private GapPolicy policy;
+        private SourceColumn maskColumn;
 
         static Role ofInput(boolean isStatic, GapPolicy policy) {
             Role role = new Role();
@@ -44,6 +45,12 @@ final class Slot {
             }
             return role;
         }
+
+        /** The column may be null. */
+        Role maskedBy(SourceColumn column) {
+            maskColumn = column;
+            return this;
+        }
     }
 
     final List<Encoder> encoders;
@@ -55,6 +62,8 @@ final class Slot {
     /** In a window, a step holds the rows that lie so far ahead of it, side by side. They ascend. */
     final int[] offsets;
     final GapPolicy policy;
+    /** The column that holds the mask of an array, or null. */
+    final SourceColumn maskColumn;
     /** The count of numbers that one row becomes. */
     final int width;
     /** Null without a normalizer. */
@@ -83,6 +92,7 @@ final class Slot {
         per = role.per;
         offsets = role.offsets;
         policy = role.policy;
+        maskColumn = role.maskColumn;
         if (role.isFlat) {
             form = Form.FLAT;
         } else {

@@ -1,5 +1,6 @@
 package dl4jdataset;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -21,6 +22,7 @@ final class SlotArray {
     private final double[] spare;
     private final double[] shown; // for each step
     private final double[] shownEach; // for each value of labels that may be masked one by one
+    private final List<GivenMask> givenMasks = new ArrayList<>();
     private int shownSteps;
     private boolean differsByOutput;
 
@@ -85,13 +87,17 @@ final class SlotArray {
     private void put(EncodedStep step, int start, int firstChannel, boolean isStepMasked) {
         notes.at(step.row, null);
         double[] numbers = slot.valuesOf(step, spare, notes);
+        if (step.mask != null) {
+            keepMask(step, isStepMasked);
+        }
         boolean masksGaps = step.gaps > 0 && slot.policy == GapPolicy.MASK;
-        boolean scalesMasked = isFlat && slot.isLabel; // elsewhere a normalizer leaves 0 in what is masked
+        // Only in plain rows of labels does a normalizer scale what is masked. Elsewhere it leaves 0.
+        boolean scalesMasked = isFlat && slot.isLabel && !hasAxes();
         int stride = channelsLast ? 1 : length;
         int at = start + firstChannel * stride;
         for (int channel = 0; channel < numbers.length; channel++, at += stride) {
             boolean isGap = masksGaps && Double.isNaN(numbers[channel]);
-            boolean isMasked = isStepMasked || isGap;
+            boolean isMasked = isStepMasked || isGap || (step.mask != null && step.mask.hides(channel));
             double value = isGap ? 0 : numbers[channel];
             if (slot.scale != null) {
                 value = isMasked && !scalesMasked ? 0 : slot.scale.scaled(value, firstChannel + channel);
@@ -103,12 +109,30 @@ final class SlotArray {
         }
     }
 
+    private boolean hasAxes() {
+        return slot.shape != null && slot.shape.length > 1;
+    }
+
+    private void keepMask(EncodedStep step, boolean isHidden) {
+        notes.at(step.row, slot.maskColumn);
+        Refusals.require(givenMasks.isEmpty() || Arrays.equals(givenMasks.get(0).shape, step.mask.shape),
+                "the mask has another shape than those before it");
+        Refusals.require(!isHidden && (step.gaps == 0 || slot.policy != GapPolicy.MASK),
+                "a value is missing, and the example has a mask already. Hide the value with that");
+        givenMasks.add(step.mask);
+    }
+
     INDArray array() {
         return type.array(values, shape());
     }
 
     /** Null if it would hide nothing. */
     INDArray mask() {
+        if (!givenMasks.isEmpty()) {
+            double[] all = givenMasks.stream().flatMapToDouble(mask -> Arrays.stream(mask.values)).toArray();
+            boolean showsAll = Arrays.stream(all).allMatch(flag -> flag == 1);
+            return showsAll ? null : maskType.array(all, forAll(givenMasks.get(0).shape));
+        }
         if (differsByOutput) {
             return maskType.array(shownEach, shape());
         }
@@ -122,6 +146,10 @@ final class SlotArray {
         if (slot.shape == null) {
             return new int[] {count, width};
         }
-        return IntStream.concat(IntStream.of(count), Arrays.stream(slot.shape)).toArray();
+        return forAll(slot.shape);
+    }
+
+    private int[] forAll(int[] shapeOfOne) {
+        return IntStream.concat(IntStream.of(count), Arrays.stream(shapeOfOne)).toArray();
     }
 }

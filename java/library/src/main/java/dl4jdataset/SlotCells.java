@@ -6,12 +6,15 @@ import java.util.List;
 /** The cells of one slot in all rows of a call, with the steps of those that are whole sequences. */
 final class SlotCells {
     final Slot slot;
+    /** The cell of the mask in each row, or null. */
+    final Object[] masks;
     private final Object[][] cells; // by encoder and row
     private List<?>[][] lists; // the same for steps. A column without any has null, and so has such a slot
 
     SlotCells(Slot slot, RawRows rows) {
         this.slot = slot;
         cells = rows.cells(slot);
+        masks = slot.maskColumn == null ? null : rows.needed(slot.maskColumn, true);
     }
 
     /** Splits the cells that are sequences, and keeps at most the last {@code mostSteps} of a text. */

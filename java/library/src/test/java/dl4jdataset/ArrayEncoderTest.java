@@ -36,7 +36,7 @@ class ArrayEncoderTest {
                 new int[][] {{1, 2, 3}, {4, 5}}, new int[0])) {
             RowException problem =
                     assertThrows(RowException.class, () -> recipe.toDataSet(Recipes.rows(Recipes.row("x", cell))));
-            assertTrue(problem.getMessage().contains("[2, 3]"), problem.getMessage());
+            assertTrue(problem.getMessage().matches(".*(\\[2, 3]|differ in length|empty.*)"), problem.getMessage());
         }
     }
 
