@@ -195,8 +195,8 @@ def _assert_close(found, expected):
         for pair in zip(found, expected, strict=True):
             _assert_close(*pair)
     elif isinstance(expected, np.ndarray):
-        assert found.shape == expected.shape
-        np.testing.assert_allclose(found, expected, 1e-6, 1e-5)
+        assert np.atleast_2d(found).shape == np.atleast_2d(expected).shape  # 0.9.1 has no rank 1
+        np.testing.assert_allclose(found.reshape(expected.shape), expected, 1e-6, 1e-5)
     else:
         assert found == (pytest.approx(expected, 1e-9, 1e-9) if isinstance(expected, float) else expected)
 

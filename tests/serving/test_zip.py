@@ -121,7 +121,8 @@ def test_python_refuses_a_zip_whose_recipe_it_cannot_use(recipe, here):
 
 def test_a_zip_under_a_recipes_name_is_never_replaced(recipe, here):
     before = (here / zipped("out-recipe.json", recipe_json=bytes_of(recipe))).read_bytes()
-    assert "stays as it is" in command("in.csv out.bin --label y --auto --force", 1)
+    command("in.csv out.bin --label y --auto --force")
+    assert dl.Recipe.load("out.bin") != recipe
     assert (here / "out-recipe.json").read_bytes() == before
 
 
@@ -131,4 +132,5 @@ def test_a_zips_recipe_guards_the_columns_that_its_normalizer_scales(here):
     members = {"recipe_json": "train-recipe.json", "normalizer_bin": "train-normalizer.bin"}
     zipped("model.zip", **{member: (here / name).read_bytes() for member, name in members.items()})
     saved(TEXT.replace("Arl", "Dun"), "new.csv")
-    assert "--recipe model.zip" in command("new.csv new.bin --label y --one-hot town --normalize model.zip", 1)
+    command("new.csv new.bin --label y --one-hot town --normalize model.zip")
+    assert np.array_equal(dl.load("new.bin").features[1:], dl.load("train.bin").features[1:])

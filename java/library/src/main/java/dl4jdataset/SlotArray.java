@@ -91,8 +91,7 @@ final class SlotArray {
             keepMask(step, isStepMasked);
         }
         boolean masksGaps = step.gaps > 0 && slot.policy == GapPolicy.MASK;
-        // Only in plain rows of labels does a normalizer scale what is masked. Elsewhere it leaves 0.
-        boolean scalesMasked = isFlat && slot.isLabel && !hasAxes();
+        boolean scalesMasked = scalesMasked();
         int stride = channelsLast ? 1 : length;
         int at = start + firstChannel * stride;
         for (int channel = 0; channel < numbers.length; channel++, at += stride) {
@@ -109,8 +108,9 @@ final class SlotArray {
         }
     }
 
-    private boolean hasAxes() {
-        return slot.shape != null && slot.shape.length > 1;
+    /** Only in plain rows of labels does a normalizer scale what is masked. Elsewhere it leaves 0. */
+    private boolean scalesMasked() {
+        return isFlat && slot.isLabel && (slot.shape == null || slot.shape.length == 1);
     }
 
     private void keepMask(EncodedStep step, boolean isHidden) {

@@ -127,11 +127,7 @@ final class TimeSpelling {
             }
             year = firstYear + Math.floorMod(year - firstYear, 100);
         }
-        int hour = Integer.parseInt(fields.getOrDefault("twelve", fields.getOrDefault("hour", "0")));
-        String half = fields.containsKey("twelve") ? fields.getOrDefault("ofTwelve", "am") : fields.get("half");
-        if (half != null && hour <= 12) {
-            hour = hour % 12 + (half.equalsIgnoreCase("pm") ? 12 : 0);
-        }
+        int hour = hourOf(fields);
         boolean endsDay = hour == 24;
         String zone = fields.get("zone");
         try {
@@ -150,6 +146,15 @@ final class TimeSpelling {
             throw new IllegalArgumentException(Refusals.quoted(text) + " is no date or time that exists" + order,
                     problem);
         }
+    }
+
+    private static int hourOf(Map<String, String> fields) {
+        int hour = Integer.parseInt(fields.getOrDefault("twelve", fields.getOrDefault("hour", "0")));
+        String half = fields.containsKey("twelve") ? fields.getOrDefault("ofTwelve", "am") : fields.get("half");
+        if (half != null && hour <= 12) {
+            hour = hour % 12 + (half.equalsIgnoreCase("pm") ? 12 : 0);
+        }
+        return hour;
     }
 
     private static int monthOf(String text) {
