@@ -18,6 +18,7 @@ TOPICS = (
     "conversion",
     "formats",
     "recipes",
+    "drift",
     "growth",
     "media",
     "serving",

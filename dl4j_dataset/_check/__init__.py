@@ -1,7 +1,7 @@
 """`check`: what would go wrong in DL4J, found before the JVM runs.
 
 `table` has a row for each finding. The rules that find them are small generators of `Fault`s, grouped by what they
-look at: `folders`, `storage`, `shapes`, `values`, `steps`, `history`, `classes`, `scaling`, `recipes`,
+look at: `folders`, `storage`, `shapes`, `values`, `steps`, `history`, `classes`, `scaling`, `recipes`, `drift`,
 `csv_sequences` and `model`.
 """
 

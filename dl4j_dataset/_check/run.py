@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._check import recipes
 from dl4j_dataset._check.batch import Setting
 from dl4j_dataset._check.csv_sequences import CsvReading, check_csv_sequences, holds_csv_sequences
-from dl4j_dataset._check.findings import Finding
+from dl4j_dataset._check.findings import Finding, Report
 from dl4j_dataset._check.leaks import Leaks
 from dl4j_dataset._check.model import read_network
 from dl4j_dataset._check.split import SplitCheck
@@ -24,6 +26,9 @@ from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile, files_at
+from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._redaction import redacted
+from dl4j_dataset._sources.patterns import path_of
 from dl4j_dataset._store.listing import is_clutter, refuse_locks
 from dl4j_dataset._store.parts import contents_of, require_finished
 from dl4j_dataset.errors import DataError
@@ -32,11 +37,13 @@ Data: TypeAlias = "Place | Container | Iterable[Container]"
 
 
 def check(
-    data: Data,
+    data: Data | Any,
     model: Place | None = None,
     release: ReleaseName = DEFAULT_RELEASE,
     *,
     test: Data | None = None,
+    recipe: Recipe | Place | None = None,
+    plot: Place | None = None,
     layout: Layout | None = None,
     num_classes: int | None = None,
     label: int | None = None,
@@ -47,10 +54,13 @@ def check(
 
     Args:
         data: A DataSet, a MultiDataSet or a stream of them; or the path or URL of a file, a folder of batches, a
-            folder of CSV sequences, or a split, whose other parts are compared with its training part.
+            folder of CSV sequences, or a split, whose other parts are compared with its training part. With a
+            recipe, or a model that holds one, it may be a raw table: anything that `convert` reads.
         model: A model zip, or its configuration.json, that the data must fit.
         release: The DL4J release that will read the data.
         test: The test split, which is checked too and compared with `data`.
+        recipe: A fitted recipe, or the output that it was saved with. The data is compared with its training table.
+        plot: For a raw table, a .png, .svg or .pdf file in which to draw the changed columns against training.
         layout: That of sequences. By default the model's, or else "NCW".
         num_classes: For CSV sequences whose labels are classes, their number. By default a softmax model's.
         label: For CSV sequences with no labels folder, the label's column, from 0.
@@ -60,6 +70,14 @@ def check(
     setting = Setting(release_named(release), None if layout is None else is_channels_last(layout))
     reading = CsvReading(num_classes, label, align_labels, skip_rows)
     network = None if model is None else read_network(model)
+    if recipe is None and network and network.recipe and _is_raw_table(data):
+        recipe = network.recipe
+    if recipe is not None:
+        if test is not None or layout is not None or replace(reading, skip_rows=0) != CsvReading():
+            raise DataError("a raw table is read as its recipe says. Leave out the other options")
+        return _drift(data, recipe if isinstance(recipe, Recipe) else Recipe.load(recipe), skip_rows, plot)
+    if plot is not None:
+        raise DataError(f"{option('plot')} draws a raw table against training, so it needs {option('recipe')}")
     comparisons = _comparisons(data, test)
     sources = [source for comparison in comparisons for source in comparison]
     _require_suitable(reading, layout, any(isinstance(source, _Stored) and source.is_csv for source in sources))
@@ -70,7 +88,40 @@ def check(
         findings += _findings(training, training_data, reading)
         for source in held_out:
             findings += _findings(SplitCheck(setting, network, leaks, training), source, reading)
+    return _errors_first(findings)
+
+
+def _errors_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.severity != "error")
+
+
+def _is_raw_table(data: object) -> bool:
+    path = path_of(data)
+    if path is None:
+        return isinstance(data, Mapping) or hasattr(data, "columns")
+    load_arrow()
+    from dl4j_dataset._sources.detection import detect
+
+    try:
+        return detect(path).is_table
+    except (DataError, OSError):  # the rules for files say more of it
+        return False
+
+
+def _drift(table: object, recipe: Recipe, skip_rows: int, plot: Place | None) -> list[Finding]:
+    if not recipe.is_fitted:
+        raise DataError("the recipe is not fitted, so it knows no training rows. Name the one that convert saved")
+    load_arrow()
+    from dl4j_dataset._check import drift, drift_picture
+
+    found = drift.compare(table, recipe, skip_rows or None)
+    if plot is not None:
+        drift_picture.draw(found.columns, plot)
+    report, path = Report(), path_of(table)
+    report.add(
+        path and redacted(path), [*found.faults, *(fault for column in found.columns for fault in column.faults)]
+    )
+    return _errors_first(report.findings())
 
 
 @dataclass(frozen=True)

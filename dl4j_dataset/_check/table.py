@@ -372,4 +372,35 @@ RULES = {
         "The embedding cuts off the fraction without a word.",
         "Do not normalize ids.",
     ),
+    # New rows against a recipe
+    "far-values": Rule(
+        None,
+        "The network gets inputs unlike any that it learned from, and answers as confidently as ever.",
+        "Look for another unit, or a code for missing values. If the values are right, train again with such rows.",
+    ),
+    "shifted": Rule(
+        "warning",
+        "Nothing is thrown, but the scores of the test part no longer say how good the answers are.",
+        "Find out what changed at the source. If the change is real, evaluate on new rows, and train again.",
+    ),
+    "more-gaps": Rule(
+        "warning",
+        "The network gets the fill in place of the values, or the rows are dropped, so it answers from less.",
+        "Find out why the source leaves them out.",
+    ),
+    "new-categories": Rule(
+        "warning",
+        "All new categories look the same to the network, which has learned nothing about them.",
+        "Spell them as in training, or train again with such rows.",
+    ),
+    "refused-rows": Rule(
+        "error",
+        "Java's Recipe throws for such rows, and convert --recipe stops.",
+        "Correct the rows, or train again with a recipe that takes them.",
+    ),
+    "no-profile": Rule(
+        "warning",
+        "Values in another unit reach the network without a word.",
+        "Fit the recipe on the training table again. Recipes of images, arrays and texts alone have no profile.",
+    ),
 }

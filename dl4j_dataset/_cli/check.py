@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 import shutil
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 @click.argument("path")
 @click.option("--model", metavar="ZIP", help="A model zip, or its configuration.json, that the data must fit.")
 @click.option("--test", metavar="PATH", help="The test split: checked too, and compared with PATH.")
+@click.option("--recipe", metavar="PATH", help="PATH is a raw table, to compare with this recipe's training table.")
+@click.option("--plot", metavar="FILE", help="A raw table: draw the changed columns to a .png, .svg or .pdf.")
+@click.option("--force", is_flag=True, help="Replace the picture if it exists.")
 @release_option
 @click.option(
     "--layout",
@@ -45,18 +49,22 @@ if TYPE_CHECKING:
     help="CSV sequences: header lines that Java skips.",
 )
 @json_option
-def command(path: str, as_json: bool, **options: Any) -> None:
+def command(path: str, as_json: bool, force: bool, **options: Any) -> None:
     """Find what would go wrong in DL4J, before the JVM does.
 
     PATH is a DataSet or MultiDataSet file, a folder of batches, a folder of CSV sequences, or what `convert --split`
-    wrote, whose parts are compared. The exit status is 1 if there is an error; warnings alone give 0.
+    wrote, whose parts are compared. With --recipe, or a model that holds one, PATH may be a raw table, which is
+    compared with the training table. The exit status is 1 if there is an error; warnings alone give 0.
 
     \b
-    Example:
+    Examples:
       dl4j-dataset check train --test test --model model.zip
+      dl4j-dataset check march.csv --recipe out --plot march.png
     """
     from dl4j_dataset._check import check
 
+    if options["plot"] and os.path.exists(options["plot"]) and not force:
+        raise FileExistsError(f"{options['plot']} exists. To replace it, pass --force")
     findings = check(path, **options)
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors

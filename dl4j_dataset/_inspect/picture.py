@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dl4j_dataset._base.extras import need
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.base import Container
@@ -22,7 +20,8 @@ from dl4j_dataset._containers.selection import select
 from dl4j_dataset._containers.tally import Tally
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._inspect.facts import training_part
-from dl4j_dataset._io.places import Place, writing
+from dl4j_dataset._io.figures import BLUE, LIGHT_BLUE, drawable, drawing
+from dl4j_dataset._io.places import Place
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.template import example_bytes
 from dl4j_dataset.errors import DataError
@@ -42,7 +41,6 @@ _MOST_POINTS = 500  # along an axis, which is about as many as the picture has r
 _MOST_BARS = 30
 _MOST_CHANNELS = 8
 _LARGEST_DRAWN = 1e150  # Matplotlib overflows on a range near the limit of float64
-_BLUE, _LIGHT_BLUE = "#3b75af", "#a9c6e3"
 
 
 def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> Figure:
@@ -55,33 +53,24 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
 
 
 def draw(data: Any, target: Place | None, layout: Layout, *, overwrite: bool) -> Figure:
-    matplotlib, figures = (need(name, "plot", "Plotting") for name in ("matplotlib", "matplotlib.figure"))
-    suffix = os.path.splitext(target)[1][1:].lower() if target is not None else "png"
-    if suffix not in ("png", "svg", "pdf"):
-        raise DataError(f"cannot tell the picture's format from {target}: end it in .png, .svg or .pdf")
-    part = training_part(data) if isinstance(data, (str, os.PathLike)) else None
-    if not isinstance(data, (Container, lazy.SavedData)):
-        data = lazy.open(part or data, layout=layout)
-    if not len(data):
-        raise DataError("there are no examples to draw")
-    widest = example_bytes(data._record) if isinstance(data, Container) else data._shelf.widest_example
-    shown = np.unique(np.linspace(0, len(data) - 1, min(max(_SAMPLE_BYTES // widest, 1), _EXAMPLES)).astype(int))
-    with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        panels = _panels(data, shown, layout)
-        notes = [f"The part {_drawable(part[-60:], 60)}"] if part else []
+    with drawing(target, overwrite=overwrite) as figure:
+        part = training_part(data) if isinstance(data, (str, os.PathLike)) else None
+        if not isinstance(data, (Container, lazy.SavedData)):
+            data = lazy.open(part or data, layout=layout)
+        if not len(data):
+            raise DataError("there are no examples to draw")
+        widest = example_bytes(data._record) if isinstance(data, Container) else data._shelf.widest_example
+        count = min(max(_SAMPLE_BYTES // widest, 1), _EXAMPLES)
+        panels = _panels(data, np.unique(np.linspace(0, len(data) - 1, count).astype(int)), layout)
+        notes = [f"The part {drawable(part[-60:], 60)}"] if part else []
         if len(panels) > _MOST_PANELS:
             notes.append(f"The first {_MOST_PANELS} of {len(panels):,} panels")
             panels = panels[:_MOST_PANELS]
-        figure: Figure = figures.Figure(figsize=(10, 3.2 * len(panels)), layout="constrained")
+        figure.set_size_inches(10, 3.2 * len(panels))
         if notes:
             figure.suptitle(". ".join(notes), fontweight="bold")
         for panel, area in zip(panels, figure.subfigures(len(panels), squeeze=False).flat, strict=True):
             panel(area)
-        if target is not None:
-            picture = io.BytesIO()
-            figure.savefig(picture, format=suffix)
-            with writing(target, overwrite=overwrite) as writer:
-                writer.write(picture.getvalue())
     return figure
 
 
@@ -141,11 +130,7 @@ def _titles(shown: Array, labels: Array, mask: Array | None, names: dict[int, An
         ids = classes_of_examples(labels, mask, layout, [names[0]] if names.keys() == {0, NO_CLASS} else None)
     except DataError:  # the sample that was counted held classes, and these labels do not
         return None
-    return [f"{at}: {_drawable(names.get(index, index))}" for at, index in zip(shown, ids.tolist(), strict=True)]
-
-
-def _drawable(name: object, most: int = 24) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in str(name)[:most])
+    return [f"{at}: {drawable(names.get(index, index))}" for at, index in zip(shown, ids.tolist(), strict=True)]
 
 
 def _bins(length: int, most: int = _MOST_POINTS) -> Array:
@@ -178,14 +163,14 @@ def sequence_masks(record: Record[Array], layout: Layout) -> dict[str, Array]:
 def _draw_classes(title: str, counts: list[tuple[object, int]], area: Any) -> None:
     axes, heights = area.subplots(), np.array([count for _, count in counts])
     if len(counts) <= _MOST_BARS:
-        names = [_drawable(name) for name, _ in counts]
+        names = [drawable(name) for name, _ in counts]
         slanted = {"rotation": 30, "ha": "right"} if sum(map(len, names)) > 60 else {}
-        axes.bar_label(axes.bar(range(len(counts)), heights, color=_BLUE), fmt="{:,.0f}", fontsize=8)
+        axes.bar_label(axes.bar(range(len(counts)), heights, color=BLUE), fmt="{:,.0f}", fontsize=8)
         axes.set_xticks(range(len(counts)), names, **slanted)
     else:
         edges = _bins(len(counts))
-        axes.stairs(np.maximum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=_LIGHT_BLUE)
-        axes.stairs(np.minimum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=_BLUE)
+        axes.stairs(np.maximum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=LIGHT_BLUE)
+        axes.stairs(np.minimum.reduceat(heights, edges[:-1]), edges - 0.5, fill=True, color=BLUE)
         shades = " (light: the largest nearby; dark: the smallest)" if len(counts) > _MOST_POINTS else ""
         axes.set_xlabel(f"{len(counts):,} classes, in order{shades}")
     axes.set_ylabel("labels")

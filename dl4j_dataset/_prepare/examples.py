@@ -58,6 +58,7 @@ class TableExamples(Examples):
     table_rows: tuple[Array, ...] = ()  # that of each example, or its first and last; for windows, that of each step
     group_codes: Array | None = None
     subsets: tuple[Subset, ...] = ()
+    is_new_data: bool = False  # its recipe was fitted on other rows
     lengths_differ: bool = False
     min_steps: int | None = None  # to pad every piece to
     padder: Padder | None = None  # in place of the recipe's own, for the options of `pad` that a recipe lacks

@@ -19,6 +19,7 @@ from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._prepare.datasets import DataSetExamples
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
+from dl4j_dataset._prepare.profiling import profile_of
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Encoders
 from dl4j_dataset._prepare.stored import StoredSlot
@@ -41,6 +42,8 @@ def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
     train = parts[0]
     with progress_bar("Fitting the recipe"):
         recipe = _with_normalizer(train, fit_encoders(train))
+        if isinstance(train, TableExamples) and not train.is_new_data:
+            recipe = replace(recipe, profile=profile_of(train.using(recipe)))
     fitted: list[Any] = [part.using(recipe) for part in parts]
     if isinstance(train, TableExamples):
         _report_unseen_in_tests(train, fitted)

@@ -127,7 +127,9 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
     return attempt(True)
 
 
-def read_by_recipe(source: object, recipe: Recipe, options: Preparing, spool: Spool, *, to_fit: bool) -> Input:
+def read_by_recipe(
+    source: object, recipe: Recipe, options: Preparing, spool: Spool, *, to_fit: bool, is_survey: bool = False
+) -> Input:
     _refuse_options(options, allowed=_FURTHER_FILES)
     recipe = _with_overrides(recipe, options)
     features, labels = ([key for slot in side for key in slot.encoders] for side in (recipe._inputs, recipe._outputs))
@@ -146,8 +148,9 @@ def read_by_recipe(source: object, recipe: Recipe, options: Preparing, spool: Sp
             return replace(_of_datasets(source, opened, options, recipe), applied=applied)
         opened = _tabulated(source, opened, options_of_source, spool, needs)
     note_mark(opened)
+    purpose = Purpose(applying=not to_fit, is_survey=is_survey, group=options.group, trace=options.trace)
     try:
-        found = read(opened, recipe, spool, Purpose(applying=not to_fit, group=options.group, trace=options.trace))
+        found = read(opened, recipe, spool, purpose)
     except MissingValue as error:
         policies = f"pass {option('missing', 'drop')} or {option('missing', 'mask')}"
         fix = (

@@ -15,6 +15,7 @@ from dl4j_dataset._prepare.fields import Field, Spot
 from dl4j_dataset._prepare.grouping import group_lists, group_rows, group_texts
 from dl4j_dataset._prepare.long_table import Grouped, group_long_table
 from dl4j_dataset._prepare.matching import Match, match_for_applying, match_for_fitting
+from dl4j_dataset._prepare.profiling import warn_of_far_values
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.scan import EmptyLabels, Purpose, Scan
 from dl4j_dataset._prepare.stored import StoredSlot
@@ -57,7 +58,11 @@ def read(table: Table, recipe: Recipe, spool: Spool, purpose: Purpose) -> Read:
     except EmptyLabels:
         found = read(table, recipe._without_labels(), spool, purpose)
         return found._replace(notes=["the examples have no labels, because their columns are empty", *found.notes])
+    if purpose.is_survey:
+        return Read(TableExamples(scan.recipe, table, tuple(grouped.slots), len(grouped.lengths)), [], [])
     _refuse_gaps(scan, grouped.slots)
+    if purpose.applying:
+        warn_of_far_values(recipe, grouped.slots, table.name)
     if table.hints.rows_are_files and recipe.labels_per is None and _has_one_label_each(grouped):
         scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
 
@@ -176,6 +181,7 @@ def _examples(scan: Scan, grouped: Grouped) -> TableExamples:
         origins=scan.table.origins() if scan.purpose.trace else None,
         table_rows=grouped.table_rows,
         group_codes=group_codes,
+        is_new_data=scan.purpose.applying,
     )
     if isinstance(examples, Windows):
         return _windows(scan, grouped, replace(examples, breaks=grouped.breaks))

@@ -21,6 +21,7 @@ from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io.places import Place, Target, writing
 from dl4j_dataset._prepare.decoding import decode
+from dl4j_dataset._prepare.distribution import Distribution
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.slots import Encoders, LabelsPer, Policy, Slot, check_slots, horizon_of, slots_of
 from dl4j_dataset._sources.column import Key
@@ -67,6 +68,7 @@ class Recipe:
         notes: Lines for people to read, such as the decisions of `suggest`.
         normalizer: One of `normalizers` that is fitted already, such as an old model's. `convert` sets it too.
         source: How the training table was written. Fitting sets it.
+        profile: The figures of each training column, which `check` compares new rows with. Fitting sets it.
     """
 
     features: Mapping[Any, Encoder] | Sequence[Mapping[Any, Encoder]] | Any
@@ -94,6 +96,7 @@ class Recipe:
     notes: Sequence[str] = ()
     normalizer: Normalizing | Any = None
     source: Conventions | None = None
+    profile: Mapping[Key, Distribution] | None = None
 
     def __post_init__(self) -> None:
         self._set(features=_checked_side("features", self.features))
@@ -324,7 +327,9 @@ class Recipe:
 
     def _forgetting(self) -> Recipe:
         normalizer = self.normalizer and self.normalizer.forgetting()
-        return self._with_each(lambda _, encoder: encoder._forgetting(), normalizer=normalizer, source=None)
+        return self._with_each(
+            lambda _, encoder: encoder._forgetting(), normalizer=normalizer, source=None, profile=None
+        )
 
     def _without_labels(self) -> Recipe:
         return replace(
@@ -339,7 +344,7 @@ class Recipe:
 
     def _settings(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        apart = ("features", "labels", "normalizer", "source", "notes")
+        apart = ("features", "labels", "normalizer", "source", "notes", "profile")
         values = ((one, getattr(self, one.name)) for one in fields(self) if one.name not in apart)
         return {one.name: value for one, value in values if value != one.default}
 

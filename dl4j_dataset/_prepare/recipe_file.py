@@ -9,14 +9,17 @@ from dataclasses import fields
 from typing import Any
 
 from dl4j_dataset._base import checks
+from dl4j_dataset._base.frozen import FrozenDict
 from dl4j_dataset._base.options import did_you_mean
 from dl4j_dataset._base.wording import option, quoted
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import open_binary
 from dl4j_dataset._io.reader import read_at_most
+from dl4j_dataset._prepare.distribution import Distribution
 from dl4j_dataset._prepare.normalizer import KINDS, ArrayScale, Normalizing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Encoders
+from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset._store.parts import RECIPE
 from dl4j_dataset.encoders import Encoder
@@ -51,6 +54,8 @@ def to_bytes(recipe: Recipe) -> bytes:
         entries["source"] = _compact(recipe.source.to_json())
     if recipe.notes:
         entries["notes"] = _listing(list(map(_compact, recipe.notes)), "  ")
+    if profile := _profile_fields(recipe):
+        entries["profile"] = _listing(list(map(_compact, profile)), "  ")
     text = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in entries.items()) + "\n}\n"
     return text.encode(errors="backslashreplace")  # half of a surrogate pair so gets JSON's own escape
 
@@ -70,6 +75,13 @@ def _encoder_fields(key: object, encoder: Encoder) -> dict[str, Any]:
         learnt[_FITTED_WITH] = {name: value for name, value in decisive.items() if value is not None}
     entry = {"column": key, "encoder": type(encoder).__name__, **settings}
     return {**entry, "learnt": learnt} if learnt else entry
+
+
+def _profile_fields(recipe: Recipe) -> list[dict[str, Any]]:
+    """Nothing is kept of a column that the recipe no longer has."""
+    profile = recipe.profile or {}
+    keys = dict.fromkeys(key for key, _ in recipe._encoders())
+    return [{"column": key, **profile[key].to_json()} for key in keys if key in profile]
 
 
 def _normalizer_fields(step: Normalizing) -> dict[str, Any]:
@@ -137,6 +149,9 @@ def from_bytes(data: bytes, name: str) -> Recipe:
             if document.get(part) is not None:
                 with _reporting(part):
                     document[part] = parse(checks.mapping(part, document[part]))
+        if document.get("profile") is not None:
+            with _reporting("profile"):
+                document["profile"] = FrozenDict(map(_distribution, checks.items("it", document["profile"])))
         checks.text("dtype", document.get("dtype", "") or "")
         recipe = Recipe(**document)
         _check_channels(recipe)
@@ -237,6 +252,15 @@ def _normalizer(given: dict[str, Any]) -> Normalizing:
 def _settled(given: dict[str, Any]) -> Conventions:
     _known(given, [one.name for one in fields(Conventions)], [])
     return Conventions.from_json(given)
+
+
+def _distribution(entry: object) -> tuple[Key, Distribution]:
+    given = checks.mapping("a column's entry", entry)
+    key = given.pop("column", None)
+    if not isinstance(key, (str, int)):
+        raise checks.refuse("column", "a name or a position", key)
+    _known(given, [one.name for one in fields(Distribution)], ["rows", "units"])
+    return key, Distribution.from_json(given)
 
 
 def _check_channels(recipe: Recipe) -> None:

@@ -35,6 +35,7 @@ class Purpose:
     """What a table is read for, beyond what its recipe says."""
 
     applying: bool = False  # the recipe is fitted, and this is new data
+    is_survey: bool = False  # its columns are only measured, so gaps and unseen names stop nothing
     group: Key | None = None  # the column whose values each stay on one side of a split
     trace: bool = False  # the metadata is to say where each example came from
     is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
@@ -196,6 +197,8 @@ class Scan:
 
         encoder = self._sized(field)
         field.close(own_arrays, lambda: self.table.declared(field.column) or ())
+        if self.purpose.is_survey:
+            return encoder
         if encoder._is_fitted:
             report_unseen(field, encoder, own_arrays(), self.table.name)
         elif encoder._learns_from_all_parts:

@@ -2,9 +2,12 @@
 
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
@@ -738,6 +741,76 @@ def the_categories_move_to_other_channels(trial):
     trial.finds("warning", faulty, model.stem)
     trial.passes(mended, model.stem)
     trial.passes(Path(training.parts["data"].place), model.stem)
+
+
+def _scores(seed):
+    """The class is the highest of three numbers."""
+    scores = np.random.default_rng(seed).random((300, 3))
+    return pd.DataFrame(scores, columns=list("abc")).assign(y=np.array(list("abc"))[scores.argmax(axis=1)])
+
+
+def _towns(seed):
+    towns = np.random.default_rng(seed).choice(list("abc"), 300)
+    return pd.DataFrame({"town": towns, "y": towns})
+
+
+def _drifts(trial, severity, change, rows=_scores, *, has_profile=True):
+    """A real network gets rows of the training kind right, and many changed ones wrong."""
+
+    def trained(name):
+        model, recipe = trial.jvm.new_path().with_suffix(".zip"), trial.jvm.new_path()
+        (training.recipe if name == "with" else replace(training.recipe, profile=None)).save(recipe)
+        assert not trial.jvm.ask("train-with-recipe", model, "dense", training.parts["data"].place, recipe).error
+        return model
+
+    def accuracy(table):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", dl.DataWarning)
+            batches = dl.convert(table, trial.jvm.new_path(), recipe=model, batch_size=100).parts["data"].place
+        return trial.jvm.ask("evaluate", model, batches).accuracy
+
+    training = dl.convert(rows(0), trial.jvm.new_path(), label="y", classes=list("abcd"), auto=True, batch_size=30)
+    model = trained("with")
+    faulty, mended = (trial.jvm.new_path().with_suffix(".csv") for _ in range(2))
+    change(rows(1)).to_csv(faulty, index=False)
+    rows(1).to_csv(mended, index=False)
+    trial.passes(mended, model.stem)
+    trial.finds(severity, faulty, (model if has_profile else trained("without")).stem)
+    if trial.code == "refused-rows":
+        with pytest.raises(dl.DataError):
+            accuracy(faulty)
+    else:
+        assert accuracy(faulty) < accuracy(mended) - 0.15
+
+
+@proves("far-values")
+def a_column_comes_in_cents(trial):
+    _drifts(trial, "error", lambda table: table.assign(a=table["a"] * 100))
+
+
+@proves("no-profile")
+def cents_pass_unseen(trial):
+    _drifts(trial, "warning", lambda table: table.assign(a=table["a"] * 100), has_profile=False)
+
+
+@proves("shifted")
+def a_column_is_higher(trial):
+    _drifts(trial, "warning", lambda table: table.assign(a=table["a"] + 1))
+
+
+@proves("more-gaps")
+def fills_stand_in(trial):
+    _drifts(trial, "warning", lambda table: table.assign(a=np.nan, b=np.nan))
+
+
+@proves("new-categories")
+def towns_are_spelled_otherwise(trial):
+    _drifts(trial, "warning", lambda table: table.assign(town=table["town"] + "."), _towns)
+
+
+@proves("refused-rows")
+def a_column_is_absent(trial):
+    _drifts(trial, "error", lambda table: table.drop(columns="a"))
 
 
 @proves("rnn-format-unset")

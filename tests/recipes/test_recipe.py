@@ -358,6 +358,7 @@ def test_names_that_differ_in_case_keep_their_places_without_a_header():
     assert fitted.transform(saved("3,300\n"), header=False).features.tolist() == [[3, 300]]
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside training")
 def test_text_in_new_rows_is_read_by_the_rules_of_the_training_file():
     columns = {"x": Number(), "c": Category(fill="1.0"), "t": Time("month", fill="median")}
     fitted = Recipe(columns).fit(saved("x;c;t\n1,5;1.0;31/01/2024\n2,5;u;31/01/2024\n3,5;?;\n"), na="?")

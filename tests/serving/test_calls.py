@@ -92,6 +92,17 @@ def test_warnings_name_the_first_row_the_column_and_the_values(java):
     assert found.warnings == ["rows[1], column 'Size (cm)': a value is missing, so the recipe dropped the row"]
 
 
+def test_a_value_far_outside_training_is_warned_of_where_python_does(java):
+    low, high = TOWNS.profile["Size (cm)"].limits
+    rows = [ROW | {"Size (cm)": size} for size in (low, high, 1000, low - 0.5)]
+    assert java.prepare(TOWNS, rows).warnings == [
+        "rows[2], column 'Size (cm)': a value lies far outside training, where it ran from 1 to 3: "
+        f"'1000', '{low - 0.5}' (2 times in all)"
+    ]
+    with pytest.warns(dl.DataWarning, match="2 values lie far outside training, where it ran from 1 to 3"):
+        TOWNS.transform(rows)
+
+
 def test_a_row_may_leave_out_what_its_sequence_has_once(java):
     recipe = dl.Recipe([{"v": Number()}, {"town": Category(["Arl"])}], id="who", static=["town"])
     found = java.prepare(recipe, [{"who": 1, "v": 1, "town": town} for town in (None, "Arl", None)])

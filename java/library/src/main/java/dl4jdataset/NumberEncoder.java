@@ -13,6 +13,7 @@ final class NumberEncoder extends Encoder {
     private final boolean flagsMissing;
     private final double[] fillers;
     private final ColumnScale scale;
+    private final TrainingRanges.Range range;
 
     NumberEncoder(SourceColumn column, RecipeSettings settings, EncoderCatalog catalog) {
         super(column);
@@ -26,6 +27,7 @@ final class NumberEncoder extends Encoder {
         }
         flagsMissing = settings.flag("flag_missing");
         scale = new ColumnScale(settings, count);
+        range = catalog.options.ranges.of(column);
         settings.finish("fill_value", "center", "spread");
     }
 
@@ -73,6 +75,7 @@ final class NumberEncoder extends Encoder {
                 isWhole = false;
                 fill(entry, out, at, before);
             } else {
+                range.mind(value, column, notes);
                 out[at + entry] = scale.scaled(value, entry);
             }
         }

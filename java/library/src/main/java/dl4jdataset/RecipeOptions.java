@@ -6,6 +6,7 @@ final class RecipeOptions {
     enum Alignment { START, END }
 
     final SourceFormat source;
+    final TrainingRanges ranges;
     final SourceColumn id;
     /** Of the column that sorts steps, or null. */
     final TimeReader time;
@@ -29,6 +30,7 @@ final class RecipeOptions {
 
     RecipeOptions(RecipeSettings file) {
         source = new SourceFormat(file.object("source"));
+        ranges = new TrainingRanges(file.list("profile"));
         id = source.column(file.take("id"));
         SourceColumn ofTimes = source.column(file.take("time"));
         time = ofTimes == null ? null : new TimeReader(ofTimes, null);
