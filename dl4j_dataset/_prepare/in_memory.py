@@ -97,10 +97,10 @@ class BatchEncoder:
         multi: bool = False,
         label_names: Sequence[str] | None = None,
     ) -> None:
-        """The inputs come first in `slots`. `label_names` are for labels that are one-hot already."""
+        """The inputs come first in `slots`. `label_names` take the place of the classes' own."""
         self.slots, self._padder, self._dtype, self._multi = slots, padder, dtype, multi
         self._input_count = sum(not slot.is_label for slot in slots)
-        self._label_names = FrozenList(slots[-1].first._label_names or label_names or ()) or None
+        self._label_names = FrozenList(label_names or slots[-1].first._label_names or ()) or None
         self._class_ids = [_ClassIds(slot.first) if slot.first._class_names else None for slot in slots]
 
     def __call__(self, batch: Sequence[Given], metadata: Sequence[object] | None = None) -> DataSet | MultiDataSet:

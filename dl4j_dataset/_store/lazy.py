@@ -138,7 +138,7 @@ class SavedData(Saved):
 
     def __getitems__(self, indices: list[int]) -> list[tuple[Array, ...]]:
         """PyTorch's DataLoader fetches through this, and stacks the rows that it gets."""
-        return list(zip(*self._rows(indices), strict=True))
+        return list(zip(*self._batch(indices), strict=True))
 
     def __repr__(self) -> str:
         first, count = self._shelf.outlines[0].blank, len(self._shelf.files)
@@ -153,6 +153,14 @@ class SavedData(Saved):
     def _rows(self, index: Any) -> tuple[Array, ...]:
         batch = self[index]
         return tuple(part for _, part in self._template.fit(batch._record, len(batch)).named())
+
+    def _batch(self, index: Any) -> tuple[Array, ...]:
+        """The same arrays, but where the files differ in length, only as long as the longest of these sequences."""
+        batch = self[index]
+        record = self._template.fit(batch._record, len(batch), keeps_steps=True)
+        if self._template.lengths_differ:
+            record = Lengths(record, self._layout).cut().map(np.ascontiguousarray)
+        return tuple(part for _, part in record.named())
 
     def _pieces(self, *, features: bool = True) -> Iterator[Any]:
         for start, stop in self._shelf.pieces():

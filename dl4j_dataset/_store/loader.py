@@ -22,8 +22,9 @@ def to_torch(data: Any, batch_size: int | None = 1, *, layout: Layout = "NCW", *
     """A DataLoader over a DataSet, a MultiDataSet, or saved data: a path or the result of `open`, read as needed.
 
     Each batch is a list of tensors: features, labels, features mask and labels mask, without those that are absent.
-    With a `batch_size` of None, each saved file is one batch, and so is a DataSet. Other keywords, such as `shuffle`
-    and `num_workers`, go to the DataLoader.
+    With a `batch_size` of None, each saved file is one batch, and so is a DataSet. Where the files differ in length,
+    each batch is as long as its longest sequence. Other keywords, such as `shuffle` and `num_workers`, go to the
+    DataLoader.
     """
     batch_size = checks.whole("batch_size", batch_size, 1)
     if "collate_fn" in options:
@@ -51,7 +52,7 @@ class _WholeBatches:
 
     def __getitems__(self, indices: Sequence[int]) -> tuple[Array, ...]:
         if isinstance(self._data, lazy.SavedData):
-            return self._data._rows(list(indices))
+            return self._data._batch(list(indices))
         return tuple(part for _, part in self._data[list(indices)]._record.named())
 
 

@@ -34,6 +34,10 @@ class BySlots:
     labels_per: LabelsPer | None
     lengths: Mapping[str, str]  # for each column that is padded already, the one with its real lengths
 
+    @property
+    def has_only_rows(self) -> bool:
+        return all(slot.form == "row" for slot in self.encoder.slots)
+
     def __call__(self, batch: Batch) -> DataSet | MultiDataSet:
         given = []
         steps = np.ones(len(next(iter(batch.values()))), np.intp)

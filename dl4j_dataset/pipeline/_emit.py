@@ -22,6 +22,7 @@ from dl4j_dataset.pipeline._chunks import Chunk, Column, joined, recut, rows_of
 from dl4j_dataset.pipeline._iterator import EpochIterator
 from dl4j_dataset.pipeline._nodes.base import Node, Run, Want
 from dl4j_dataset.pipeline._nodes.batches import Batching, Grouping
+from dl4j_dataset.pipeline._nodes.containers import own_longest
 from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._reading import Sizeable, caller
 from dl4j_dataset.pipeline._roles import Roles
@@ -125,6 +126,8 @@ class Emit(Node):
             self._assembly = self._decide(self._by_name(joined(ahead))) if ahead else None
             self._mind_padding(list(map(self._by_name, ahead)))
             groups = itertools.chain(_emptying(ahead), groups)
+        is_as_stored = isinstance(self._assembly, BySlots) and self._assembly.has_only_rows
+        cut = own_longest(self.child) if is_as_stored and self._groups_rows else None
         for number, group in enumerate(groups, want.start):
             assert self._assembly is not None
             batch = self._by_name(group)
@@ -132,7 +135,7 @@ class Emit(Node):
                 for column, shape in self._shapes.items():
                     if odd := _shapes_in(batch[column]) - {shape}:
                         raise ShapeError(f"column {column!r} has rows of {shape} and {odd.pop()}. {_SAY_SEQUENCES}")
-                dataset = self._assembly(batch)
+                dataset = self._assembly(self._by_name(cut(group)) if cut else batch)
             except DataError as error:
                 place = ", ".join(filter(None, (f"to_datasets, batch {number}", error.place)))
                 raise type(error)(error.problem, place=place) from None
@@ -145,6 +148,8 @@ class Emit(Node):
         if self._groups_rows or self.batch_size is None:
             return self._given_groups(run, want)
         groups = recut(self._given_groups(run, Want(1)), itertools.repeat(self.batch_size), self._drop_remainder)
+        if not self._sequences and own_longest(self.child):  # the batches that are cut anew differ in length
+            groups = ([Padding().stack(column) for column in group] for group in groups)
         return itertools.islice(groups, want.start, want.stop)
 
     def _given_groups(self, run: Run, want: Want) -> Iterator[Chunk]:
@@ -204,6 +209,8 @@ class Emit(Node):
 
         forms = self._roles.forms(sequences, ranks, per, labels_2d=self._pad_options.get("labels_2d", False))
         label_names = None if target is None else self.label_names(target.column)
+        if target is not None and target.classes not in (None, len(label_names or ())):  # they name the ids from 0
+            label_names = None
         encoder = self._roles.encoder(forms, self._missing, self._padder, self._dtype, label_names)
         lengths = self._roles.lengths or {}
         if isinstance(lengths, str):

@@ -75,8 +75,9 @@ class SourceDataset(SampledDataset):
 class GeneratorDataset(SourceDataset):
     """Rows from Python: a random-access object, an iterable, a function that returns one, a generator or a DataSet.
 
-    A row is a tuple or list with an item for each column; an array, scalar, string or dict is one column. A generator
-    object is replayed in later epochs, as long as its rows fit in 128 MB.
+    A row is a tuple or list with an item for each column; an array, scalar or string is one column. A dict has
+    its columns under their names or, if only one is named, is that column. A generator object is replayed in later
+    epochs, as long as its rows fit in 128 MB.
 
     `column_types` checks and never casts. A `schema` gives both names and types. Only random-access sources are
     shuffled (unless `shuffle=False`), sampled, sharded, or read by workers. Those are processes that return rows
@@ -156,4 +157,4 @@ def _table(source: Any, names: list[str], types: Types, workers: Workers) -> Tab
         return container_table(source, names, types, workers)
     if type(source) is np.ndarray and source.ndim and source.dtype != object:
         return Arrays(lambda: [source], names, types)
-    return Items(source, GetItems(source, len(names)), names, types, workers)
+    return Items(source, GetItems(source, names), names, types, workers)

@@ -146,6 +146,12 @@ class _ImageFiles(TableNode):
     def class_ids(self) -> dict[str, int]:
         return dict(self._listing.ids)
 
+    def label_names(self, column: str) -> Sequence[str] | None:
+        """The folders' names, where each id from 0 has one."""
+        ids = self._listing.ids
+        has_names = column == "label" and sorted(ids.values()) == list(range(len(ids)))
+        return sorted(ids, key=ids.__getitem__) if has_names else None
+
     def classes(self, column: str) -> Array:
         if column != "label":
             raise RuntimeError(f"PKSampler: the classes are in the column 'label', not in {column!r}")

@@ -82,7 +82,7 @@ def _in_memory(columns: list[Any], names: list[str]) -> TableNode:
     if all(isinstance(column, np.ndarray) for column in columns):
         return Arrays(lambda: columns, names)
     rows = list(zip(*columns, strict=True))
-    return Items(rows, GetItems(rows, len(names)), names, None, Workers())
+    return Items(rows, GetItems(rows, names), names, None, Workers())
 
 
 class PaddedDataset(SourceDataset):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dl4j_dataset._base.wording import listed
 from dl4j_dataset._containers.arrays import refuse_masked
 from dl4j_dataset._containers.base import Container
 from dl4j_dataset.pipeline._buffers import Buffers
@@ -73,7 +74,11 @@ def _in_dict(item: Any) -> Value:
     return None if item is None else as_value(item)
 
 
-def _as_columns(item: Any) -> tuple[Any, ...]:
+def _as_columns(item: Any, keys: Sequence[str]) -> tuple[Any, ...]:
+    if isinstance(item, Mapping) and len(keys) > 1:
+        if absent := [key for key in keys if key not in item]:
+            raise Unusable(f"it is a dict without the column {absent[0]!r}: its keys are {listed(map(repr, item))}")
+        return tuple(item[key] for key in keys)
     if isinstance(item, Container):  # a batch
         return tuple(array for _, array in item._record.named())
     if isinstance(item, (str, bytes, Mapping)) or hasattr(item, "__array__") or not isinstance(item, Iterable):
@@ -89,8 +94,9 @@ class Collector:
     for each column, all are, and columns that differ only in length come out padded with zeros.
     """
 
-    def __init__(self, width: int, pads: Sequence[Buffers] = ()) -> None:
-        self._width, self._stride, self._pads = width, 3 * width, pads
+    def __init__(self, width: int, pads: Sequence[Buffers] = (), keys: Sequence[str] = ()) -> None:
+        """With several `keys`, a row that is a dict has its columns under them."""
+        self._width, self._stride, self._pads, self._keys = width, 3 * width, pads, keys
         self._entries: list[Any] = [None] * self._stride  # a blank row, and then row after row
 
     @property
@@ -103,7 +109,7 @@ class Collector:
         shape_above, pads = 1 - self._stride, bool(self._pads)
         for item in items:
             if type(item) is not tuple:
-                item = (item,) if type(item) is ndarray or type(item) in scalars else _as_columns(item)
+                item = (item,) if type(item) is ndarray or type(item) in scalars else _as_columns(item, self._keys)
             if len(item) != width:
                 raise _other_width(len(item), width)
             for value in item:

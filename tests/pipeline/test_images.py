@@ -238,3 +238,19 @@ def test_cifar_files_may_have_any_number_of_records_but_no_pickle(here):
     written(pickle.dumps({}), "in/data_batch_1")
     with pytest.raises(RuntimeError, match="pickled.*Download the binary version"):
         len(ds.Cifar10Dataset("in"))
+
+
+def test_the_names_of_the_folders_are_the_label_names(tmp_path):
+    for name in ("cat", "Dog"):
+        (tmp_path / name).mkdir()
+        vision.ToPIL()(np.zeros((4, 4, 3), np.uint8)).save(tmp_path / name / "a.png")
+
+    def names(indexing=None, change=lambda rows: rows, **options):
+        rows = ds.ImageFolderDataset(tmp_path, decode=True, class_indexing=indexing).map(vision.ToTensor())
+        return next(iter(change(rows).to_datasets(2, **options))).label_names
+
+    assert names(num_classes=2) == names() == ["Dog", "cat"]
+    assert names({"cat": 0, "Dog": 1}, num_classes=2) == ["cat", "Dog"]
+    assert names(num_classes=3) == names({"cat": 0, "Dog": 2}, num_classes=3) == ["0", "1", "2"]
+    assert names(classes=[1, 0]) == ["1", "0"]
+    assert names(change=lambda rows: rows.map(lambda label: 1 - label, "label"), num_classes=2) == ["0", "1"]

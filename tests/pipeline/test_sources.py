@@ -429,3 +429,14 @@ def test_any_mapping_serves_as_an_argument():
     schema = ds.Schema()
     schema.from_json(UserDict(columns=UserDict(a=UserDict(type="int8"))))
     assert schema.columns == schema_of(ds, ("a", "int8")).columns
+
+
+@pytest.mark.parametrize("as_source", [list, iter, lambda rows: lambda: rows])
+def test_rows_that_are_dicts_give_the_columns_that_are_named(as_source):
+    rows = [{"y": 1, "unused": None, "x": [1, 2]}, {"x": [3, 4], "y": 0}]
+    (batch,) = ds.GeneratorDataset(as_source(rows), ["x", "y"], shuffle=False).to_datasets(2)
+    assert (batch.features.tolist(), batch.labels.tolist()) == ([[1, 2], [3, 4]], [[1], [0]])
+    whole, _ = ds.GeneratorDataset(as_source(rows), "x", shuffle=False).create_tuple_iterator(output_numpy=True)
+    assert set(whole[0]) == {"x", "y", "unused"}
+    with pytest.raises(RuntimeError, match="row 1 .*without the column 'unused': its keys are 'x', 'y'"):
+        list(ds.GeneratorDataset(as_source([{**rows[0], "unused": 1}, rows[1]]), ["x", "unused"], shuffle=False))

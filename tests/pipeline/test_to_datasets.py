@@ -253,3 +253,110 @@ def test_a_fixed_pad_shape_is_not_ignored_in_silence():
 def test_padded_token_ids_without_a_mask_warn():
     with pytest.warns(dl.DataWarning, match="train on the padding"):
         list(data(x=STEP_CLASSES, y=CLASSES).padded_batch(2, pad_info={}).to_datasets())
+
+
+def test_nan_is_an_error_unless_a_mask_hides_it_or_a_policy_is_named():
+    rows = data(x=[[1.0, 2.0], [3.0, np.nan]], y=[5.0, 6.0], m=[[1, 1], [1, 0]])
+    options = {"features": "x", "labels": "y"}
+    with pytest.raises(dl.DataError, match="batch 0, column 'x', example 1: the value is missing.*option missing"):
+        list(rows.to_datasets(2, **options))
+    assert np.isnan(next(iter(rows.to_datasets(2, missing="keep", **options))).features[1, 1])
+    (hidden,) = rows.to_datasets(2, features_mask="m", sequences=True, **options)
+    assert hidden.features.tolist() == [[[1, 2]], [[3, 0]]]
+    assert list(data(x=[[1.0, np.nan], [2.0]]).to_datasets(2, max_length=1)) == [sequences.pad([[1], [2]])]
+    with pytest.raises(dl.DataError, match="example 1 lacks a value at every step"):
+        list(data(x=[[1.0, 2.0], [np.nan]]).to_datasets(2, missing="mask"))
+    with pytest.raises(dl.OptionError, match="missing"):
+        rows.to_datasets(2, missing="drop", **options)
+
+
+def test_a_step_without_a_class_is_masked():
+    words, expected = [[4, 8, 15], [16]], [[1, 0, 1], [1, 0, 0]]
+    for tags in ([[0, -100, 1], [1]], [[0, np.nan, 1], [1.0]]):
+        (batch,) = data(x=words, y=tags).to_datasets(2, num_classes=2)
+        assert batch == sequences.pad(words, tags, num_classes=2)
+        assert batch.labels_mask.tolist() == expected
+    with pytest.raises(dl.DataError, match="example 1: the value is missing"):
+        list(data(x=words, y=[0, -100]).to_datasets(2, num_classes=2))
+
+
+def test_one_column_as_steps_and_as_a_row_of_labels():
+    (batch,) = data(x=TABLE).to_datasets(5, features="x", labels="x", labels_2d=True, labels_per="sequence")
+    assert batch == sequences.pad(TABLE, TABLE, labels_2d=True, labels_per="sequence")
+
+
+def padded_already(size, **columns):
+    """As a DataLoader with pad_sequence gives them."""
+
+    def lengthened(rows):
+        longest = max(map(len, rows))
+        return np.array([np.concatenate([row, np.zeros((longest - len(row), *row.shape[1:]), int)]) for row in rows])
+
+    batches = []
+    for start in range(0, 5, size):
+        rows = {name: column[start : start + size] for name, column in columns.items()}
+        batches.append({name: lengthened(one) if np.ndim(one[0]) else np.array(one) for name, one in rows.items()})
+    return ds.GeneratorDataset(lambda: batches, list(columns))
+
+
+@pytest.mark.parametrize("labels", [CLASSES, STEP_CLASSES])
+@pytest.mark.parametrize("size", [None, 3])
+def test_lengths_mask_batches_that_are_padded_already(labels, size):
+    loader = padded_already(2, x=SEQUENCES, y=labels, n=LENGTHS)
+    loader = loader if size is None else loader.batch(1).map(lambda *row: tuple(one[0] for one in row), ["x", "y", "n"])
+    found = loader.to_datasets(size, num_classes=3, lengths="n")
+    assert_same(found, padded(SEQUENCES, labels, size or 2, num_classes=3))
+
+
+def test_lengths_by_column():
+    other = SEQUENCES[::-1]
+    loader = padded_already(5, a=SEQUENCES, b=other, y=CLASSES, n=LENGTHS, m=LENGTHS[::-1])
+    (batch,) = loader.to_datasets(features=["a", "b"], labels=["y"], lengths={"a": "n", "b": "m"})
+    for found, mask, rows in zip(batch.features, batch.features_masks, (SEQUENCES, other), strict=True):
+        assert dl.DataSet(found, None, mask) == sequences.pad(rows)
+    (one,) = loader.to_datasets(features="a", labels="b", lengths={"a": "n", "b": "m"})
+    assert one == sequences.pad(SEQUENCES, other)
+
+
+def test_padded_batches_without_their_lengths_warn():
+    with pytest.warns(dl.DataWarning, match="column 'x' seem to be padded already.*lengths="):
+        list(padded_already(2, x=SEQUENCES, y=CLASSES).to_datasets(num_classes=3, sequences=True))
+    with pytest.warns(dl.DataWarning, match="padded already"):  # with another id than 0
+        list(padded_already(2, x=SEQUENCES, y=CLASSES).map(lambda x: x + 1).to_datasets(sequences=True))
+    list(data(x=np.ones((4, 5, 2))).batch(2).to_datasets(sequences=True))
+
+
+@pytest.mark.parametrize(
+    ("lengths", "message"),
+    [([2, 4, 0, 3, 2], "example 2 is 0"), ([2, 5, 1, 3, 2], "from 1 to the 4 steps"), ([2.5] * 5, "whole number")],
+)
+def test_lengths_that_cannot_be_right(lengths, message):
+    with pytest.raises(dl.DataError, match=f"column 'n'.*{message}"):
+        list(padded_already(5, x=SEQUENCES, n=lengths).to_datasets(lengths="n"))
+
+
+@pytest.mark.parametrize("layout", ["NCW", "NWC"])
+def test_batches_of_opened_data_are_as_long_as_their_own_longest(tmp_path, layout):
+    rows, classes = [np.full((count, 3), count) for count in (1, 2, 4, 5, 8, 9)], [0, 1] * 3
+
+    def expected(size):
+        starts = range(0, 6, size)
+        return [sequences.pad(rows[i : i + size], classes[i : i + size], num_classes=2, layout=layout) for i in starts]
+
+    dl.save_batches(expected(2), tmp_path / "a", layout=layout)
+    source = ds.GeneratorDataset(dl.open(tmp_path / "a", layout=layout), shuffle=False)
+    for size in (1, 2, 3):
+        assert_same(source.to_datasets(size), expected(size))
+        assert_same(source.map(abs).batch(size).to_datasets(), expected(size))
+    assert [batch[0].shape[1 if layout == "NWC" else 2] for batch in source.batch(3)] == [4, 9]
+    rebatched = source.batch(3).to_datasets(2)
+    assert dl.DataSet.merge(list(rebatched), layout=layout) == expected(6)[0]
+    for batch in source.shuffle(6).to_datasets(2):
+        assert batch.features_mask[:, -1].any()
+    turned = source.map(np.transpose).batch(2)
+    assert {batch[0].size for batch in turned} == {2 * 3 * 9}
+
+
+def test_opened_data_of_one_length_keeps_it(tmp_path):
+    dl.save_batches(padded(SEQUENCES, CLASSES, min_length=6), tmp_path / "a")
+    assert {one.features.shape[2] for one in ds.GeneratorDataset(dl.open(tmp_path / "a")).to_datasets(2)} == {6}

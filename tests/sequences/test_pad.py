@@ -269,3 +269,15 @@ def test_booleans_are_the_ids_0_and_1_unless_they_are_the_classes(flags):
     assert pad(rows, flags, classes=[1, 0]) == pad(rows, [1, 0], classes=[1, 0])
     named = pad(rows, flags, classes=[True, False])
     assert (named.label_names, named.labels[..., 0].tolist()) == (["true", "false"], [[1, 0], [0, 1]])
+
+
+def test_the_label_that_pytorch_ignores_is_masked():
+    words, tags = [[5, 7, 9], [4, 6]], [[-100, 1, 0], [1, -100]]
+    expected = pad(words, [[None, 1, 0], [1, None]], num_classes=2)
+    assert expected.labels_mask.tolist() == [[0, 1, 1], [1, 0, 0]]
+    assert pad(words, tags, num_classes=2) == pad(words, tags, classes=[0, 1]) == expected
+    assert pad(words, [[-100, "b", "a"], ["b", -100]]).labels_mask.tolist() == expected.labels_mask.tolist()
+    assert pad(words, tags, classes=[-100, 0, 1]).labels_mask.sum() == 5
+    with pytest.warns(DataWarning, match="stay numbers, -100 too.*num_classes"):
+        assert pad(words, tags).labels[0, 0, 0] == -100
+    assert pad(words, [[-100, -3, 0], [1, 2]]).labels_mask.sum() == 5

@@ -10,6 +10,7 @@ from PIL import ImageCms
 
 import dl4j_dataset as dl
 from dl4j_dataset.encoders import Classes, Image, Number
+from dl4j_dataset.pipeline import ImageFolderDataset, vision
 from tests.serving.jvm import Refused, assert_same_answers, content_of, java_value, quietly, recipe_of
 
 pytestmark = [pytest.mark.java, pytest.mark.usefixtures("here")]
@@ -192,3 +193,22 @@ def test_what_fitting_chose_for_transparency_and_turns(java):
     exif = Pillow.Exif()
     exif[0x0112] = 6
     assert_near(java, Image(upright=False), saved(photo(), "a.jpg", exif=exif))
+
+
+def test_a_pipeline_trains_on_the_pixels_and_classes_that_its_recipe_serves(java):
+    """As the manual's section on augmenting has it."""
+    paths, turned = [], Pillow.Exif()
+    turned[0x0112] = 6
+    for seed, name in enumerate(["Dog/a.png", "Dog/b.jpg", "cat/c.jpg"]):
+        Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
+        paths.append(saved(photo("L" if seed == 2 else "RGB", seed, (90, 70)), f"photos/{name}", exif=turned))
+    steps = [vision.Decode(to_pil=True), vision.Resize((32, 24)), vision.ToTensor()]
+    (batch,) = ImageFolderDataset("photos", shuffle=False).map(steps).to_datasets(3, num_classes=2)
+    assert batch.label_names == ["Dog", "cat"]
+    image = Image((32, 24), channels=3, scale="unit", upright=False)
+    recipe = dl.Recipe({"file": image}, {"class": Classes(batch.label_names)}).fit("photos")
+    served = java.prepare(
+        recipe, [{"file": java_value("File", path), "class": Path(path).parent.name} for path in paths]
+    )
+    assert np.abs(served.features[0] - batch.features).mean() < 0.3 / 255
+    assert np.array_equal(served.labels[0], batch.labels)

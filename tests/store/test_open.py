@@ -301,10 +301,24 @@ def test_as_the_source_of_a_dataloader(tmp_path, workers):
     assert found[np.argsort(ids(found))] == dl.DataSet.merge(ragged())
 
 
-def test_rows_for_a_dataloader_have_one_shape_whichever_file_they_are_from(tmp_path):
+def test_rows_for_a_dataloader_are_as_long_as_the_longest_of_their_batch(tmp_path):
     dl.save_batches([steps(2, 3), steps(2, 5)], tmp_path / "a")
     ((features, _, mask, _),) = dl.open(tmp_path / "a").__getitems__([0])
-    assert (features.shape, mask.tolist()) == ((2, 5), [1, 1, 1, 0, 0])
+    assert (features.shape, mask.tolist()) == ((2, 3), [1, 1, 1])
+    assert [row[2].tolist() for row in dl.open(tmp_path / "a").__getitems__([0, 3])] == [[1, 1, 1, 0, 0], [1] * 5]
+
+
+@pytest.mark.parametrize("layout", ["NCW", "NWC"])
+@pytest.mark.parametrize(("size", "expected"), [(2, [2, 5, 9]), (None, [2, 5, 9]), (3, [4, 9])])
+def test_to_torch_pads_each_batch_to_its_own_longest(tmp_path, layout, size, expected):
+    pytest.importorskip("torch")
+    rows = [np.ones((count, 3)) for count in (1, 2, 4, 5, 8, 9)]
+    dl.save_batches([dl.sequences.pad(rows[at : at + 2], [0, 1], layout=layout) for at in (0, 2, 4)], tmp_path / "a")
+    found = [
+        dl.DataSet(*(part.numpy() for part in batch)) for batch in dl.to_torch(tmp_path / "a", size, layout=layout)
+    ]
+    assert [batch.features_mask.shape[1] for batch in found] == expected
+    assert dl.DataSet.merge(found, layout=layout) == dl.open(tmp_path / "a", layout=layout)[:]
 
 
 def test_a_class_may_have_the_name_of_a_member(tmp_path):

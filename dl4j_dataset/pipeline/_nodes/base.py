@@ -89,7 +89,7 @@ class Node:
         return self.child.names()
 
     def label_names(self, column: str) -> Sequence[str] | None:
-        """Those of the DataSet that the column came from, unless a step may have changed what it means."""
+        """Those of the DataSet or folders that the column came from, unless a step may have changed its meaning."""
         found = [child.label_names(column) for child in self.children if column in child.names()]
         return found[0] if found and found.count(found[0]) == len(found) else None
 

@@ -14,6 +14,7 @@ import numpy as np
 from dl4j_dataset.pipeline._chunks import Chunk, Indices, Row, chunk_of, kept_rows_of, numbered, recut, values_of
 from dl4j_dataset.pipeline._draws import Draws
 from dl4j_dataset.pipeline._nodes.base import ENDLESS, Node, Run, Want, distinct, places_of
+from dl4j_dataset.pipeline._nodes.containers import own_longest
 from dl4j_dataset.pipeline._nodes.rowwise import alongside, with_outputs
 from dl4j_dataset.pipeline._printing import call
 from dl4j_dataset.pipeline._rows import Unusable, as_value, failure
@@ -125,8 +126,9 @@ class Batching(Grouping):
     def chunks(self, run: Run, want: Want) -> Iterator[Chunk]:
         names, paddings = self.child.names(), self._padding_of_columns()
         read = self.child.padded_chunks if self.paddings == {} else self.child.chunks
+        cut = own_longest(self.child)
         for number, group in enumerate(self._groups(run, want, read), want.start):
-            yield stack_columns(group, names, paddings, number)
+            yield stack_columns(cut(group) if cut else group, names, paddings, number)
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Stream(SourceNode):
                     "the source is its own iterator, and another reader has started it again: "
                     "pass a function that makes a new one, as in lambda: MySource()"
                 )
-            collector, problem = Collector(len(self._names), buffers), None
+            collector, problem = Collector(len(self._names), buffers, self._names), None
             try:
                 collector.extend(itertools.islice(items, reader.size))
             except Exception as error:

@@ -51,14 +51,14 @@ class GetItems:
     """Calls `source[index]` for each index."""
 
     source: Any
-    width: int
+    names: Sequence[str]
 
     @property
     def code(self) -> Sequence[object]:
         return [self.source]
 
     def __call__(self, rows: Indices, chunk: Chunk, draws: Draws) -> Chunk:
-        (indices,), source, collector = chunk, self.source, Collector(self.width)
+        (indices,), source, collector = chunk, self.source, Collector(len(self.names), keys=self.names)
         try:
             collector.extend(source[index] for index in draws.each_row(indices))
         except Exception as error:
