@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _FEW_CLASSES = 16
-_MOST_IDS = 1 << 24
+MOST_IDS = 1 << 24
 _SUM_TOLERANCE = 0.05  # probabilities may have been rounded
 
 
@@ -188,8 +188,8 @@ def _is_whole(value: Any, classes: object) -> bool:
 def _given(classes: int | Iterable[Any]) -> Vocabulary:
     if isinstance(classes, str):
         raise checks.wrong_type("classes", "a list or a number", classes)
-    if not isinstance(classes, Iterable) and checks.integer("classes", classes) > _MOST_IDS:
-        raise DataError(f"{classes:,} classes are too many for one-hot labels, whose limit is {_MOST_IDS:,}")
+    if not isinstance(classes, Iterable) and checks.integer("classes", classes) > MOST_IDS:
+        raise DataError(f"{classes:,} classes are too many for one-hot labels, whose limit is {MOST_IDS:,}")
     names = [class_name(value) for value in (classes if isinstance(classes, Iterable) else range(classes))]
     if len(set(names)) != len(names):
         raise DataError(f"the classes must differ from each other, but they are {names}")

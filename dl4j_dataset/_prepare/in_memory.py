@@ -12,11 +12,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base import checks
 from dl4j_dataset._base.frozen import FrozenList
 from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.casts import Caster
+from dl4j_dataset._containers.classes import MOST_IDS
 from dl4j_dataset._containers.masks import real_steps, shown_cells
 from dl4j_dataset._containers.vocabulary import NO_CLASS, UNSEEN, class_name
 from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of, either, mask_of_gaps
@@ -62,7 +64,9 @@ def _policy(missing: Missing | None) -> Policy:
 
 def classes_encoder(classes: int | Iterable[object]) -> Encoder:
     """For the arguments `num_classes` and `classes`. Among ids, False and True count as 0 and 1."""
-    encoder = Classes(range(classes) if isinstance(classes, int) else classes)  # type: ignore[arg-type]
+    if isinstance(classes, int):
+        classes = range(checks.integer("num_classes", classes, 1, MOST_IDS))
+    encoder = Classes(classes)  # type: ignore[arg-type]
     names = {name.lower() for name in encoder._class_names}
     if names >= {"0", "1"} and not names & {"false", "true"}:
         return encoder._with(aliases={"false": 0, "true": 1})
