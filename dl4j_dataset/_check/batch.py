@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Use:
     reads_padding: bool = False
     loss: str | None = None  # "softmax", "sparse", "binary" or "other"
     outputs: int | None = None
+    keras: Literal["masks", "reads", "unknown"] | None = None  # what the Keras model did with the padding
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Setting:
     uses: dict[str, Use] = field(default_factory=dict)  # by the array's name
     followed: bool = False  # whether the shapes were followed through a whole network
     network_type: str | None = None
+    piece_steps: int | None = None  # of the network's truncated backpropagation
 
 
 @dataclass

@@ -56,7 +56,8 @@ def check(
         data: A DataSet, a MultiDataSet or a stream of them; or the path or URL of a file, a folder of batches, a
             folder of CSV sequences, or a split, whose other parts are compared with its training part. With a
             recipe, or a model that holds one, it may be a raw table: anything that `convert` reads.
-        model: A model zip, or its configuration.json, that the data must fit.
+        model: A model zip, or its configuration.json, that the data must fit. Keras's .h5 or JSON tells which padding
+            its import needs.
         release: The DL4J release that will read the data.
         test: The test split, which is checked too and compared with `data`.
         recipe: A fitted recipe, or the output that it was saved with. The data is compared with its training table.

@@ -12,6 +12,24 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset.errors import ShapeError
 
+_MOST_UNLABELLED = 1 / 3  # of the pieces of truncated backpropagation
+# By what a Keras model did with its padding: how the problem goes on, and its fix.
+_KERAS = {
+    "reads": (
+        "but the Keras model has no mask_zero or Masking, and learnt to read its padding",
+        "Pad as in training, which for pad_sequences is pad_side='left', and leave out the features mask.",
+    ),
+    "masks": (
+        "but the Keras model masks zeros, and DL4J's import of it does not",
+        "Pad on the right and give a features mask, as sequences.pad and from_padded do.",
+    ),
+    "unknown": (
+        "and the network seems to be imported from Keras, whose mask_zero it does not record",
+        "With mask_zero, pad on the right and give a mask. Without it, pad as in training and give none. "
+        "To be told which, pass Keras's .h5 file as the model.",
+    ),
+}
+
 
 def empty_sequence(batch: CheckedBatch) -> Faults:
     for side in batch.features:
@@ -27,6 +45,8 @@ def unlabelled_sequence(batch: CheckedBatch) -> Faults:
 
 def left_padding(batch: CheckedBatch) -> Faults:
     for side in batch.features:
+        if side.use.keras in ("reads", "unknown"):  # which has a rule of its own
+            continue
         if side.real is None or not (bad := ~side.real[:, 0] & side.real.any(axis=1)).any():
             continue
         for labels in batch.labels:  # ALIGN_END puts short features under the end of longer labels
@@ -82,12 +102,44 @@ def features_mask_missing(batch: CheckedBatch) -> Faults:
     if batch.labels and all(side.real is not None for side in batch.labels):
         return  # no label comes from the steps after its own
     for side in batch.features:
-        if side.steps and side.mask is None and not side.channels_first[..., -1].all():
+        if side.steps and side.mask is None and not side.use.keras and not side.channels_first[..., -1].all():
             filled = side.filled
             # Zero steps between others show that zero is an ordinary value here.
             if not (filled[:, 1:] > filled[:, :-1]).any() and (bad := filled[:, 0] & ~filled[:, -1]).any():
                 problem = "The last steps are all zero, and there is no features mask."
                 yield Fault("features-mask-missing", side.name, problem, where(bad))
+
+
+def keras_padding(batch: CheckedBatch) -> Faults:
+    for side in batch.features:
+        if not (side.use.keras and side.steps):
+            continue
+        if side.real is not None and side.use.keras != "masks":
+            name, bad, problem = side.mask_name, ~side.real, "It hides the padding"
+        elif side.mask is None and side.use.keras != "reads":
+            name, bad, problem = side.name, ~side.filled[:, [0, -1]], "It is padded with zeros and has no mask"
+        else:
+            continue
+        if bad.any():
+            model, fix = _KERAS[side.use.keras]
+            yield Fault("keras-padding", name, f"{problem}, {model}.", where(bad), fix=fix)
+
+
+def unlabelled_pieces(batch: CheckedBatch) -> Faults:
+    size = batch.setting.piece_steps
+    if size is None:
+        return
+    starts = np.arange(0, max((side.steps or 0 for side in batch.labels), default=0), size)
+    labels = [side for side in batch.labels if side.steps]
+    if len(starts) < 2 or any(side.real is None or side.steps != labels[0].steps for side in labels):
+        return
+    is_labelled = np.logical_or.reduce([side.real for side in labels if side.real is not None])
+    has_label = np.logical_or.reduceat(is_labelled, starts, axis=1)
+    counts = _begun(has_label[:, ::-1])[:, ::-1]  # the pieces after an example's last label are only padding
+    bad = counts & ~has_label
+    if bad.any() and bad.sum() >= _MOST_UNLABELLED * counts.sum():
+        problem = f"Of {counts.sum():,} pieces of {size:,} steps, {bad.sum():,} have no label."
+        yield Fault("unlabelled-pieces", labels[0].mask_name, problem, where(bad))
 
 
 def padding_not_zero(batch: CheckedBatch) -> Faults:
@@ -140,6 +192,8 @@ RULES = (
     label_at_start,
     labels_mask_missing,
     features_mask_missing,
+    keras_padding,
+    unlabelled_pieces,
     padding_not_zero,
     square_sequences,
 )

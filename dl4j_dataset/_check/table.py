@@ -362,6 +362,16 @@ RULES = {
         "DL4J logs a warning, skips the batch and learns nothing.",
         "Give features and labels three axes and one length; token ids as [examples, 1, steps].",
     ),
+    "unlabelled-pieces": Rule(
+        "warning",
+        "Truncated BPTT passes no gradient from one piece to the one before, so nothing is learnt from those steps.",
+        "Raise tBPTTLength, use standard backpropagation with shorter sequences, or label more steps.",
+    ),
+    "keras-padding": Rule(
+        "warning",
+        "An imported Keras model gives other answers than it did in Keras.",
+        "With mask_zero, pad on the right and give a mask. Without it, pad as in training and give none.",
+    ),
     "embedding-range": Rule(
         "error",
         "The layer throws 'Invalid index for embedding layer', even for an id in the padding.",

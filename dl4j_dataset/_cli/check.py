@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @click.argument("path")
-@click.option("--model", metavar="ZIP", help="A model zip, or its configuration.json, that the data must fit.")
+@click.option(
+    "--model", metavar="ZIP", help="A model zip, its configuration.json or a Keras .h5 that the data must fit."
+)
 @click.option("--test", metavar="PATH", help="The test split: checked too, and compared with PATH.")
 @click.option("--recipe", metavar="PATH", help="PATH is a raw table, to compare with this recipe's training table.")
 @click.option("--plot", metavar="FILE", help="A raw table: draw the changed columns to a .png, .svg or .pdf.")

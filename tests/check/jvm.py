@@ -106,6 +106,8 @@ class Dl4j:
         return folder
 
     def model(self, network):
+        if isinstance(network, os.PathLike):
+            return network
         path = self._folder / f"{network}.zip"
         if not path.exists():
             outcome = self.ask("save-model", network, path)

@@ -12,6 +12,7 @@ import pytest
 import dl4j_dataset as dl
 from dl4j_dataset import sequences
 from real_dl4j import LATEST
+from tests.check import keras
 from tests.check.data import changed, csv_folder, ids, mask, one_hot, ones, raw, raw_multi, values
 
 PROOFS = defaultdict(list)
@@ -831,6 +832,40 @@ def batch_is_skipped(trial):
         assert (outcome.error, outcome.learned, outcome.score) == ("", False, 0)
         trial.finds("error", faulty, network)
         trial.trains(network, mended)
+
+
+@proves("unlabelled-pieces")
+def only_the_last_piece_teaches(trial):
+    """The network cuts pieces of 20 steps, and is otherwise the one named lstm."""
+    rows = [values(41, 3), -values(41, 3)]
+    long, short = (sequences.pad([row[:steps] for row in rows], [0, 1], num_classes=4) for steps in (41, 20))
+    start = raw(long.features[..., :40], long.labels[..., :40], long.features_mask[:, :40], long.labels_mask[:, :40])
+    outcome = trial.fit("truncated", start)
+    assert (outcome.error, outcome.learned) == ("", False)
+    assert not trial.fit("truncated", long).learned_as(trial.trains("lstm", long))
+    trial.finds("warning", long, "truncated")
+    assert trial.trains("truncated", short).learned_as(trial.fit("lstm", short))
+    trial.trains("truncated", sequences.pad([rows[0], rows[1][:3]], [np.arange(41) % 4, [0, 1, 2]], num_classes=4))
+
+
+@proves("keras-padding")
+def keras_needs_the_padding_that_its_file_tells(trial):
+    words = [[3, 1, 4, 1, 5], [9, 2], [6]]
+    right, left = (
+        sequences.pad(words, [0, 1, 2], num_classes=4, labels_2d=True, pad_side=side) for side in ("right", "left")
+    )
+    bare = left.replace(features_mask=None)
+    for mask_zero, mended, faulty in ((False, bare, right), (True, right, bare)):
+        model = keras.saved(trial.jvm.new_path(), mask_zero)
+        expected = keras.answers(left.features[:, 0], mask_zero)
+        good, bad = (trial.make("predict-keras", model, data) for data in (mended, faulty))
+        assert not good.error, good.error
+        assert np.abs(good.data.labels - expected).max() < 1e-5 < 0.01 < np.abs(bad.data.labels - expected).max()
+        trial.finds("warning", faulty, model)
+        trial.passes(mended, model)
+        for data in (mended, faulty):  # the imported network is the same either way
+            (finding,) = dl.check(data, f"{model}.zip")
+            assert "pass Keras's .h5 file" in finding.fix
 
 
 @proves("fractional-ids")

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from dl4j_dataset import normalizers
+from dl4j_dataset._check.model.keras import HDF5_START, KerasInput, configuration_in_hdf5, keras_inputs
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, open_binary
 from dl4j_dataset._io.reader import read_at_most
@@ -70,6 +71,8 @@ class Network:
     truncates: bool
     data_type: str
     members: tuple[str, ...]  # the files in its zip
+    piece_steps: int | None = None  # those that truncated backpropagation takes at a time
+    keras: tuple[KerasInput, ...] = ()  # for Keras's own file, of which nothing else is read
 
     @cached_property
     def normalizer(self) -> normalizers.Normalizer | None:
@@ -108,36 +111,42 @@ def is_model(path: str) -> bool:
 def read_network(model: Place) -> Network:
     path = os.fspath(model)
     try:
-        text, members = _configuration(path)
-        root = json.loads(text)
+        root, members = _configuration(path)
+        if "class_name" in root:
+            found = keras_inputs(root)
+            return Network(path, True, tuple(one.name for one in found), (), (), False, "FLOAT", (), keras=found)
         inputs, outputs, nodes = _graph(root) if "vertices" in root else _chain(root)
         if not outputs or set(outputs) - {node.name for node in nodes}:
             raise KeyError("output layer")
     except FormatError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise FormatError(
             f"{path} is not the configuration of a MultiLayerNetwork or a ComputationGraph ({type(error).__name__}: "
             f"{str(error)[:80]}). Pass the zip that ModelSerializer.writeModel wrote, or a file with toJson()'s text"
         ) from None
     truncates = root.get("backpropType") == "TruncatedBPTT"
     data_type = str(root.get("dataType") or "FLOAT")
-    return Network(path, "vertices" in root, inputs, outputs, nodes, truncates, data_type, members)
+    piece_steps = Component(root).size("tbpttFwdLength") if truncates else None
+    return Network(path, "vertices" in root, inputs, outputs, nodes, truncates, data_type, members, piece_steps)
 
 
-def _configuration(path: str) -> tuple[bytes, tuple[str, ...]]:
+def _configuration(path: str) -> tuple[Any, tuple[str, ...]]:
     members: tuple[str, ...] = ()
     with open_binary(path) as file:
-        text = file.read(2)
-        if text != zips.START:
+        text = file.read(len(HDF5_START))
+        if text == HDF5_START:
+            return configuration_in_hdf5(path), members
+        if not text.startswith(zips.START):
             text = read_at_most(file, _MOST_BYTES + 1, text)
         elif (member := zips.start_of(_MEMBER, file, path, _MOST_BYTES + 1)) is None:
-            raise FormatError(f"{path} holds no {_MEMBER}. Save the model with ModelSerializer.writeModel")
+            fix = "Save the model with ModelSerializer.writeModel or, in Keras, as .h5"
+            raise FormatError(f"{path} holds no {_MEMBER}. {fix}")
         else:
             text, members = member, tuple(zips.names_in(file, path))
     if len(text) > _MOST_BYTES:
         raise FormatError(f"{path}: the configuration is past the limit of {_MOST_BYTES:,} bytes. Is it a model?")
-    return text, members
+    return json.loads(text), members
 
 
 def _chain(root: Any) -> tuple[tuple[str, ...], tuple[str, ...], tuple[Node, ...]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from dl4j_dataset._base.wording import counted, shortened
@@ -10,22 +12,28 @@ from dl4j_dataset._check.findings import Fault, Faults
 from dl4j_dataset._check.model import outputs
 from dl4j_dataset._check.model.config import Component, Network, Node
 from dl4j_dataset._check.model.flow import Flow, Misfit, Origin
-from dl4j_dataset._check.model.layers import Unknown, through, wraps_last_step
+from dl4j_dataset._check.model.layers import Unknown, is_channels_last, through, wraps_last_step
 from dl4j_dataset._check.model.vertices import through_vertex
 from dl4j_dataset._codec.record import Record, part_name
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset.errors import warn
 
+_KERAS_NAME = re.compile(r"(embedding|lstm|simple_rnn|bidirectional)(_[0-9]+)?")
+
 
 def follow(network: Network, blanks: Record[Array], setting: Setting) -> tuple[Setting, list[Fault]]:
     """The setting with what the network does with each array, and the faults."""
     batch = CheckedBatch(blanks, setting)
-    setting = replace(setting, network_type=network.data_type)
+    setting = replace(setting, network_type=network.data_type, piece_steps=network.piece_steps)
     if len(batch.features) < len(blanks.features) or not batch.features:
         return setting, []  # empty arrays have a rule of their own
     if faults := list(_array_count(network, blanks)):
         return setting, faults
+    if network.keras:
+        return replace(setting, uses=dict(_keras_uses(network, batch))), []
     walk = _Walk(network, batch)
+    for side in batch.features if _seems_imported(network) else ():
+        side.use.keras = "unknown"
     faults = [*walk.faults(), *_truncation(network, batch), *_untrainable(network)]
     if any(fault.code == "truncated-bptt" for fault in faults):  # then no layer ever sees the batch
         faults = [fault for fault in faults if fault.code == "truncated-bptt"]
@@ -34,9 +42,23 @@ def follow(network: Network, blanks: Record[Array], setting: Setting) -> tuple[S
 
 def outputs_of(network: Network) -> tuple[str | None, int | None]:
     """The kind of loss and the size of the first output."""
+    if network.keras:
+        return None, None
     part = _last_layer(next(node for node in network.nodes if node.name == network.outputs[0]))
     use = outputs.use_of(part) if part.kind in outputs.RANKS else Use()
     return use.loss, use.outputs
+
+
+def _keras_uses(network: Network, batch: CheckedBatch) -> Iterator[tuple[str, Use]]:
+    for one, side in zip(network.keras, batch.features, strict=True):
+        channels_last = one.vocabulary is None  # ids are [examples, steps] or [examples, 1, steps]
+        yield side.name, Use(channels_last, one.vocabulary, keras="masks" if one.is_masked else "reads")
+
+
+def _seems_imported(network: Network) -> bool:
+    """An import from Keras leaves no mark, but keeps its layout and the names that it gives layers."""
+    parts = (node.parts[-1] for node in network.nodes)
+    return any(is_channels_last(part) and _KERAS_NAME.fullmatch(part.text("layerName") or "") for part in parts)
 
 
 class _Walk:
@@ -101,7 +123,7 @@ def _array_count(network: Network, blanks: Record[Array]) -> Faults:
         ("features", blanks.features, network.inputs),
         ("labels", blanks.labels, network.outputs),
     ):
-        if len(arrays) != len(wanted) and any(array is not None for array in arrays):
+        if wanted and len(arrays) != len(wanted) and any(array is not None for array in arrays):
             problem = (
                 f"It has {counted(len(arrays), 'array')}, but the network takes {len(wanted)}: {', '.join(wanted)}."
             )

@@ -12,6 +12,7 @@ import org.datavec.api.split.NumberedFileInputSplit;
 import org.deeplearning4j.datasets.datavec.SequenceRecordReaderDataSetIterator;
 import org.deeplearning4j.datasets.datavec.SequenceRecordReaderDataSetIterator.AlignmentMode;
 import org.deeplearning4j.datasets.iterator.file.FileDataSetIterator;
+import org.deeplearning4j.nn.modelimport.keras.KerasModelImport;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.util.ModelSerializer;
 import org.nd4j.linalg.dataset.DataSet;
@@ -72,6 +73,13 @@ public final class NewTrials {
         trials.add("predict", words -> {
             DataSet data = Trials.load(words.get(2));
             data.setLabels(((MultiLayerNetwork) trials.network(words.get(1))).output(data.getFeatures()));
+            return saved(data, words);
+        });
+        trials.add("predict-keras", words -> {
+            MultiLayerNetwork network = KerasModelImport.importKerasSequentialModelAndWeights(words.get(1), false);
+            ModelSerializer.writeModel(network, new File(words.get(1) + ".zip"), false);
+            DataSet data = Trials.load(words.get(2));
+            data.setLabels(network.output(data.getFeatures(), false, data.getFeaturesMaskArray(), null));
             return saved(data, words);
         });
         trials.add("train-scaled", words -> {
