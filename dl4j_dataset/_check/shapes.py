@@ -81,8 +81,8 @@ def labels_mask_shape(batch: CheckedBatch) -> Faults:
                 shape[:3],
                 (*shape[:3], 1),
             )
-        elif len(shape) == 3:
-            usual = mask in (shape, (*shape[:2], 1) if side.channels_last else (shape[0], 1, shape[2]))
+        elif len(shape) == 3:  # DL4J reads such a mask with its channels first, whatever the layout
+            usual = mask in (side.channels_first.shape, (shape[0], 1, side.steps))
         else:
             usual = mask == (shape[0], 1) or (mask == shape and len(shape) == 2)
         if not usual:

@@ -95,7 +95,8 @@ RULES = {
     "labels-mask-shape": Rule(
         "error",
         "The output layer throws, as in 'Invalid mask array' or 'Mismatched shapes', or masks the wrong labels.",
-        "Use [examples, steps] for sequences of labels, and [examples, 1] or no mask for one label each.",
+        "Use [examples, steps] for sequences of labels, and [examples, 1] or no mask for one label each. "
+        "A mask for each output needs the channels first.",
     ),
     "per-output-mask": Rule(
         None,

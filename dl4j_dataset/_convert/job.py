@@ -183,6 +183,9 @@ class _Job:
             else:
                 size = part.batch_size
         stream: Iterable[Any] = map(tally.add, pieces())
+        masks_labels = any(slot.missing == "mask" for slot in part.recipe._outputs)
+        if masks_labels and output.layout == "NWC" and (is_batches or self._format.name == "dl4j"):
+            stream = map(_with_masks_of_steps, stream)
         if options.by_length:
             stream = self.by_length(stream, size, output.layout)
         elif options.shuffle:
@@ -208,6 +211,16 @@ class _Job:
         with progress_bar(f"Writing {self._destination.place(name)}", count) as show:
             stream = stream if isinstance(stream, lazy.SavedData) else _shown(stream, show)
             return write(stream, self._destination.of_part(name), replace(output, show=show))
+
+
+def _with_masks_of_steps(piece: Piece) -> Piece:
+    """DL4J reads a mask for each output with its channels first in any layout, and cannot merge such examples."""
+    if any(mask is not None and mask.ndim == 3 for mask in piece._record.labels_masks):
+        raise DataError(
+            "some steps lack only a part of their labels, and DL4J cannot mask single outputs with the channels last. "
+            f"Pass {option('layout', 'NCW')}, or {option('missing', 'drop')} to leave such steps out"
+        )
+    return piece
 
 
 def _call(source: str | None, target: str, keywords: Mapping[str, Any]) -> str:

@@ -260,6 +260,20 @@ def transposed(trial):
 
 
 @proves("labels-mask-shape")
+def of_outputs_with_the_channels_last(trial):
+    features, labels = STEPS.swapaxes(1, 2), values(2, 5, 4)
+    for shape in [(2, 5, 4), (2, 5, 1)]:
+        faulty = raw(features, labels, None, ones(*shape))
+        assert "Invalid mask array" in trial.fit("lstm-nwc-mse", faulty).error
+        trial.finds("error", faulty, "lstm-nwc-mse")
+        trial.finds("error", faulty, layout="NWC")
+    for shape in [(2, 5), (2, 4, 5)]:
+        mended = raw(features, labels, None, ones(*shape))
+        assert trial.fit("lstm-nwc-mse", mended).trained
+        trial.passes(mended, "lstm-nwc-mse")
+
+
+@proves("labels-mask-shape")
 def of_pixels(trial):
     labels = values(2, 4, 6, 7)
     assert "Mismatched shapes" in trial.fit("cnn-loss", raw(IMAGES, labels, None, ones(2, 1, 1, 1))).error

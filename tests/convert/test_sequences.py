@@ -217,3 +217,16 @@ def test_a_split_of_windows_keeps_each_id_on_one_side():
 def test_a_series_too_short_for_a_window():
     with pytest.raises(dl.DataError, match="in.csv has 20 steps, but a window of 20 with a horizon of 1 needs 21"):
         read_text(SERIES, window=20)
+
+
+@pytest.mark.parametrize("form", [{"id": "id", "labels_per": "step"}, {"window": 2, "drop": ["id", "p", "q"]}])
+def test_a_mask_for_each_output_is_not_written_for_dl4j_with_the_channels_last(form, tmp_path):
+    options = {"label": ["p", "q"], "regression": True, "missing": "mask", "layout": "NWC", **form}
+    partly = saved("id,a,p,q\na,1,2,3\na,4,5,6\na,7,8,\n")
+    for target, more in [("out.bin", {}), ("out", {"batch_size": 2})]:
+        with pytest.raises(dl.DataError, match="channels last"):
+            dl.convert(partly, tmp_path / target, **options, **more)
+        assert not (tmp_path / target).exists()
+    assert len(dl.convert(partly, "out.npz", **options).parts["data"].shapes["labels_mask"]) == 3
+    assert read(partly, **options | {"layout": "NCW"}).labels_mask.ndim == 3
+    assert read_text("id,a,p,q\na,1,2,3\na,4,5,6\na,7,,\na,9,1,2\n", **options).labels_mask.ndim == 2

@@ -83,6 +83,9 @@ final class Networks {
         all.put("lstm-sparse", () -> list(STEPS, lstm(), rnnOutput(LossFunction.SPARSE_MCXENT, Activation.SOFTMAX).build()));
         all.put("lstm-nwc", () -> list(InputType.recurrent(3, RNNFormat.NWC),
                 new LSTM.Builder().nOut(HIDDEN).dataFormat(RNNFormat.NWC).build(), rnnOutput().dataFormat(RNNFormat.NWC).build()));
+        all.put("lstm-nwc-mse", () -> list(InputType.recurrent(3, RNNFormat.NWC),
+                new LSTM.Builder().nOut(HIDDEN).dataFormat(RNNFormat.NWC).build(),
+                rnnOutput(LossFunction.MSE, Activation.IDENTITY).dataFormat(RNNFormat.NWC).build()));
         all.put("lstm-into-output", () -> new ComputationGraph(graph("in")
                 .addLayer("lstm", lstm(), "in").addLayer("out", output(), "lstm").setInputTypes(STEPS).build()));
         all.put("simple-rnn", () -> list(STEPS, new SimpleRnn.Builder().nOut(HIDDEN).build(), rnnOutput().build()));
