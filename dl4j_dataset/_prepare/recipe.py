@@ -105,7 +105,7 @@ class Recipe:
         self._check_settings()
         if self.window and self.labels is None and self.horizon != 0:
             self._forecast_the_features()
-        elif not self.window and _in_order(_side(self.labels)) == _in_order(_side(self.features)):
+        elif self._labels_repeat_the_features():
             self._set(labels="features")
         check_slots(self)
 
@@ -155,6 +155,13 @@ class Recipe:
             raise checks.refuse(name, f"one value, or one for each of the {count} {noun}", setting)
         self._set(**{name: tuple(setting)})
         return tuple(setting)
+
+    def _labels_repeat_the_features(self) -> bool:
+        """The same columns make no autoencoder if they lie ahead, or if a sequence has only one label."""
+        if self.window or _in_order(_side(self.labels)) != _in_order(_side(self.features)):
+            return False
+        has_one_label = any(per in ("sequence", "last") for per in self._each("labels_per", self.labels))
+        return not has_one_label and not any(self._each("labels_2d", self.labels))
 
     def _forecast_the_features(self) -> None:
         features = {key: one for encoders in _side(self.features) for key, one in encoders.items()}

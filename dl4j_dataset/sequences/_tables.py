@@ -53,6 +53,8 @@ def from_table(
     checks.choice("missing", missing, "error", "drop", "fill", "mask", "keep", None)
     if isinstance(id, list) or isinstance(time, list):
         raise TypeError("id and time each name one column. To use several, combine them into a new column first")
+    if unknown := options.keys() - PadOptions.__optional_keys__:
+        raise TypeError(f"from_table() got an unexpected keyword argument {min(unknown)!r}")
     padding: dict[str, Any] = dict(options)
     classes = classes_from(padding.pop("num_classes", None), padding.pop("classes", None))
     labels_2d, dtype = padding.pop("labels_2d", False), number_type(padding.pop("dtype", "float32"))
@@ -94,6 +96,8 @@ def from_table(
         labels_per = "sequence" if labels_2d else "step"
         if len(targets) == targets[0].depth == 1 and not (has_classes or labels_2d):
             labels_per = rows_are_per(*(as_ragged(columns[one.name], str(one)).lengths for one in (targets[0], first)))
+    if labels_per is None and targets:
+        labels_per = "sequence"
     policy = None if missing == "fill" else missing
     recipe = Recipe(
         dict.fromkeys(inputs, Number(fill=0 if missing == "fill" else None)),

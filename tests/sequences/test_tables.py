@@ -242,3 +242,16 @@ def test_what_is_not_a_table():
         from_table(LONG, id=["who", "kind"], features="x")
     with pytest.raises(ShapeError, match="equally long"):
         from_table({"id": [1], "x": [1, 2]}, id="id", features="x")
+
+
+def test_a_label_that_is_also_the_only_feature_is_taken_as_any_other():
+    options = {"id": "who", "time": "when", "features": "x", "labels": "x"}
+    assert from_table(LONG, **options, labels_per="last", labels_2d=True).labels.tolist() == [[3], [5]]
+    assert from_table(LONG, **options, labels_per="last").labels_mask.tolist() == [[0, 0, 1], [0, 1, 0]]
+    with pytest.raises(DataError, match="varies"):
+        from_table(LONG, **options)
+
+
+def test_an_unknown_keyword_is_named_with_the_function():
+    with pytest.raises(TypeError, match=r"from_table.*'maxlen'"):
+        from_table(LONG, id="who", features="x", maxlen=2)
