@@ -95,7 +95,7 @@ class _Arrays:
 
     def output(self, columns: list[Column], *, is_only: bool) -> Encoders:
         table, options, column = self._table, self._options, columns[0]
-        if len(columns) > 1 or self._holds_classes(column):
+        if len(columns) > 1 or self._holds_classes(column) or self._holds_one_number(column):
             if options.as_datavec and not table.declared(column):
                 options = with_datavec_classes(table, column, options, are_indices=True)
             options = replace(options, normalize_labels=options.normalize_labels and is_only)
@@ -109,6 +109,11 @@ class _Arrays:
         if self._options.regression or shape not in ((), (1,)):
             return False
         return bool(self._options.classes) or column.kind == "text" or (shape == () and not self.is_own)
+
+    def _holds_one_number(self, column: Column) -> bool:
+        """It is then the label that the same column is in a table, and decodes to a number."""
+        is_plain = self._shape(column) in ((), (1,)) and not (self.is_own or self.keeps_types)
+        return is_plain and self._options.regression
 
     def _label_names(self, column: Column) -> tuple[str, ...] | None:
         """For labels that are one-hot already, classes can only name the channels."""

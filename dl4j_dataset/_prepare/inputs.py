@@ -133,7 +133,9 @@ def read_by_recipe(
     _refuse_options(options, allowed=_FURTHER_FILES)
     recipe = _with_overrides(recipe, options)
     features, labels = ([key for slot in side for key in slot.encoders] for side in (recipe._inputs, recipe._outputs))
-    needs = Needs(tuple(features), tuple(labels), recipe.id, recipe.lists == "steps", recipe.source)
+    takes_arrays = all(slot.first._reads.kind == "array" for slot in recipe._inputs)
+    takes_one_array = takes_arrays and len(features) == 1 and len(labels) <= 1
+    needs = Needs(tuple(features), tuple(labels), recipe.id, recipe.lists == "steps", recipe.source, takes_one_array)
     reading: dict[str, Any] = {"layout": recipe.layout}
     for _, encoder in recipe._encoders():
         reading |= encoder._source_options
@@ -144,7 +146,7 @@ def read_by_recipe(
     _refuse_options(options, allowed=() if isinstance(opened, Found) else tuple(opened.hints.used_up))
     applied = None if to_fit else recipe
     if isinstance(opened, Found):
-        if not to_fit and all(slot.first._reads.kind == "array" for slot in recipe._inputs):
+        if takes_arrays and not to_fit:
             return replace(_of_datasets(source, opened, options, recipe), applied=applied)
         opened = _tabulated(source, opened, options_of_source, spool, needs)
     note_mark(opened)

@@ -23,6 +23,7 @@ class Needs(NamedTuple):
     id: Key | None
     has_lists_of_steps: bool
     conventions: Conventions | None
+    takes_one_array: bool = False  # as its only input, with at most one array of labels
 
 
 class Source(NamedTuple):

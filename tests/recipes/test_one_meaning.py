@@ -216,3 +216,25 @@ def test_an_output_with_nan_is_no_answer(output):
     recipe = dl.convert(saved("a,y\n1,no\n2,yes\n"), "d.bin", label="y").recipe
     with pytest.raises(dl.DataError, match="NaN"):
         recipe.decode(np.array(output))
+
+
+@pytest.mark.parametrize("shape", [(6, 3), (6, 2, 3), (6, 1, 2, 3)], ids=str)
+def test_the_recipe_of_named_arrays_takes_a_bare_array(shape):
+    x, y = np.random.default_rng(0).normal(size=shape), np.arange(6) % 2
+    np.savez("in.npz", x=x, y=y)
+    np.save("x.npy", x)
+    np.save("y.npy", y)
+    recipe = dl.convert("in.npz", "out.bin", normalize=True).recipe
+    expected = dl.load("out.bin")
+    assert recipe.transform(x[:2]) == dl.DataSet(expected.features[:2])
+    assert read("x.npy", recipe=recipe, label="y.npy") == expected
+    with pytest.raises(dl.ShapeError):
+        recipe.transform(x[..., :2].swapaxes(0, 1) if len(shape) == 3 else x[..., :2])
+
+
+@pytest.mark.parametrize("shape", [(4,), (4, 1)], ids=str)
+def test_one_number_to_predict_decodes_to_a_number_from_arrays_as_from_a_table(shape):
+    np.savez("in.npz", x=np.arange(24).reshape(4, 2, 3), y=np.reshape([1, 3, 1, 3], shape))
+    recipe = dl.convert("in.npz", "out.bin", regression=True, normalize=True, normalize_labels=True).recipe
+    answers = recipe.decode(dl.load("out.bin").labels)["y"]
+    assert answers == [1, 3, 1, 3] and isinstance(answers[0], float)

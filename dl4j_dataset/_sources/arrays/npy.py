@@ -116,6 +116,9 @@ def read_with_files(source: Source, arrays: Mapping[str, StoredArray]) -> Table:
     if not others and _is_for_columns(source, first):
         return table_of_matrix(source.path, first[:], source.options, source.earlier)
     arrays, used_up = _with_further_files(source, arrays)
+    if source.needs and source.needs.takes_one_array:  # a bare array has no name by which the recipe could find it
+        names = dict(zip(PARTS, map(str, (*source.needs.features, *source.needs.labels)), strict=False))
+        arrays = {names.get(part, part): array for part, array in arrays.items()}
     nothing: dict[str, Any] = dict.fromkeys(used_up)
     table = table_of_arrays(source._replace(options=replace(source.options, **nothing)), arrays)
     table.hints.used_up = used_up
@@ -128,7 +131,7 @@ def _is_for_columns(source: Source, array: StoredArray) -> bool:
     if array.dtype.names:
         return True
     if source.needs:
-        return "features" not in source.needs.features
+        return "features" not in source.needs.features and not source.needs.takes_one_array
     if any(not is_by_position(key) for key in (*options.features, *options.label) if key != "features"):
         return False  # they name further files
     if options.auto and len(array.shape) < 3:
