@@ -18,7 +18,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
 TRAINING = ROOT / "docs" / "training.md"
-OWN_TESTS = (SERVING, BRIDGE, TRAINING)
+JOBS = sorted((ROOT / "docs").glob("job-*.md"))
+OWN_TESTS = (SERVING, BRIDGE, TRAINING, *JOBS)
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAGMENT = """
 import java.io.File;
@@ -94,6 +95,34 @@ def program_of(page):
 )
 def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
+
+
+def run_and_compare(page, folder):
+    """What each class of the page prints, which must be what the page shows, but for the figures."""
+
+    def without_figures(text):
+        return {re.sub(r"\d+([.,]\d+)?", "0", line) for line in text.splitlines()}
+
+    run_page(page, folder)
+    shown = re.findall(r"^public class (\w+)[^`]*```\n\n```text\n([^`]*)```$", page.read_text("utf-8"), re.MULTILINE)
+    printed = {name: (folder / f"{name}.out").read_text() for name, _ in shown}
+    assert shown
+    for name, text in shown:
+        assert without_figures(text) - {"..."} <= without_figures(printed[name])
+    return printed
+
+
+@pytest.mark.java
+@pytest.mark.trains
+@pytest.mark.parametrize("page", JOBS, ids=lambda page: page.name)
+def test_a_job_leads_to_the_answer_that_its_page_shows(page, tmp_path):
+    printed = "".join(run_and_compare(page, tmp_path).values())
+    accuracies = [float(figure.replace(",", ".")) for figure in re.findall(r"accuracy (\S+)", printed)]
+    assert min(accuracies, default=1) > 0.8
+    if wrong := re.findall(r"line (\d+) is (\w+)", printed):
+        lines = (ROOT / "samples" / "customers.csv").read_text("utf-8").splitlines()
+        assert len(wrong) == round(120 * (1 - accuracies[0]))
+        assert all(lines[int(line) - 1].rpartition(",")[2] == actual for line, actual in wrong)
 
 
 @pytest.mark.java

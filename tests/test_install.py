@@ -100,6 +100,29 @@ def test_a_git_url_does_the_main_job(tools, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("line", ["uv tool install .", "pipx install ."])
+def test_the_command_alone_is_installed_as_the_readme_says(line, tools, tmp_path, monkeypatch):
+    assert line in (ROOT / "README.md").read_text("utf-8")
+    installer, *words = line.split()
+    pip(tools, "install", "--no-compile", installer)
+    for name in ("UV_TOOL_DIR", "PIPX_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "installed"))
+    for name in ("UV_TOOL_BIN_DIR", "PIPX_BIN_DIR", "PIPX_MAN_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "commands"))
+    monkeypatch.setenv("UV_PYTHON", sys.executable)
+    monkeypatch.setenv("UV_NATIVE_TLS", "1")  # trusts the certificates that the machine does
+    monkeypatch.setenv("PIP_COMPILE", "no")
+    run(tools / installer, *words, cwd=copy_of_the_source(tmp_path / "source"))
+    shutil.rmtree(tmp_path / "source")
+    command = tmp_path / "commands" / "dl4j-dataset"
+    output = run(command, "convert", CUSTOMERS, "out", "--label", "left", "--auto", "--batch-size", "32", cwd=tmp_path)
+    assert "Wrote 597 examples" in output
+    run(command, "java", "export", "project", "--maven", cwd=tmp_path)
+    assert (tmp_path / "project" / "pom.xml").exists()
+    shutil.rmtree(tmp_path / "installed")
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="NumPy 1 has no wheels for this Python")
 def test_beside_numpy_1_the_error_says_which_pyarrow_to_install(wheel, tools, tmp_path):
     pip(tools, "install", "--no-compile", "numpy<2", wheel)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import Any
 
 import click
@@ -14,35 +13,44 @@ from dl4j_dataset._cli.flags import OPTIONS, with_flags
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._sources.text_options import TEXT
 
+_COMMON = ("label", "auto", "id", "time", "window", "batch_size", "shuffle", "split", "recipe")
+
 
 class _InSections(click.Command):
+    """Its help starts with the common flags, so that they fit on the first screen."""
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        flags = [one for one in self.params if isinstance(one, click.Option)]
-        for title, section in groupby(flags, lambda one: OPTIONS[str(one.name)].section):
+        flags = {str(one.name): one for one in self.params if isinstance(one, click.Option)}
+        sections = {"Common flags": [flags.pop(name) for name in _COMMON]}
+        for name, one in flags.items():
+            sections.setdefault(OPTIONS[name].section, []).append(one)
+        for title, section in sections.items():
             with formatter.section(title):
                 formatter.write_dl([record for one in section if (record := one.get_help_record(ctx))])
 
 
+_EPILOG = (
+    "A COLUMN is a name, a position from 0 (-1 is the last), a list a,b,c or a range a:c. For arrays it is a name, or "
+    "another npy or IDX file. IN may be any format of --to, or ARFF, .ts, .tsf, a workbook, JSON, MATLAB, zip, IDX "
+    "(MNIST), CIFAR, images or texts. Paths may be URLs."
+)
+
+
 @with_flags(sorted(OPTIONS, key=lambda name: OPTIONS[name].section == TEXT))
-@click.command("convert", cls=_InSections, short_help="Turn tables, arrays or images into DL4J files, and back.")
+@click.command(
+    "convert", cls=_InSections, epilog=_EPILOG, short_help="Turn tables, arrays or images into DL4J files, and back."
+)
 @click.argument("source", metavar="IN")
 @click.argument("target", metavar="OUT")
 def command(source: str, target: str, **options: Any) -> None:
-    """Convert between DL4J files and batch folders, CSV, TSV, JSON Lines, Parquet, Arrow, npz, npy, HDF5, SVMLight
-    and one CSV for each sequence. It also reads ARFF, .ts, workbooks, JSON, MATLAB, zip, IDX (MNIST), CIFAR, images and
-    texts. Paths may be URLs.
-
-    A COLUMN is a name, a position from 0 (-1 is the last), a list a,b,c or a range a:c. For arrays it is a name, or
-    another npy or IDX file.
+    """Turn a table, arrays, texts or images into DL4J's files, and back.
 
     \b
     Examples:
-      dl4j-dataset convert churn.csv out --label churned --auto --batch-size 32 --shuffle --split 0.8
+      dl4j-dataset convert in.csv out --label y --auto --batch-size 32 --shuffle --split 0.8
+      dl4j-dataset convert in.csv out --label y --auto --batch-size 32 --id who --time day
       dl4j-dataset convert new.csv new.bin --recipe out
-      dl4j-dataset convert flowers.csv out --label species --batch-size 32
-      dl4j-dataset convert visits.csv out --id patient --time date --label outcome --batch-size 32
-      dl4j-dataset convert load.csv out --window 24 --label load --regression --batch-size 32
-      dl4j-dataset convert batches data.npz
+      dl4j-dataset convert out/train data.parquet
     """
     from dl4j_dataset._convert.job import convert
 

@@ -40,7 +40,7 @@ class Distribution:
             return checks.numbers(name, given[name], count) if name in given else ()
 
         def count(name: str, least: int) -> int:
-            return checks.whole(name, given.get(name), least) or 0
+            return checks.whole(name, given.get(name), least, 2**63) or 0
 
         def share(name: str, value: object) -> float:
             if not 0 <= (number := checks.number(name, value)) <= 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -211,19 +211,18 @@ class _Sample:
     def add(self, run: Run) -> None:
         lots = np.arange(self.seen, self.seen + len(run[0]), dtype=np.int64).astype(np.uint32) * _GOLDEN
         self.seen += len(lots)
-        self._runs.append([*run, lots])
         while self.seen * (self._highest / 2**32) > self._most:
             self._highest //= 2
-        self._runs = [[np.concatenate(arrays) for arrays in zip(*self._taken(), strict=True)]]
+            self._runs = list(map(self._taken, self._runs))
+        self._runs.append(self._taken([*run, lots]))
 
-    def _taken(self) -> Iterator[Run]:
-        for run in self._runs:
-            rows = np.flatnonzero(run[-1] <= self._highest)
-            yield [array[rows] for array in run]
+    def _taken(self, run: Run) -> Run:
+        rows = np.flatnonzero(run[-1] <= self._highest)
+        return [array[rows] for array in run]
 
     @property
     def run(self) -> Run:
-        return self._runs[0][:-1]
+        return [np.concatenate(arrays) for arrays in zip(*self._runs, strict=True)][:-1]
 
 
 def _distribution(found: Measured, units: int) -> Distribution:

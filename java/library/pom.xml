@@ -4,7 +4,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dl4jdataset</groupId>
   <artifactId>dl4j-dataset</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Feeds Deeplearning4j the data that dl4j-dataset wrote, and prepares raw rows in the same way</description>
   <licenses>
     <license>

@@ -227,3 +227,12 @@ def test_the_script_for_users_to_copy(monkeypatch, capsys):
     assert dl.open("out/train")[:].label_counts() == {0: 80, 1: 80, 2: 80}
     assert len(dl.open("out/test")) == 60
     assert "normalizer.bin" in capsys.readouterr().out
+
+
+def test_the_first_screen_of_the_help_has_examples_and_the_common_flags():
+    lines = command("--help").splitlines()
+    screen = "\n".join(lines[:24])
+    assert all(f"\n  {flag} " in screen for flag in ("--label", "--auto", "--batch-size", "--split", "--recipe"))
+    assert "dl4j-dataset convert in.csv out" in screen
+    titles = [line for line in lines if line.endswith(":") and not line.startswith(" ")]
+    assert len(titles) == len(set(titles))
