@@ -127,32 +127,10 @@ def test_a_job_leads_to_the_answer_that_its_page_shows(page, tmp_path):
 
 @pytest.mark.java
 @pytest.mark.trains
-def test_the_serving_page_leads_from_a_messy_table_to_answers_and_to_the_lines_of_wrong_ones(tmp_path):
-    def without_figures(text):
-        return {re.sub(r"\d+([.,]\d+)?", "0", line) for line in text.splitlines()}
-
-    run_page(SERVING, tmp_path)
-    shown = re.findall(r"^public class (\w+).*?^```text\n(.*?)^```$", SERVING.read_text("utf-8"), re.M | re.S)
-    printed = {name: (tmp_path / f"{name}.out").read_text() for name, _ in shown}
-    assert list(printed) == ["Train", "Service", "WrongAnswers", "Complete"]
-    for name, text in shown:
-        assert without_figures(text) - {"..."} <= without_figures(printed[name])
-    accuracies = [float(figure.replace(",", ".")) for figure in re.findall(r"accuracy (\S+)", printed["Train"])]
-    assert len(accuracies) == 2 and min(accuracies) > 0.8
-
-    lines = (ROOT / "samples" / "customers.csv").read_text("utf-8").splitlines()
-    wrong = re.findall(r"line (\d+) is (\w+), and the network said (\w+)", printed["WrongAnswers"])
-    assert len(wrong) == round(120 * (1 - accuracies[0]))
-    assert all(lines[int(line) - 1].rpartition(",")[2] == actual != said for line, actual, said in wrong)
-
-
-@pytest.mark.java
-@pytest.mark.trains
-def test_the_training_page_trains_from_a_folder_and_cuts_windows_from_rows(tmp_path):
-    run_page(TRAINING, tmp_path)
-    classes, _, accuracy = (tmp_path / "FromFolder.out").read_text().partition(": accuracy ")
-    assert classes == "[failed, sound]" and float(accuracy.replace(",", ".")) > 0.8
-    assert (tmp_path / "FromRows.out").read_text().strip() == "[64, 1, 3]"
+@pytest.mark.parametrize("page", [SERVING, TRAINING], ids=lambda page: page.name)
+def test_the_programs_of_the_reference_print_what_their_page_shows(page, tmp_path):
+    printed = run_and_compare(page, tmp_path)
+    assert all(text.strip() in page.read_text("utf-8") for text in printed.values())
 
 
 @pytest.mark.java
@@ -206,3 +184,15 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
     assert [(page.name, link) for page in PAGES for link in links(page) if not link.exists()] == []
     assert {page.resolve() for page in PAGES[1:]} <= links(PAGES[0])
+
+
+def test_links_to_sections_lead_to_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page, *link) for page in PAGES for link in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text("utf-8"))
+    ]
+    lost = [(page.name, to, at) for page, to, at in links if at not in anchors(page.parent / to if to else page)]
+    assert links and lost == []

@@ -16,7 +16,7 @@ import real_dl4j
 from tests.formats.converting import command
 from tests.serving.test_export import ROOT, SOURCES, VERSION, export
 
-MANUAL = (ROOT / "docs" / "serving.md").read_text("utf-8")
+MANUAL = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("serving.md", "job-table.md"))
 USERS_POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId><artifactId>service</artifactId><version>1</version>
@@ -80,7 +80,7 @@ def test_a_users_project_builds_against_the_jar_and_its_service_answers_json(ins
     java, environment = ["java", *real_dl4j.QUICK_START, "-cp", path], {**os.environ, "OMP_NUM_THREADS": "1"}
 
     shutil.copytree(ROOT / "samples", "samples")
-    for line in re.findall(r"convert (.*)", block("console", "samples/pumps.csv").replace("\\\n", " ")):
+    for line in re.findall(r"convert (.*)", block("console", "--trace").replace("\\\n", " ")):
         command(line)
     subprocess.run([*java, "Train"], env=environment, check=True, capture_output=True)
     words = [*java, "Server", "customers.zip", "0"]
