@@ -18,8 +18,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
 TRAINING = ROOT / "docs" / "training.md"
+TAGGING = ROOT / "docs" / "tagging.md"
 JOBS = sorted((ROOT / "docs").glob("job-*.md"))
-OWN_TESTS = (SERVING, BRIDGE, TRAINING, *JOBS)
+OWN_TESTS = (SERVING, BRIDGE, TRAINING, TAGGING, *JOBS)
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAGMENT = """
 import java.io.File;
@@ -131,6 +132,17 @@ def test_a_job_leads_to_the_answer_that_its_page_shows(page, tmp_path):
 def test_the_programs_of_the_reference_print_what_their_page_shows(page, tmp_path):
     printed = run_and_compare(page, tmp_path)
     assert all(text.strip() in page.read_text("utf-8") for text in printed.values())
+
+
+@pytest.mark.java
+@pytest.mark.trains
+def test_the_tagging_page_answers_a_raw_sentence_and_a_raw_session(tmp_path):
+    run_page(TAGGING, tmp_path)
+    shown = re.findall(r"^public class (\w+).*?^```text\n.*?\n(.*?)\n```$", TAGGING.read_text("utf-8"), re.M | re.S)
+    assert [name for name, _ in shown] == ["Tagger", "NextEvent"]
+    for name, answer in shown:
+        accuracy, printed = (tmp_path / f"{name}.out").read_text().splitlines()[-2:]
+        assert float(accuracy.split()[1].replace(",", ".")) > 0.8 and printed == answer
 
 
 @pytest.mark.java

@@ -77,8 +77,9 @@ def label_at_start(batch: CheckedBatch) -> Faults:
     for features, labels in batch.sequence_pairs():
         if labels.real is not None and labels.real[:, 0].all() and not labels.real[:, 1:].any():
             longer = np.full(len(labels.array), features.steps) if features.real is None else features.real.sum(axis=1)
-            if (bad := longer > 1).any():
-                yield Fault("label-at-start", labels.mask_name, "Each sequence's one label is at step 0.", where(bad))
+            if (longer > 2).any():  # of two events, only the first has a next one as its label
+                problem = "Each sequence's one label is at step 0."
+                yield Fault("label-at-start", labels.mask_name, problem, where(longer > 1))
 
 
 def labels_mask_missing(batch: CheckedBatch) -> Faults:

@@ -31,8 +31,8 @@ class _InSections(click.Command):
 
 _EPILOG = (
     "A COLUMN is a name, a position from 0 (-1 is the last), a list a,b,c or a range a:c. For arrays it is a name, or "
-    "another npy or IDX file. IN may be any format of --to, or ARFF, .ts, .tsf, a workbook, JSON, MATLAB, zip, IDX "
-    "(MNIST), CIFAR, images or texts. Paths may be URLs."
+    "another npy or IDX file. IN may be any format of --to, or ARFF, .ts, CoNLL, .tsf, a workbook, JSON, MATLAB, zip, "
+    "IDX (MNIST), CIFAR, images or texts. Paths may be URLs."
 )
 
 

@@ -44,6 +44,7 @@ class Written:
     is_normalizer_new: bool
     recipe: Recipe | None
     recipe_path: str | None
+    by_length: bool = False
 
     @property
     def kind(self) -> str:
@@ -103,9 +104,11 @@ def _feeding(written: Written, imports: set[str]) -> list[str]:
     lines = [f"// Get Batches with {_EXPORT}.{mixing}"]
     for name, part in written.parts.items():
         shuffle = ".shuffle(1)" if name in mixed else ""
+        shuffle += ".byLength()" if shuffle and written.by_length else ""  # or mixing would bring the padding back
         lines.append(f"{written.kind}Iterator {name} = Batches.open({_file(part.place)}){shuffle}.{call}();")
     masked = zip(example.features, example.features_masks, strict=False)
-    if mixed and any(_is_sequences(array) and mask is not None for array, mask in masked):
+    is_padded = any(_is_sequences(array) and mask is not None for array, mask in masked)
+    if mixed and is_padded and not written.by_length:
         lines.append("// To spend less time on padding, add .byLength() after .shuffle(1).")
     first = next(iter(written.parts.values()))
     return [*lines, f"// With DL4J alone: {_plain_iterator(written, first.place, imports)}"]
@@ -248,17 +251,21 @@ def _hints(recipe: Recipe) -> list[str]:
     hints = [hint for slot in recipe._inputs for key, one in slot.encoders.items() for hint in one._serving_hints(key)]
     if recipe.window and recipe._has_tokens:
         hints.insert(0, "A row's text is the prompt, and the last of its answers is the next token.")
+    if recipe._predicts_next:
+        hints.insert(0, "The rows are a session so far, and the last of its answers is the next event.")
     return [f"// {hint}" for hint in dict.fromkeys(hints)]
 
 
 def _answering(written: Written, recipe: Recipe) -> list[str]:
     """The lines that ask the network, with the masks of any sequences, and that decode its output."""
     example, lines = written.example, []
+    has_pieces = recipe._words and recipe._words._has_pieces and all(one.form == "steps" for one in recipe._outputs)
     if not recipe._has_steps:
         arguments = "network.output(input.getFeatures())"
     elif not example.multi:
         mask = "input.getFeaturesMaskArray()"
-        arguments = f"network.output(input.getFeatures(), false, {mask}, null), {mask}"
+        arguments = f"network.output(input.getFeatures(), false, {mask}, null), "
+        arguments += "input.getLabelsMaskArray()" if has_pieces else mask
     else:
         masks = "input.getFeaturesMaskArrays()"
         if written.is_old:
@@ -266,7 +273,8 @@ def _answering(written: Written, recipe: Recipe) -> list[str]:
             arguments = "network.output(input.getFeatures())"
         else:
             arguments = f"network.output(false, input.getFeatures(), {masks})"
-        arguments += "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
+        shown = "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
+        arguments += ", input.getLabelsMaskArray(0)" if has_pieces else shown
     return [*lines, f"Answers answers = recipe.decode({arguments});"]
 
 

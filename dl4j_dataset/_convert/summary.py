@@ -164,7 +164,7 @@ class Summary:
         last_round = {name: self._parts[name] for name in (names[-2:] if self._options.folds else names)}
         for start in range(0, len(names), len(last_round)):
             self._warn_of_classes([self._parts[name] for name in names[start : start + len(last_round)]])
-        is_language = bool(recipe and recipe.window and recipe._has_tokens)  # whose tokens are meant to be uneven
+        is_language = recipe is not None and _predicts_tokens(recipe)  # which are meant to be uneven
         weights = (
             None if self._given.applied or is_language else _class_weights(next(iter(last_round.values())).class_counts)
         )
@@ -184,6 +184,7 @@ class Summary:
             is_normalizer_new=options.saved_normalizer is None,
             recipe=recipe,
             recipe_path=self.recipe_path,
+            by_length=options.by_length,
         )
         return Conversion(
             self._format,
@@ -223,6 +224,11 @@ def _are_measurements(classes: Sequence[str]) -> bool:
     if not all(re.fullmatch(r"-?[0-9]+", name) for name in classes):
         return False
     return not 0 <= min(map(int, classes)) <= max(map(int, classes)) <= len(classes)
+
+
+def _predicts_tokens(recipe: Recipe) -> bool:
+    has_tags = recipe._words is not None and any(slot.form == "steps" for slot in recipe._outputs)
+    return has_tags or recipe._predicts_next or bool(recipe.window and recipe._has_tokens)
 
 
 def _class_weights(counts: dict[str, int]) -> dict[str, float] | None:

@@ -36,6 +36,8 @@ def decode(recipe: Recipe, output: object, mask: object) -> Answers:
             answers |= _decode_axes(slot, values, scale, recipe.layout)
         else:
             own_mask = None if masks[index] is None else as_array(masks[index], "the mask")
+            if recipe._words and recipe._words._has_pieces and slot.form == "steps":
+                recipe._words._check_mask_of_words(real_steps(values, own_mask, recipe.layout, "the output")[:, 0])
             answers |= _decode_channels(slot, values, own_mask, scale, recipe.layout)
     return answers
 

@@ -154,6 +154,8 @@ class PieceEncoder:
             if gaps is not None and stored.hides_labels:
                 hidden = either(hidden, np.asarray(gaps.reshape(len(gaps), -1).any(axis=1)))
                 placeholders[index], gaps = gaps, None
+            if stored.has_marks and stored.slot.is_label:
+                values = np.where(rows.run[-1][:, None], values, 0)
             one = SlotValues(values, self._given_mask(stored, rows, values), rows.lengths)
             if stored.slot.is_label:
                 each_output = stored.masks_each_output if one.mask is None and values.ndim == 2 else None
@@ -164,9 +166,14 @@ class PieceEncoder:
         data = self._assembled(made, metadata)
         if self._recipe.labels == "features":
             data = self._as_autoencoder(data, placeholders, hidden)
+        for stored, rows in zip(self._slots, selections, strict=True):
+            if stored.has_marks and self._recipe.labels is None:
+                data = self._with_first_pieces(data, rows)
         return Unscaled(data, placeholders)
 
     def _given_mask(self, stored: StoredSlot, rows: Selection, values: Array) -> Array | None:
+        if stored.has_marks and stored.slot.is_label:
+            return rows.run[-1][:, None].astype(self._dtype)
         if stored.columns.mask is None:
             return None
         given = stored.columns.mask.fetch(rows.run[stored.columns.mask.index])
@@ -182,6 +189,14 @@ class PieceEncoder:
             (array, mask if one.has_mask else None) for (array, mask), one in zip(padded, self._slots, strict=True)
         ]
         return container_of(pairs[:count], pairs[count:], recipe._is_multi, self._label_names, metadata)
+
+    def _with_first_pieces(self, data: Piece, text: Selection) -> Piece:
+        """Words without labels get labels that only mark their first pieces, since `decode` needs that mask."""
+        assert text.lengths is not None
+        mask = np.zeros((len(data), int(text.lengths.max())), self._dtype)
+        mask[np.arange(mask.shape[1]) < text.lengths[:, None]] = text.run[-1]
+        labels = np.expand_dims(mask, 2 if self._recipe.layout == "NWC" else 1)
+        return data._of(replace(data._record, labels=(labels,), labels_masks=(mask,)))
 
     def _as_autoencoder(self, data: Piece, placeholders: dict[int, Array], hidden: Array | None) -> Piece:
         masks = list(data._record.features_masks)

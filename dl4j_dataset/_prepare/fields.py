@@ -70,6 +70,14 @@ class Field:
         """What is stored of a batch, which follows `before` rows."""
         raise NotImplementedError
 
+    @property
+    def has_lists(self) -> bool:
+        """Whether each of its cells can be the steps of a sequence, which `as_lists` then gives."""
+        return bool(self.column.depth)
+
+    def as_lists(self, cells: pa.Array) -> pa.Array:
+        return cells
+
     def stored(self, run: Run) -> Run:
         """Its own part of a slot's run, as views."""
         return [run[self.index]]
@@ -199,7 +207,8 @@ class TimeField(Field):
         return np.column_stack([times.view(pa.int64()).fill_null(NO_TIME) for times in (cells, clock)])
 
     def cells(self, stored: Run) -> Cells:
-        return Cells(stored[0][:, 0], stored[0][:, 0] == NO_TIME, clock=stored[0][:, 1])
+        times, clock, *previous = stored[0].T  # the third is added once the steps are in order
+        return Cells(times, times == NO_TIME, clock=clock, previous=previous[0] if previous else None)
 
 
 class Codes:
@@ -269,7 +278,8 @@ class NameField(Field):
         self._as_ids = as_ids
 
     def request(self, dtype: DType) -> Request:
-        return Request(self.column, "text", coded=not self.column.depth, as_ids=self._as_ids)
+        na = tuple(self.encoder._reads.na)
+        return Request(self.column, "text", na, coded=not self.column.depth, as_ids=self._as_ids)
 
     def read(self, cells: pa.Array, before: int, place: Place) -> Array:
         codes = self.codes.read(cells, place)

@@ -203,7 +203,7 @@ def report_unseen(field: Field, encoder: Encoder, stored: Iterable[Run], source:
     if counts:
         names = listed(f"{quoted(name)} ({count:,})" for name, count in counts.most_common())
         values = counted(counts.total(), "value")
-        warn(f"{source}, {field.column}: {values} that training lacked became {encoder._describe_nothing()}: {names}")
+        warn(f"{source}, {field.column}: {values} that training lacked became {encoder._describe_unseen()}: {names}")
 
 
 def report_losses(examples: TableExamples) -> None:

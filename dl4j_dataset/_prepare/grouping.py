@@ -19,6 +19,7 @@ from dl4j_dataset._prepare.fields import NameField, Place, TokenField
 from dl4j_dataset._prepare.long_table import Grouped, carried_over, one_row_each
 from dl4j_dataset._prepare.scan import Scan, Scanned
 from dl4j_dataset._prepare.slots import Slot
+from dl4j_dataset._prepare.tokenized import AttentionMask
 from dl4j_dataset._sources.column import Column, Key, Request
 from dl4j_dataset._sources.metadata import Metadata, as_metadata, joined_texts, stored_metadata
 from dl4j_dataset._store.sparse import SparseSpool
@@ -79,11 +80,17 @@ def group_lists(scan: Scan) -> Grouped:
     if anchor is None:
         fix = f"For single rows pass {option('lists', 'columns')}"
         raise DataError(f"no feature has steps. {fix}", place=scan.table.name)
+    for slot, columns in lists if recipe._words or recipe._predicts_next else ():
+        if slot.is_label and slot.form == "steps" and not columns:
+            fix = f"For one label of each sequence, pass {option('labels_per', 'sequence')}"
+            raise DataError(f"a label for each step needs a list in each row. {fix}", place=scan.table.name)
     scan.slots = [one.slot for one in lists]
     runs = [Runs(scan.spool) for _ in lists]
     lengths: list[list[Array]] = [[] for _ in lists]
     kept_rows = []
-    for batch in scan.batches(names.requests):
+    mask = AttentionMask(scan.table, recipe.attention_mask)
+    for batch in scan.batches([*names.requests, *mask.requests]):
+        batch = _with_real_steps(scan, batch, lists, mask)
         steps = _count_steps(scan, batch, lists, anchor)
         kept = np.flatnonzero(steps[anchor])
         rows, ones = batch.first_row + kept, np.ones_like(kept)
@@ -111,13 +118,25 @@ def group_lists(scan: Scan) -> Grouped:
 
 def _lists_in(scan: Scan, index: int) -> _Lists:
     slot, fields = scan.slots[index], scan.columns[index].requested
-    columns = {at: field.column for at, field in enumerate(fields) if field.column.depth}
+    columns = {at: field.column for at, field in enumerate(fields) if field.has_lists}
     is_input = index < len(scan.recipe._inputs)
     if slot.form != "steps" and not scan.table.hints.rows_are_files:
         is_one_label = slot.is_label and slot.per in ("sequence", None)
         if is_input or (is_one_label and not any(isinstance(field, NameField) for field in fields)):
             columns = {}  # the lists are its channels
     return _Lists(replace(slot, form="row") if is_input and not columns else slot, columns)
+
+
+def _with_real_steps(scan: Scan, batch: Scanned, lists: list[_Lists], mask: AttentionMask) -> Scanned:
+    """With raw sentences as lists of words, and without the steps that the mask hides. Its column is the last key."""
+    slots = list(batch.slots)
+    for index, (_, columns) in enumerate(lists):
+        for at, column in columns.items():
+            cells = scan.columns[index].requested[at].as_lists(slots[index].column(at))
+            if mask.requests:
+                cells = mask.applied(cells, column, batch.keys[-1], batch.place)
+            slots[index] = slots[index].set_column(at, "", cells)
+    return batch._replace(slots=slots, keys=batch.keys[: len(batch.keys) - len(mask.requests)])
 
 
 def _count_steps(scan: Scan, batch: Scanned, lists: list[_Lists], anchor: int) -> dict[int, Array]:
@@ -139,10 +158,10 @@ def _count_steps(scan: Scan, batch: Scanned, lists: list[_Lists], anchor: int) -
         other, expected = model or (column, lengths)
         if (odd := (lengths != expected) & ~is_empty).any():
             row = int(odd.argmax())
-            problem = (
-                f"the list has {lengths[row]} steps, and that of {other} has {expected[row]}. If it is one label of "
-                f"several numbers, pass {option('regression', True)} and {option('labels_per', 'sequence')}"
-            )
+            problem = f"the list has {lengths[row]} steps, and that of {other} has {expected[row]}"
+            if not scan.recipe._words:
+                fix = f"pass {option('regression', True)} and {option('labels_per', 'sequence')}"
+                problem += f". If it is one label of several numbers, {fix}"
             raise ShapeError(problem, place=batch.place(row, column))
         firsts.setdefault(index, (column, np.where(is_empty, 0, lengths)))
     return {index: lengths for index, (_, lengths) in firsts.items()}

@@ -135,7 +135,8 @@ def read_by_recipe(
     features, labels = ([key for slot in side for key in slot.encoders] for side in (recipe._inputs, recipe._outputs))
     takes_arrays = all(slot.first._reads.kind == "array" for slot in recipe._inputs)
     takes_one_array = takes_arrays and len(features) == 1 and len(labels) <= 1
-    needs = Needs(tuple(features), tuple(labels), recipe.id, recipe.lists == "steps", recipe.source, takes_one_array)
+    has_lists = recipe.lists == "steps" and not recipe._words  # which may be raw sentences
+    needs = Needs(tuple(features), tuple(labels), recipe.id, has_lists, recipe.source, takes_one_array)
     reading: dict[str, Any] = {"layout": recipe.layout}
     for _, encoder in recipe._encoders():
         reading |= encoder._source_options

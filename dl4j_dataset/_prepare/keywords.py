@@ -15,12 +15,13 @@ from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.roles import IMAGE_OPTIONS, TEXT_COLUMN_OPTIONS, Roles, roles_of
 from dl4j_dataset._prepare.slots import Encoders
 from dl4j_dataset._prepare.suggest import described, suggest, suggest_regression
+from dl4j_dataset._prepare.tokenized import NO_LABEL
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._sources.options import CLASS_OPTIONS, EVERY_COLUMN, TEXT_OPTIONS
 from dl4j_dataset._sources.profile import Profile, profile, row_counters
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._text.splitting import WAYS
-from dl4j_dataset.encoders import Category, Classes, Encoder, Image, Number, Tags, Text
+from dl4j_dataset.encoders import Category, Classes, Encoder, Ids, Image, Number, Tags, Text
 from dl4j_dataset.errors import DataError, OptionError, warn
 
 # The options that each kind of table takes
@@ -49,12 +50,17 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         profiles = {found.column: found for found in profile(table, undecided, whole=look_at_all_rows)}
         if is_label_open and suggest_regression([profiles[one] for one in roles.labels], options, decisions):
             options = replace(options, regression=True)
-            roles = roles_of(table, options) if options.window else roles  # the past of a forecast is a feature
+            if options.window or options.horizon:  # the past of a forecast is a feature
+                roles = roles_of(table, options)
         profiles |= {found.column: found for found in profile(table, [c for c in roles.features if c not in profiles])}
     lists = _checked_lists(roles, options)
 
     plain = _feature_encoders(roles, options, profiles, decisions)
     inputs: list[dict[Column, Encoder]] = [{column: _text(options, column in roles.labels)} for column in roles.texts]
+    if _has_words(roles, options):
+        inputs = [{column: one._with(by_word=True) for column, one in text.items()} for text in inputs]
+    inputs += [{column: Ids()} for column in roles.token_ids]
+    inputs += [{column: Category(index=True)} for column in roles.events]
     inputs += [{column: _image(options)} for column in roles.images if column not in roles.labels]
     inputs += [plain] if plain else []
     if not inputs:
@@ -70,7 +76,7 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
     if roles.texts:
         settings |= _settings_for_texts(roles, options, len(inputs))
     else:
-        settings["max_length"] = options.max_length
+        settings |= _settings_for_steps(roles, options)
     recipe = Recipe(
         features if len(features) > 1 else features[0],
         keyed(table, _label_encoders(table, roles, options, len(inputs))) or None,
@@ -102,18 +108,21 @@ def _checked_lists(roles: Roles, options: Preparing) -> Any:
         if name := next((name for name in options.asked if name in needless), None):
             raise refusal(name, f"needs {option('label')}")
     lists = options.lists
-    if lists is None and options.id is None and any(column.depth > 1 for column in roles.features):
+    has_lists = any(column.depth for column in (*roles.texts, *roles.token_ids, *roles.events))
+    if lists is None and (has_lists or (options.id is None and any(column.depth > 1 for column in roles.features))):
         lists = "steps"
     of_media = {*IMAGE_OPTIONS, *TEXT_COLUMN_OPTIONS} | (
         {"labels_2d", "max_length", *_OF_WINDOWS} if roles.texts else set()
     )
     if lists == "steps":
         naming = "id" if "id" in roles.keys else "metadata"
-        options.refuse_all_but(_OF_SEQUENCES | of_media | {"align_labels", "max_length", naming}, "lists of steps")
+        options.refuse_all_but(
+            _OF_SEQUENCES | of_media | {"align_labels", "max_length", "horizon", naming}, "lists of steps"
+        )
     elif options.window and not roles.texts:
         options.refuse_all_but(_OF_SEQUENCES | of_media | _OF_WINDOWS | {"time"}, "windows")
     elif "id" in roles.keys:
-        options.refuse_all_but(_OF_SEQUENCES | of_media | {"time", "max_length"}, "a long table")
+        options.refuse_all_but(_OF_SEQUENCES | of_media | {"time", "max_length", "horizon"}, "a long table")
     else:
         rows = f"single rows. For sequences pass {option('id')} or {option('window')}"
         options.refuse_all_but(_OF_ROWS | of_media | {"metadata"}, rows)
@@ -167,6 +176,9 @@ def filled(encoder: Encoder, column: Column, own: str | float | None, general: s
 
 
 def _label_encoders(table: Table, roles: Roles, options: Preparing, inputs: int) -> dict[Column, Encoder]:
+    if roles.token_ids:
+        encoders = plain_label_encoders(table, roles.labels, options)
+        return {column: one._with(na=[NO_LABEL]) for column, one in encoders.items()}
     if roles.has_plain_labels or not roles.labels:
         return plain_label_encoders(table, roles.labels, options)
     column, *others = roles.labels
@@ -253,7 +265,26 @@ def _text(options: Preparing, is_target: bool) -> Text:
     )
 
 
+def _has_words(roles: Roles, options: Preparing) -> bool:
+    """Whether the texts come word by word: as lists, or as the rows of a long table."""
+    return any(column.depth or "id" in roles.keys for column in roles.texts) and not options.window
+
+
+def _settings_for_steps(roles: Roles, options: Preparing) -> dict[str, Any]:
+    settings: dict[str, Any] = {"max_length": options.max_length}
+    if options.max_length and options.horizon:
+        settings["truncate"] = "start"  # the next step follows the latest ones
+    if roles.token_ids and roles.labels:
+        settings["missing_labels"] = "mask"
+    if roles.attention_mask:
+        settings["attention_mask"] = roles.attention_mask.name
+    return settings
+
+
 def _settings_for_texts(roles: Roles, options: Preparing, inputs: int) -> dict[str, Any]:
+    if _has_words(roles, options):
+        has_one_label = any(text.depth and not label.depth for text in roles.texts for label in roles.labels)
+        return {"labels_per": options.labels_per or "sequence"} if has_one_label else {}
     if options.window:
         return {"stride": options.stride or options.window}
     is_pooled = roles.has_plain_labels and (options.as_datavec or inputs > 1)

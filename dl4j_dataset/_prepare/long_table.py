@@ -14,6 +14,7 @@ from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import NO_CLASS, Vocabulary
 from dl4j_dataset._prepare.fields import CarriedField, Codes, Field, Place, Run
+from dl4j_dataset._prepare.intervals import with_previous_times
 from dl4j_dataset._prepare.scan import Scan
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Column, Request
@@ -221,7 +222,7 @@ def _report_duplicates(scan: Scan, runs: Runs, time: Column) -> None:
 
 def carried_over(runs: Runs, slots: Sequence[StoredSlot], lengths: Array) -> Runs:
     """Lets the fields that ask for it carry their last value over a gap, within each series."""
-    carried = []
+    runs, carried = with_previous_times(runs, slots, lengths), []
     for stored in slots:
         own = (field for field in stored.columns.fields if isinstance(field, CarriedField) and field.gap_count)
         carried += [stored.arrays.start + field.index for field in own]

@@ -63,6 +63,8 @@ def match_for_applying(table: Table, recipe: Recipe) -> Match:
         notes.append(f"the examples have no labels, because the input lacks {_named(labels)}")
         recipe = recipe._without_labels()
     found |= dict.fromkeys(to_generate, stand_in)
+    if recipe._words:
+        recipe = _for_sentences(recipe, found)
     if recipe.metadata is not None and found[recipe.metadata] is None:
         recipe = replace(recipe, metadata=None)
 
@@ -75,6 +77,15 @@ def match_for_applying(table: Table, recipe: Recipe) -> Match:
         raise DataError(f"the recipe needs {_named(absent)}. {hint}", place=table.name)
     columns = {key: column for key in needed if (column := found[key])}
     return Match(_with_lists(table, recipe, columns), columns, notes, to_generate)
+
+
+def _for_sentences(recipe: Recipe, found: Mapping[Key, Column | None]) -> Recipe:
+    """However training had its words, a new row may be a whole sentence. It is one word only beside an id."""
+    text = next(found[key] for key, encoder in recipe._encoders() if encoder._has_words)
+    has_id = recipe.id is not None and found[recipe.id] is not None
+    if has_id and not (text and text.depth):
+        return recipe
+    return replace(recipe, lists="steps", time=None, id=recipe.id if has_id else None)
 
 
 class _Finder:
@@ -144,6 +155,8 @@ def _with_lists(table: Table, recipe: Recipe, columns: Mapping[Key, Column]) -> 
     if recipe._has_tokens or any(slot.first._has_axes for slot in recipe._slots):
         return recipe
     depth = max(columns[key].depth for slot in recipe._inputs for key in slot.encoders)
+    if recipe._words and recipe.lists == "steps":
+        depth = max(depth, 1)  # a raw sentence is split into a list
     if table.hints.rows_are_files or (recipe.lists is None and not recipe._has_steps and depth > 1):
         recipe = replace(recipe, lists="steps")
     if recipe.lists != "steps":

@@ -9,7 +9,7 @@ import numpy as np
 
 from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.cutting import cut_sequences
+from dl4j_dataset._prepare.cutting import cut_sequences, with_next_labels
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Field, Spot
 from dl4j_dataset._prepare.grouping import group_lists, group_rows, group_texts
@@ -19,6 +19,7 @@ from dl4j_dataset._prepare.profiling import warn_of_far_values
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.scan import EmptyLabels, Purpose, Scan
 from dl4j_dataset._prepare.stored import StoredSlot
+from dl4j_dataset._prepare.tagging import with_tokens
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._sources.column import ColumnError
 from dl4j_dataset._sources.metadata import entries_of
@@ -66,7 +67,7 @@ def read(table: Table, recipe: Recipe, spool: Spool, purpose: Purpose) -> Read:
     if table.hints.rows_are_files and recipe.labels_per is None and _has_one_label_each(grouped):
         scan.recipe = replace(scan.recipe, labels_per=None)  # files of one line each, so `decode` gives one answer
 
-    grouped = cut_sequences(scan, grouped)
+    grouped = cut_sequences(scan, with_next_labels(scan, with_tokens(scan, grouped)))
     examples = _examples(scan, grouped)
     noun = _noun(scan.recipe)
     dropped = [f"dropped {counted(scan.dropped_rows, 'row')} with missing values"] if scan.dropped_rows else []
@@ -249,7 +250,7 @@ def _with_masks(examples: TableExamples) -> TableExamples:
         slot = stored.slot
         if slot.form == "row":
             is_padded = False
-        elif recipe._has_tokens:  # whatever the lengths at hand
+        elif recipe._has_tokens or recipe._words or stored.has_marks:  # whatever the lengths at hand
             is_padded = True
         else:
             is_padded = longest > 1 if stored.lengths is None else bool((stored.lengths[is_kept] < longest).any())

@@ -24,6 +24,7 @@ from dl4j_dataset._prepare.decoding import decode
 from dl4j_dataset._prepare.distribution import Distribution
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.slots import Encoders, LabelsPer, Policy, Slot, check_slots, horizon_of, slots_of
+from dl4j_dataset._prepare.step_settings import check_steps, implied_settings
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset.encoders import Encoder
@@ -53,11 +54,13 @@ class Recipe:
         labels_per: One label for each "sequence", each "step", or only the "last". A list has one for each output.
         labels_2d: Labels [examples, outputs], for networks that pool or take the last step. It may be a list too.
         align_labels: Whether lists of labels "end" or "start" with their features, where they differ in length.
+        attention_mask: For lists of steps, the name of a column of 0 and 1. The steps with 0 are padding.
         max_length: The most steps of a sequence. A `Text` has its own.
         truncate: The side that a longer sequence loses: its "end" or its "start".
         window: Cut each series into examples of so many steps, one every `stride` steps.
         stride: By default 1.
-        horizon: The steps to forecast. By default 1, and 0 for classes.
+        horizon: The steps to forecast. By default 1, and 0 for classes. Without a window, 1 labels each step of a whole
+            sequence with the next.
         features_mask: For arrays, the column that holds their mask. A list has one, or None, for each input.
         labels_mask: The same for the outputs.
         missing: What a missing value means that no encoder fills: an "error", or "drop", "mask" or "keep" as in
@@ -82,6 +85,7 @@ class Recipe:
     labels_per: LabelsPer | Sequence[LabelsPer] | None = None
     labels_2d: bool | Sequence[bool] = False
     align_labels: Literal["end", "start"] | None = None
+    attention_mask: str | None = None
     max_length: int | None = None
     truncate: Literal["start", "end"] = "end"
     window: int | None = None
@@ -107,6 +111,8 @@ class Recipe:
             self._forecast_the_features()
         elif self._labels_repeat_the_features():
             self._set(labels="features")
+        self._set(**implied_settings(self, has_words=self._words is not None))
+        check_steps(self)
         check_slots(self)
 
     def _set(self, **values: object) -> None:
@@ -118,6 +124,7 @@ class Recipe:
         checks.choice("dtype", dtype, *DTYPES)
         checks.choice("lists", self.lists, "columns", "steps", None)
         checks.choice("align_labels", self.align_labels, "end", "start", None)
+        checks.text("attention_mask", self.attention_mask)
         checks.choice("truncate", self.truncate, "start", "end")
         checks.choice("missing", self.missing, *_POLICIES)
         checks.choice("missing_labels", self.missing_labels, *_POLICIES)
@@ -158,7 +165,7 @@ class Recipe:
 
     def _labels_repeat_the_features(self) -> bool:
         """The same columns make no autoencoder if they lie ahead, or if a sequence has only one label."""
-        if self.window or _in_order(_side(self.labels)) != _in_order(_side(self.features)):
+        if self.window or self.horizon or _in_order(_side(self.labels)) != _in_order(_side(self.features)):
             return False
         has_one_label = any(per in ("sequence", "last") for per in self._each("labels_per", self.labels))
         return not has_one_label and not any(self._each("labels_2d", self.labels))
@@ -288,13 +295,23 @@ class Recipe:
         return any(slot.first._has_tokens for slot in self._slots)
 
     @property
+    def _words(self) -> Encoder | None:
+        """The encoder whose words are the steps, if there is one."""
+        return next((one for encoders in _side(self.features) for one in encoders.values() if one._has_words), None)
+
+    @property
+    def _predicts_next(self) -> bool:
+        """Whether each step of a whole sequence has the label of the step after it."""
+        return bool(self.horizon) and not self.window
+
+    @property
     def _has_steps(self) -> bool:
         return any(slot.form != "row" for slot in self._slots)
 
     @property
     def _is_evident(self) -> bool:
         """Whether it has learnt or decided nothing but what its examples show, such as their classes."""
-        has_decided = self.normalizer or self.notes or self.max_length
+        has_decided = self.normalizer or self.notes or self.max_length or self._predicts_next
         return not has_decided and all(one._is_evident for _, one in self._encoders())
 
     @property

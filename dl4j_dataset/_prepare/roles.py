@@ -13,6 +13,7 @@ from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._images import EXTENSIONS
 from dl4j_dataset._io.places import exists
 from dl4j_dataset._io.remote import is_url, joined
+from dl4j_dataset._prepare import tokenized
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._sources.arrays.names import MARK, parse_mark
 from dl4j_dataset._sources.column import Column, Key, Request, is_by_position
@@ -100,6 +101,9 @@ class Roles:
     keys: dict[str, Column]  # the id, the time and the metadata
     named: set[Column]  # the features that an option names, and that so stay whatever they hold
     notes: list[str]
+    events: list[Column]  # the label, where its past is an input and its next value is predicted
+    token_ids: list[Column]  # those that Hugging Face has made
+    attention_mask: Column | None
 
     @property
     def has_plain_labels(self) -> bool:
@@ -117,9 +121,14 @@ def roles_of(table: Table, options: Preparing) -> Roles:
     categories = {column: names for key, names in options.one_hot.items() for column in find_all(table, [key])}
     own_fills = {key: how for key, how in options.fill.items() if key != EVERY_COLUMN}
     fills = {column: how for key, how in own_fills.items() for column in find_all(table, [key])}
-    media = {*texts, *images}
+    token_ids = _token_ids(table, options, chosen, {*labels, *dropped, *categories})
+    attention_mask = tokenized.lists_named(table, tokenized.MASK) if token_ids else None
+    predicts_next = bool(options.horizon and not options.window and not texts)
+    events = [column for column in labels if predicts_next and not options.regression and column not in categories]
+    events = [column for column in events if column not in dropped]
+    media = {*texts, *images, *token_ids, *events}
 
-    is_forecast = bool(options.window and options.regression and options.horizon != 0 and not texts)
+    is_forecast = predicts_next or bool(options.window and options.regression and options.horizon != 0 and not texts)
     if not is_forecast:  # which learns from the past of what it predicts
         plain_labels = [column for column in labels if column not in media]
         _refuse_shared("label", plain_labels, {"features": chosen, "one_hot": categories})
@@ -131,8 +140,8 @@ def roles_of(table: Table, options: Preparing) -> Roles:
     taken = {*keys.values(), *map(table.find, _present(options.group))}
     if not chosen:
         unavailable = {*taken, *dropped, *media, *table.hints.not_features, *([] if is_forecast else labels)}
-        chosen = [column for column in table.columns if column not in unavailable]
-        if media and not options.auto:
+        chosen = [column for column in table.columns if column not in unavailable and column != attention_mask]
+        if token_ids or (media and not options.auto):
             notes += _note_on_left_out(table, [column for column in chosen if column not in named])
             chosen = list(fills)
         indexes = [column for column in chosen if column.is_index and column not in categories]
@@ -143,10 +152,20 @@ def roles_of(table: Table, options: Preparing) -> Roles:
     if not options.auto:
         categories = {column: () for column in features if table.is_category(column)} | categories
     features = table.gathered(features, {*taken, *labels, *dropped, *categories, *fills})
-    if not features and media <= {*labels} - {*texts}:
+    if not features and not events and media <= {*labels} - {*texts}:
         forecast = f". To forecast the label from its past, pass {option('regression', True)}" if options.window else ""
         raise DataError(f"no column is left for the features{table.hints.doubt}{forecast}", place=table.name)
-    return Roles(features, labels, texts, images, categories, fills, keys, named, notes)
+    return Roles(
+        features, labels, texts, images, categories, fills, keys, named, notes, events, token_ids, attention_mask
+    )
+
+
+def _token_ids(table: Table, options: Preparing, chosen: list[Column], taken: set[Column]) -> list[Column]:
+    """Hugging Face's column of ids, unless the options have another use for it."""
+    column = tokenized.lists_named(table, tokenized.IDS)
+    if column is None or column in taken or (chosen and column not in chosen):
+        return []
+    return [] if options.text or options.lists == "columns" else [column]
 
 
 def _refuse_shared(use: str, columns: Iterable[Column | None], others: Mapping[str, Iterable[Column | None]]) -> None:

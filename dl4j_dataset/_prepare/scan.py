@@ -21,6 +21,7 @@ from dl4j_dataset._prepare.fitting import fit_field, report_unseen
 from dl4j_dataset._prepare.matching import Match
 from dl4j_dataset._prepare.slots import Slot
 from dl4j_dataset._prepare.stored import StoredSlot
+from dl4j_dataset._prepare.words import WordField
 from dl4j_dataset._sources.arrays.cells import arrays_of
 from dl4j_dataset._sources.column import Column, Key, Request
 from dl4j_dataset._sources.table import Table
@@ -109,6 +110,8 @@ class Scan:
                 return fields.TextField(key, column, encoder, self.spool)
             case "tokens":
                 return fields.TokenField(key, column, encoder)
+            case "words":
+                return WordField(key, column, encoder._word_column(self.spool, f"{self.table.name}, {column}"))
             case "image":
                 return fields.ImageField(key, column, encoder, self.spool, self.table)
             case "array":

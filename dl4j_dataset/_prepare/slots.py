@@ -114,7 +114,7 @@ def check_slots(recipe: Recipe) -> None:
 
 
 def _check_sequences(recipe: Recipe) -> None:
-    if not recipe.window and (recipe.stride or recipe.horizon is not None):
+    if not recipe.window and (recipe.stride or recipe.horizon == 0):
         raise OptionError(f"{option('stride')} and {option('horizon')} need {option('window')}")
     if recipe.time is not None and recipe.id is None and not recipe.window:
         raise OptionError(f"{option('time')} sorts steps, so it needs {option('id')} or {option('window')}")
@@ -122,11 +122,6 @@ def _check_sequences(recipe: Recipe) -> None:
         raise OptionError(f"the ids are the metadata, so leave out {option('metadata')}")
     if recipe.window and recipe.lists == "steps":
         raise OptionError(f"{option('window')} does not apply to lists of steps")
-    if recipe.max_length and recipe._has_tokens:
-        raise OptionError("a text is cut by its own encoder, as in Text(max_length=100)")
-    if recipe.max_length and (recipe.window or not recipe._has_steps):
-        fix = f"{option('id')} or {option('lists', 'steps')}, and no {option('window')}"
-        raise OptionError(f"{option('max_length')} cuts whole sequences, so it needs {fix}")
     if not recipe.static:
         return
     static = [slot for slot in recipe._inputs if set(slot.encoders) <= set(recipe.static)]

@@ -48,6 +48,7 @@ class StoredSlot:
     arrays: slice
     lengths: Array | None = None  # the steps of each example, unless each is one row or a window
     has_mask: bool = False
+    has_marks: bool = False  # its runs end with a flag for each step: it has a label, or is a word's first piece
     masks_each_output: bool | None = False  # whether a labels mask differs between outputs; None lets each piece decide
 
     @cached_property

@@ -111,6 +111,13 @@ FORMATS = {
             is_table=True,
         ),
         Format(
+            "conll",
+            "text.conll",
+            tuple(f".{name}{gz}" for name in ("conllu", "conll") for gz in ("", ".gz")),
+            text_start=r"\s*-DOCSTART-\s|(#[^\r\n]*[\r\n]+)*?# sent_id = ",
+            is_table=True,
+        ),
+        Format(
             "workbook",
             "csv.workbook",
             (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
@@ -175,6 +182,8 @@ def table_format(file: TableFile) -> Format:
     for one in FORMATS.values():
         if one.text_start and re.match(one.text_start, start):
             return one
+    if found is FORMATS["conll"]:  # whose words may look like anything
+        return found
     is_named_table = found in (FORMATS["csv"], FORMATS["tsv"])
     if not file.options.separator and _is_svmlight(start, needs_spaces=is_named_table):
         return FORMATS["svmlight"]

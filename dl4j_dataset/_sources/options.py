@@ -234,7 +234,7 @@ class Reading(TextOptions):
         STEPS, "N", "Steps from one window to the next. By default 1, and for a text the window.", least=1
     )
     horizon: Option[int | None, int | None] = Option(
-        STEPS, "N", "Steps to forecast. By default 1, and 0 for classes.", least=0
+        STEPS, "N", "Steps to forecast: by default 1, and 0 for classes. With --id alone, 1 is the next event.", least=0
     )
     layout: Option[Layout, Layout] = Option(
         STEPS,

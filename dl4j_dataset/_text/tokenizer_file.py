@@ -64,6 +64,17 @@ class TokenizerFile:
                 place=self._path,
             )
 
+    @property
+    def unknown_id(self) -> int:
+        ids = self._tokenizer.get_vocab()
+        return int(ids.get("[UNK]", ids.get("<unk>", 0)))
+
+    def special_ids(self) -> tuple[list[int], list[int]]:
+        """Those that it puts before a text, and after it."""
+        whole, own = (self.split(["a"], with_specials=wanted)[0].tolist() for wanted in (True, False))
+        start = next((at for at in range(len(whole)) if whole[at : at + len(own)] == own), 0)
+        return whole[:start], whole[start + len(own) :]
+
     def names(self) -> list[str]:
         return [self._tokenizer.id_to_token(index) or f"({index})" for index in range(self.size)]
 

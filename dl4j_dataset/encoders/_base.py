@@ -27,6 +27,7 @@ from dl4j_dataset.errors import DataError, OptionError
 if TYPE_CHECKING:
     from dl4j_dataset._store.spool import Spool
     from dl4j_dataset.encoders._tokens import TokenColumn
+    from dl4j_dataset.encoders._words import WordColumn
 
 E = TypeVar("E", bound="Encoder")
 
@@ -37,9 +38,10 @@ E = TypeVar("E", bound="Encoder")
 #   name     [rows] of codes, which count through the column's distinct spellings
 #   text     [rows] of str, or of lists of str
 #   tokens   [steps] of codes, as for names
+#   words    [rows] of codes, as for names; each row is a word, and a step of a sequence
 #   image    [rows] of pictures
 #   array    [rows, ...] of numbers, with any further axes
-CellKind = Literal["number", "carried", "time", "name", "text", "tokens", "image", "array"]
+CellKind = Literal["number", "carried", "time", "name", "text", "tokens", "words", "image", "array"]
 
 ENCODERS: dict[str, type[Encoder]] = {}  # by the name that a recipe's file gives them
 
@@ -53,6 +55,7 @@ class Reads(NamedTuple):
     date_format: str | None = None
     folder: str | None = None  # where the files lie that it names
     names: Sequence[str] = ()  # those that it expects, which tells whether stored ids are meant as they are
+    with_previous: bool = False  # for times: it needs that of the step before too
 
 
 class Use(NamedTuple):
@@ -90,6 +93,7 @@ class Cells(NamedTuple):
     vectors: Array | None = None  # for tokens: the word vector of each code
     shown: Array | None = None  # for arrays that come with a mask: the values that it does not hide
     clock: Array | None = None  # for times, which are in UTC: the same as the clocks of their own zones show them
+    previous: Array | None = None  # for times, if asked for: that of the step before, or its own at the first step
 
 
 class Training(NamedTuple):
@@ -282,8 +286,12 @@ class Encoder(ABC):
         return "zeros"
 
     def _describe_nothing(self) -> str:
-        """Ends the sentence "3 values that training lacked became"."""
+        """Ends the sentence "3 missing values became"."""
         return "zeros"
+
+    def _describe_unseen(self) -> str:
+        """Ends the sentence "3 values that training lacked became"."""
+        return self._describe_nothing()
 
     def _missing_spellings(self, spellings: Spellings) -> Array:
         """For one that reads names: whether each stands for a missing value."""
@@ -356,6 +364,23 @@ class Encoder(ABC):
 
     def _token_column(self, spool: Spool, place: str, *, is_one_series: bool) -> TokenColumn:
         """What splits its texts while the table is read."""
+        raise NotImplementedError
+
+    @property
+    def _has_words(self) -> bool:
+        """Whether its words are the steps of the recipe's sequences. A raw sentence is split into them."""
+        return self._reads.kind == "words"
+
+    def _word_column(self, spool: Spool, place: str) -> WordColumn:
+        raise NotImplementedError
+
+    @property
+    def _has_pieces(self) -> bool:
+        """Whether one of its words may take several steps, of which only the first has the word's label."""
+        return False
+
+    def _check_mask_of_words(self, first_steps: Array) -> None:
+        """For one with pieces: refuse a mask that shows these first steps, if they can be no word's."""
         raise NotImplementedError
 
     @property

@@ -14,7 +14,7 @@ import numpy as np
 from dl4j_dataset._base import checks
 from dl4j_dataset._base.numbers import MISSING
 from dl4j_dataset._base.options import refusal
-from dl4j_dataset._base.wording import listed, option, quoted
+from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.classes import warn_of_lone_class
 from dl4j_dataset._containers.vocabulary import (
@@ -54,14 +54,16 @@ class Category(Encoder):
     Args:
         categories: In this order. By default they are those that the column's type declares, as a pandas Categorical
             does, or else those of the training rows in natural order.
-        index: Give one channel with the category's position from 1. The index 0 is reserved for unseen and missing
-            values.
+        index: Give one channel with the category's position from 1. The index 0 is reserved for missing values,
+            and for unseen ones where there is no pool.
         max_categories: The most categories. Beyond it, the rarest are pooled in a last one, which counts too.
         min_count: Pool the categories with fewer training rows than this.
         drop_first: Leave out the first category's channel.
         fill: What a missing value becomes: "zeros", the training "mode", or the category with this name.
-        unseen: A category that training lacked becomes zeros or the index 0, with a warning; or it is an "error".
+        unseen: A category that training lacked joins the pool or, without one, becomes zeros or the index 0. That
+            comes with a warning; or it is an "error".
         rare: The pooled categories. Fitting learns them.
+        pool_unseen: Whether the pool takes unseen categories too. Fitting sets it.
         fill_value: The mode. Fitting learns it.
     """
 
@@ -74,6 +76,7 @@ class Category(Encoder):
     fill: str | None = None
     unseen: OnUnseen = "warn"
     rare: Sequence[str] | None = None
+    pool_unseen: bool | None = None
     fill_value: str | None = None
 
     def __post_init__(self) -> None:
@@ -86,6 +89,7 @@ class Category(Encoder):
             drop_first=checks.switch("drop_first", self.drop_first),
             fill=checks.text("fill", self.fill),
             rare=_names("rare", self.rare or None),
+            pool_unseen=None if self.pool_unseen is None else checks.switch("pool_unseen", self.pool_unseen),
             fill_value=checks.text("fill_value", self.fill_value),
         )
         if self.index and self.drop_first:
@@ -124,7 +128,12 @@ class Category(Encoder):
         return self._with(fill=str(how))
 
     def _describe_fit(self) -> str | None:
-        return None if self.index else f"is one-hot in the order {listed(self._names)}"
+        if self.index:
+            return f"is an index with {counted(self.count, 'id')}"
+        return f"is one-hot in the order {listed(self._names)}"
+
+    def _describe_unseen(self) -> str:
+        return quoted(_POOLED) if self.rare and self.pool_unseen else self._describe_nothing()
 
     def _describe_nothing(self) -> str:
         return "the index 0" if self.index else "zeros"
@@ -174,6 +183,7 @@ class Category(Encoder):
         return self._learning(
             categories=[name for name, common in zip(names, is_common, strict=True) if common],
             rare=[name for name, common in zip(names, is_common, strict=True) if not common] or None,
+            pool_unseen=None if is_common.all() else True,
             fill_value=mode,
         )
 
@@ -210,6 +220,8 @@ class Category(Encoder):
         positions = self._positions(cells)
         if self._filler:  # the fitted names say what is missing, as they will for later rows
             positions[positions == NO_CLASS] = self._vocabulary.position(self._filler)
+        if self.rare and self.pool_unseen:
+            positions[positions == UNSEEN] = len(self.categories or ())
         if self.rare:
             positions = np.minimum(positions, len(self.categories or ()))
         if self.index:
@@ -236,12 +248,14 @@ class Classes(Encoder):
             declares, or else those of all parts of a split, in natural order.
         index: Give one column with the class's position from 0, for a sparse loss or a single sigmoid output.
         aliases: Other spellings, each with the class that it means, such as {"Y": "yes"}.
+        na: More spellings of a missing label, in this column alone, such as Hugging Face's "-100".
     """
 
     classes: Sequence[Any] | int | None = None
     _: KW_ONLY
     index: bool = False
     aliases: Mapping[Any, Any] | None = None
+    na: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         classes = self.classes
@@ -251,6 +265,7 @@ class Classes(Encoder):
         self._set(
             classes=_names("classes", classes),
             index=checks.switch("index", self.index),
+            na=checks.texts("na", self.na),
             aliases=dict(zip(_spelled("aliases", aliases), _spelled("aliases", aliases.values()), strict=True)) or None,
         )
         for name in (self.aliases or {}).values() if self.classes else ():
@@ -271,7 +286,7 @@ class Classes(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return Reads("name", names=self._vocabulary.names)
+        return Reads("name", self.na, names=self._vocabulary.names)
 
     def _check_use(self, use: Use) -> None:
         if not use.is_label:
@@ -279,7 +294,7 @@ class Classes(Encoder):
 
     @property
     def _is_evident(self) -> bool:
-        return not self.aliases
+        return not (self.aliases or self.na)
 
     @property
     def _label_names(self) -> Sequence[str]:

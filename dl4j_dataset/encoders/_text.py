@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from dl4j_dataset._base import checks
-from dl4j_dataset._base.wording import option
+from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.layout import Layout
@@ -27,6 +28,7 @@ from dl4j_dataset.errors import DataError, OptionError, ShapeError
 if TYPE_CHECKING:
     from dl4j_dataset._store.spool import Spool
     from dl4j_dataset.encoders._tokens import TokenColumn
+    from dl4j_dataset.encoders._words import WordColumn
 
 # A column of tokens has a code for each: that of its spelling or, from a tokenizer's file, its id. Or one of these.
 NO_TEXT, START, END = -1, -2, -3
@@ -46,6 +48,8 @@ class Text(Encoder):
     Args:
         tokens: "chars"; "words", where each punctuation mark is a token too; "spaces", for what lies between them; or
             the path of a tokenizer.json or a BERT vocab.txt, which brings its own ids.
+        by_word: The words are given, as a list or as the rows of an id, and each can have a label. A tokenizer's file
+            splits each into pieces, of which the first has the label. A raw sentence is split by `words`.
         vocabulary: The tokens in order. By default it is learnt from the training texts.
         max_tokens: Learn only so many of the commonest.
         min_count: Learn only those that occur so often.
@@ -73,6 +77,7 @@ class Text(Encoder):
 
     tokens: Literal["chars", "words", "spaces"] | str | os.PathLike[str] = "words"
     _: KW_ONLY
+    by_word: bool = False
     vocabulary: Sequence[str] | None = None
     max_tokens: int | None = None
     min_count: int | None = None
@@ -98,7 +103,7 @@ class Text(Encoder):
         checks.choice("fill", self.fill, "unknown", None)
         checks.choice("form", self.form, "cnn2d", "bert", None)
         checks.text("fingerprint", self.fingerprint)
-        for name in ("one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
+        for name in ("by_word", "one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
             self._set(**{name: checks.switch(name, getattr(self, name))})
         for name in ("lowercase", "compose_accents", "verbatim"):
             if getattr(self, name) is not None:
@@ -132,6 +137,8 @@ class Text(Encoder):
             raise OptionError('unit_vectors and form="cnn2d" need vectors')
         if self.form == "bert" and (self.vectors or self.one_hot):
             raise OptionError('form="bert" gives ids, so it does not go with vectors or one_hot')
+        if self.by_word and (self.tokens == "chars" or self._has_markers or self.form):
+            raise OptionError("words that are given one by one go with no chars, start, end or form")
         if self.start and self.end and self.max_length == 2:
             raise OptionError("max_length leaves no room between the start and the end")
 
@@ -141,6 +148,17 @@ class Text(Encoder):
         if self._has_file:
             return (self.size or 0) + 2 * self._has_markers
         return self._first_id + len(self.vocabulary or ())
+
+    def words(self, sentence: str) -> list[str]:
+        """With `by_word`: the words of a raw sentence, for each of which `decode` gives a label."""
+        if not self.by_word:
+            raise OptionError("only a Text with by_word splits a sentence into words")
+        load_arrow()
+        import pyarrow as pa
+
+        from dl4j_dataset.encoders._words import lists_of
+
+        return list(lists_of(self, pa.array([checks.text("sentence", sentence)], pa.string()))[0].as_py())
 
     @property
     def _has_file(self) -> bool:
@@ -156,7 +174,29 @@ class Text(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return Reads("tokens")
+        return Reads("words" if self.by_word else "tokens")
+
+    def _word_column(self, spool: Spool, place: str) -> WordColumn:
+        from dl4j_dataset.encoders._words import WordColumn  # which needs pyarrow
+
+        return WordColumn(self._with_choices(), spool, place, is_one_series=False)
+
+    @property
+    def _has_pieces(self) -> bool:
+        return self.by_word and self.tokens not in WAYS
+
+    def _check_mask_of_words(self, first_steps: Array) -> None:
+        if first_steps.any() and self.special_tokens and self._starts_with_special:
+            raise DataError(
+                "a word may have several pieces, so decode needs the mask of the first ones: pass data.labels_mask"
+            )
+
+    @cached_property
+    def _starts_with_special(self) -> bool:
+        return bool(TokenizerFile(str(self.tokens), self.lowercase).special_ids()[0])
+
+    def _describe_fit(self) -> str | None:
+        return f"has {counted(self.count, 'id')}" if self._id_count else None
 
     def _token_column(self, spool: Spool, place: str, *, is_one_series: bool) -> TokenColumn:
         from dl4j_dataset.encoders._tokens import TokenColumn  # which needs pyarrow
@@ -172,6 +212,8 @@ class Text(Encoder):
         return self._learning(verbatim=self.special_tokens or self.form != "bert")
 
     def _check_use(self, use: Use) -> None:
+        if self.by_word and (use.is_label or use.window or not use.gives_steps):
+            raise OptionError(f"the words of {use.column!r} are the steps of a feature, and go with no window")
         if use.window and (self._has_markers or self.max_length or self.form):
             raise OptionError(f"{option('window')} sets the length, and goes with no start, end, max_length or form")
         if use.is_normalized and (not self.vectors or self.form):
@@ -225,6 +267,8 @@ class Text(Encoder):
 
     def _serving_hints(self, column: str | int) -> list[str]:
         hints = []
+        if self.by_word:
+            hints.append("A row has a List of words, or a raw sentence, whose words recipe.words(column, text) gives.")
         if self.start:
             hints.append(
                 "To generate, give the decoder's column the List of the tokens so far, and take the last answer."

@@ -13,11 +13,13 @@ from dl4j_dataset._base import checks
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.times import TimeStyle
 from dl4j_dataset.encoders import _statistics
-from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training
+from dl4j_dataset.encoders._base import Cells, Encoder, Reads, Training, Use
 from dl4j_dataset.encoders._statistics import Scale
 from dl4j_dataset.errors import DataError, OptionError
 
-Part = Literal["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
+Part = Literal[
+    "year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed", "since_previous"
+]
 
 _SECOND = 10**9
 _DAY = 86_400 * _SECOND
@@ -38,7 +40,8 @@ class Time(Encoder):
 
     Args:
         parts: Any of "year", "month", "day", "weekday" (Monday is 0), "day_of_year", "hour", "minute" and "second",
-            and "elapsed", the days since `origin`.
+            "elapsed", the days since `origin`, and "since_previous", the days since the step before. That is 0 at a
+            sequence's first step, and at a step whose time is filled in.
         cyclic: Give each part that repeats as a sine and a cosine, so that December lies next to January.
         scale: "standardize" or "minmax", for the parts that are not cyclic.
         fill: What a missing time becomes: the training "median", or this time in ISO 8601.
@@ -65,7 +68,7 @@ class Time(Encoder):
     def __post_init__(self) -> None:
         parts = checks.items("parts", [self.parts] if isinstance(self.parts, str) else self.parts)
         for part in parts:
-            checks.choice("each of the parts", part, "year", *_CYCLES, "elapsed")
+            checks.choice("each of the parts", part, "year", *_CYCLES, "elapsed", "since_previous")
         if not parts or len(set(parts)) < len(parts):
             raise OptionError("the parts must differ from each other, and there must be one at least")
         checks.choice("scale", self.scale, *_statistics.SCALES)
@@ -86,7 +89,12 @@ class Time(Encoder):
 
     @property
     def _reads(self) -> Reads:
-        return Reads("time", self.na, date_format=self.date_format)
+        return Reads("time", self.na, date_format=self.date_format, with_previous="since_previous" in self.parts)
+
+    def _check_use(self, use: Use) -> None:
+        super()._check_use(use)
+        if "since_previous" in self.parts and not use.gives_steps:
+            raise OptionError(f'"since_previous" needs a step before, and {use.column!r} is not given at every step')
 
     @property
     def _gives_fractions(self) -> bool:
@@ -135,11 +143,16 @@ class Time(Encoder):
         return dated._learning(center=[center for center, _ in pairs], spread=[spread for _, spread in pairs])
 
     def _times(self, cells: Cells, part: str) -> Array:
+        if part == "since_previous":  # in microseconds, since nanoseconds would overflow past 292 years
+            previous = cells.values if cells.previous is None else cells.previous
+            return np.where(cells.missing, 0, cells.values // 1000 - previous // 1000)
         times = cells.values if part == "elapsed" or cells.clock is None else cells.clock
         filler = self.fill_value if self.fill == "median" else self.fill
         return np.where(cells.missing, 0 if filler is None else _parsed("fill", filler), times)
 
     def _part(self, times: Array, part: str) -> Array:
+        if part == "since_previous":
+            return times / (_DAY // 1000)
         days, within = np.divmod(times, _DAY)
         if part == "elapsed":
             first_day, first_within = divmod(_parsed("origin", self.origin or ""), _DAY)

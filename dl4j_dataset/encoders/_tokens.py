@@ -40,7 +40,8 @@ class TokenColumn:
         self._tokenizer = None
         if text.tokens not in WAYS:
             path, verbatim = str(text.tokens), bool(text.verbatim)
-            self._tokenizer = TokenizerFile(path, text.lowercase, self._room, self._keeps_end, verbatim=verbatim)
+            most = None if text.by_word else self._room  # a sentence is cut, and not each of its words
+            self._tokenizer = TokenizerFile(path, text.lowercase, most, self._keeps_end, verbatim=verbatim)
             if verbatim and text.special_tokens:
                 self._tokenizer.refuse_other_markers()
         file = self._vector_file or self._tokenizer

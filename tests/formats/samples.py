@@ -85,6 +85,12 @@ def ts():
     return "in.ts", {"labels_2d": True}, dl.DataSet(ROWS.features[:, None], ROWS.labels, label_names=ROWS.label_names)
 
 
+def conll():
+    words = (f"# sent_id = {word}\n1\t{word}\t_\t{tag}" + "\t_" * 6 + "\n\n" for word, tag in ("aX", "bY"))
+    saved("".join(words), "in.conllu")
+    return "in.conllu", {"text": "form", "label": "upos"}, dl.sequences.pad([[2], [3]], [["X"], ["Y"]])
+
+
 def workbook():
     FRAME.to_excel("in.xlsx", index=False, engine="openpyxl")
     return "in.xlsx", {"label": "y"}, ROWS
@@ -99,6 +105,7 @@ def zipped():
 READ_ONLY = {
     "arff": arff,
     "cifar": cifar,
+    "conll": conll,
     "idx": idx,
     "images": images,
     "json": json_array,

@@ -173,7 +173,10 @@ def test_the_same_data_gives_the_same_bytes(format):
     assert contents() == before
 
 
-@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "sequence-csv", "svmlight", "ts"}))  # can look whole
+CAN_LOOK_WHOLE = {"conll", "csv", "sequence-csv", "svmlight", "ts"}
+
+
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - CAN_LOOK_WHOLE))
 def test_a_file_cut_short_is_refused_by_name(format):
     place, options, _ = sample(format)
     path = Path(place) if Path(place).is_file() else min(Path(place).rglob("*.*"))

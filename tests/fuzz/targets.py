@@ -96,7 +96,7 @@ def vectors(data):
 
 PARSERS = (vectors, arrays, containers, java_streams, normalizer_files, idx, tables, nd4j_text, recipes)
 TARGETS = {target.__name__: target for target in PARSERS}
-TARGETS |= {name: _text_format(name) for name in ("svmlight", "arff", "ts", "json")}
+TARGETS |= {name: _text_format(name) for name in ("svmlight", "arff", "ts", "json", "conll")}
 
 _TEXT_SEEDS = {
     "svmlight": ["# note\n1 qid:4 2:1 4:2.5 # 9\n\n0\r\n-1 1:-1e-3 3:+4\n", "1,3 0:1\n 2:nan\n", "0.5,2 10:1 2:2\n"],
@@ -108,6 +108,10 @@ _TEXT_SEEDS = {
     "ts": [
         "# note\n@dimensions 2\n@classLabel true a b\n@data\n1,2:3,?:a\n4,5:6:B\n",
         "@timeStamps true\n@targetLabel true\n@data\n(0,1),(1:1,2):(0,3):0.5\n",
+    ],
+    "conll": [
+        "# sent_id = 1\n1-2\tab" + "\t_" * 8 + "\n1\ta" + "\t_" * 8 + "\n\n",
+        "-DOCSTART- O\n\nEU B\n# O\r\n\r\nit O",
     ],
     "json": ['[{"x": 1, "y": "a\\"}"},\n {"x": 2.5,\n "y": null}]', '{"x": [1, 2]},\n{"x": []},\n'],
     "nd4j_text": [

@@ -13,7 +13,7 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe, encoders
-from dl4j_dataset.encoders import Array, Category, Classes, Encoder, Image, Number, Tags, Text, Time
+from dl4j_dataset.encoders import Array, Category, Classes, Encoder, Ids, Image, Number, Tags, Text, Time
 from dl4j_dataset.encoders._base import Reads
 
 pytestmark = pytest.mark.filterwarnings("ignore::dl4j_dataset.DataWarning")
@@ -79,6 +79,7 @@ CASES = {
     ),
     Time: Case(Time(["month"], cyclic=True), DAYS, ANYWHERE, [{"month": month} for month in range(1, 7)]),
     Text: Case(Text(), WORDS, {"feature", "second input", "autoencoder", "dropped", "forecast of the features"}),
+    Ids: Case(Ids(), [4, 0, 9, 1, 4, 2], ANYWHERE - AS_LABEL - {"normalized"}),
     Image: Case(
         Image(), list(map(png, range(0, 60, 10))), ROW_ROLES, [[[[shade]] * 2] * 2 for shade in range(0, 60, 10)]
     ),

@@ -90,7 +90,9 @@ def test_the_previous_value_fills_a_gap_within_its_own_sequence(any_size):
 )
 def test_categories_are_one_hot_as_by_scikit_learn(ours, theirs):
     new = [*"edcba", "unseen"]
-    encoder = preprocessing.OneHotEncoder(sparse_output=False, handle_unknown="ignore", **theirs).fit(column(WORDS))
+    encoder = preprocessing.OneHotEncoder(sparse_output=False, handle_unknown="infrequent_if_exist", **theirs).fit(
+        column(WORDS)
+    )
     np.testing.assert_array_equal(encoded(Category(**ours), WORDS, new), encoder.transform(column(new)))
 
 

@@ -121,7 +121,7 @@ def test_the_summary_inspect_and_check_give_the_share_and_name_the_flag(source, 
     ours = dl.convert(source, tmp_path / "ours", by_length=True, shuffle=True, seed=1)
     assert ours.parts["data"].padding == pytest.approx(padding(files(tmp_path / "ours")))
     assert "by_length" not in str(ours) and "--by-length" not in run("inspect", tmp_path / "ours")
-    assert dl.check(tmp_path / "ours") == []
+    assert dl.check(tmp_path / "ours") == [] and ".shuffle(1).byLength().dataSets()" in ours.java
 
 
 def test_refusals_leave_nothing(source, tmp_path):

@@ -1,9 +1,12 @@
 """Small files of vectors and of word pieces."""
 
+import json
 import string
+from pathlib import Path
 
 import numpy as np
 
+from dl4j_dataset._text.tokenizer_file import _as_bert
 from tests.formats.converting import saved
 
 WORDS = ["the", "film", "was", "good", "bad", "Paris", "café"]
@@ -30,3 +33,26 @@ def vector_file(kind, name="vectors.txt"):
 
 def vocabulary_file():
     return saved("\n".join(PIECES) + "\n", "vocab.txt")
+
+
+SENTENCES = [["The", "dog", "barks", "."], ["None", "NA"], ["dogs", "don't", "bark", "the", "café", "?"]]
+_TAGS = [["DET", "NOUN", "VERB", "PUNCT"], ["PRON", "X"], ["NOUN", "AUX", "VERB", "DET", "NOUN", "PUNCT"]]
+TAGGED = [{"words": words, "tags": tags} for words, tags in zip(SENTENCES, _TAGS, strict=True)]
+WORD_ROWS = [
+    {"id": f"s{number}", "words": word, "tags": tag}
+    for number, row in enumerate(TAGGED)
+    for word, tag in zip(row["words"], row["tags"], strict=True)
+]
+
+
+def write_word_files():
+    """The tagged sentences as a long table and as CoNLL, with a tokenizer in both forms, and word vectors."""
+    Path("words.csv").write_text(
+        "id,words,tags\n" + "".join(",".join(row.values()) + "\n" for row in WORD_ROWS), "utf-8"
+    )
+    lines = ("".join(f"{word}\t{tag}\n" for word, tag in zip(*row.values(), strict=True)) for row in TAGGED)
+    Path("words.conll").write_text("\n".join(lines), "utf-8")
+    pieces = "[PAD] [UNK] [CLS] [SEP] the dog bark ##s . don ' t ca ##fe n ##a"
+    Path("vocab.txt").write_text(pieces.replace(" ", "\n") + "\n")
+    Path("tokenizer.json").write_text(json.dumps(_as_bert(Path("vocab.txt").read_text(), True, True)))
+    Path("vectors.txt").write_text("the 1 2\ndog 3 4\n")

@@ -10,6 +10,7 @@ final class CategoryEncoder extends Encoder {
     private final boolean isIndex;
     private final int skipped;
     private final boolean refusesUnseen;
+    private final boolean poolsUnseen;
     private final boolean fills;
     private final boolean warnsOfGaps;
     private final int filler;
@@ -26,6 +27,7 @@ final class CategoryEncoder extends Encoder {
         isIndex = settings.flag("index");
         skipped = settings.flag("drop_first") ? 1 : 0;
         refusesUnseen = settings.is("unseen", "error", "warn");
+        poolsUnseen = settings.flag("pool_unseen") && !rare.isEmpty();
         boolean isFeature = !catalog.isLabel;
         warnsOfGaps = fill == null && isFeature && !catalog.options.namesPolicy;
         fills = fill != null || warnsOfGaps || (isFeature && catalog.options.missing == GapPolicy.KEEP);
@@ -59,6 +61,11 @@ final class CategoryEncoder extends Encoder {
     }
 
     @Override
+    int idCount() {
+        return isIndex ? names.size() + 1 : 0;
+    }
+
+    @Override
     ListMeaning listMeaning() {
         return ListMeaning.STEPS;
     }
@@ -85,7 +92,9 @@ final class CategoryEncoder extends Encoder {
             if (refusesUnseen) {
                 throw known.lacking(name, "categories");
             }
-            notes.warn(column, "a category that training lacked became " + nothing(), name);
+            notes.warn(column, "a category that training lacked became "
+                    + (poolsUnseen ? "'(other)'" : nothing()), name);
+            found = poolsUnseen ? names.size() - 1 : found;
         } else if (found == NameList.GAP && !fills) {
             return leaveGap(out, at);
         }

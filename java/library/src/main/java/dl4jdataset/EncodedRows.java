@@ -59,7 +59,8 @@ final class EncodedRows {
     private static EncodedRows read(RecipePlan plan, Mode mode, RawRows rows, RowNotes notes) {
         RecipeOptions options = plan.options;
         List<SlotCells> cells = cellsOf(plan, mode, rows);
-        boolean rowsAreSteps = findSteps(plan, mode, cells, notes);
+        boolean listsAreSteps = options.listsAreSteps || areSentences(plan, rows);
+        boolean rowsAreSteps = findSteps(plan, mode, listsAreSteps, cells, notes);
         List<SlotTrack> tracks;
         List<EncodedExample> examples;
         if (rowsAreSteps) {
@@ -80,7 +81,13 @@ final class EncodedRows {
         } else if (rowsAreSteps) {
             examples.forEach(gaps::dropSteps);
         }
-        SequenceCutter.cut(options, tracks, examples);
+        if (plan.words != null) {
+            plan.words.finish(tracks, examples);
+        }
+        if (plan.predictsNext) {
+            SequenceCutter.labelWithNext(tracks.subList(plan.inputs.size(), tracks.size()), examples, notes);
+        }
+        SequenceCutter.cut(options.maxLength, options.losesStart, tracks, examples);
         gaps.dropExamples(examples);
         return new EncodedRows(plan, mode, tracks, examples);
     }
@@ -98,13 +105,20 @@ final class EncodedRows {
         return cells;
     }
 
+    /** However training had its words, a row may be a whole sentence. It is one word only beside an id. */
+    private static boolean areSentences(RecipePlan plan, RawRows rows) {
+        return plan.words != null && (rows.cells(plan.options.id, false) == null
+                || rows.needed(plan.words.column, true)[0] instanceof List);
+    }
+
     /** Splits the cells that are sequences. If no input has any, it tells whether the rows are steps themselves. */
-    private static boolean findSteps(RecipePlan plan, Mode mode, List<SlotCells> cells, RowNotes notes) {
+    private static boolean findSteps(RecipePlan plan, Mode mode, boolean listsAreSteps, List<SlotCells> cells,
+            RowNotes notes) {
         int mostSteps = mode == Mode.LATEST ? plan.options.window : Integer.MAX_VALUE;
         boolean rowsAreSteps = plan.options.groupsRows();
         for (SlotCells own : cells) {
             if (!own.slot.isLabel || !rowsAreSteps) {
-                own.findSteps(plan.options.listsAreSteps, mostSteps, notes);
+                own.findSteps(listsAreSteps, mostSteps, notes);
                 rowsAreSteps &= !own.haveSteps();
             }
         }

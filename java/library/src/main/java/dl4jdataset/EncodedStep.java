@@ -15,12 +15,23 @@ final class EncodedStep {
     final int gaps;
     /** From the slot's column of masks, or null. */
     final GivenMask mask;
+    /** What the encoders that look back need of this step at the next one, or null. */
+    final Object[] remembered;
+    /** For a label, whether the step has one. For a piece of a word, whether it is the first. */
+    final boolean isMarked;
 
     EncodedStep(int row, double[] values, boolean[] given) {
-        this(row, values, null, given, countGaps(values, 0, values.length), null);
+        this(row, values, given, null);
     }
 
-    private EncodedStep(int row, double[] values, Object cell, boolean[] given, int gaps, GivenMask mask) {
+    EncodedStep(int row, double[] values, boolean[] given, Object[] remembered) {
+        this(row, values, null, given, countGaps(values, 0, values.length), null, remembered, true);
+    }
+
+    private EncodedStep(int row, double[] values, Object cell, boolean[] given, int gaps, GivenMask mask,
+            Object[] remembered, boolean isMarked) {
+        this.remembered = remembered;
+        this.isMarked = isMarked;
         this.row = row;
         this.values = values;
         this.cell = cell;
@@ -30,11 +41,20 @@ final class EncodedStep {
     }
 
     static EncodedStep waiting(int row, Object cell) {
-        return new EncodedStep(row, null, cell, ONE_GIVEN, 0, null);
+        return new EncodedStep(row, null, cell, ONE_GIVEN, 0, null, null, true);
+    }
+
+    /** A step of labels that has none, and is masked. */
+    static EncodedStep hidden(int row) {
+        return new EncodedStep(row, null, null, ONE_GIVEN, 0, null, null, false);
+    }
+
+    EncodedStep marked(boolean mark) {
+        return new EncodedStep(row, values, cell, given, gaps, mask, remembered, mark);
     }
 
     EncodedStep with(GivenMask own) {
-        return new EncodedStep(row, values, cell, given, gaps, own);
+        return new EncodedStep(row, values, cell, given, gaps, own, remembered, isMarked);
     }
 
     static int countGaps(double[] values, int from, int to) {

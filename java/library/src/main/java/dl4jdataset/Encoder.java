@@ -129,6 +129,26 @@ abstract class Encoder {
         return Collections.emptyList();
     }
 
+    /** If its one channel holds ids for an embedding layer, how many there are; and otherwise 0. */
+    int idCount() {
+        return 0;
+    }
+
+    /** Itself, if its words are the steps of the recipe's sequences; and otherwise null. */
+    WordEncoder words() {
+        return null;
+    }
+
+    /** Whether it needs what {@link #following} remembers of the steps before. */
+    boolean looksBack() {
+        return false;
+    }
+
+    /** What it encodes in place of a cell. {@code before} is what this gave for the step before, or null. */
+    Object following(Object cell, Object before) {
+        return cell;
+    }
+
     /** The tokenizer's file that it reads, or null. */
     byte[] tokenizerFile() {
         return null;

@@ -26,7 +26,10 @@ final class EncoderCatalog {
                 case "Classes": return new ClassesEncoder(column, settings);
                 case "Tags": return new TagsEncoder(column, settings);
                 case "Time": return new TimeEncoder(column, settings);
-                case "Text": return new TextEncoder(column, settings, this);
+                case "Ids": return new IdsEncoder(column, settings, this);
+                case "Text":
+                    return settings.flag("by_word")
+                            ? new WordEncoder(column, settings, this) : new TextEncoder(column, settings, this);
                 case "Image": return new ImageEncoder(column, settings, this);
                 case "Array": return new ArrayEncoder(column, settings, this);
                 default: throw Refusals.of("this Java library has no encoder " + Refusals.quoted(kind)

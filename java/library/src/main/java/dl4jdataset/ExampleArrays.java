@@ -43,10 +43,29 @@ final class ExampleArrays {
         if (repeatsFeatures) {
             repeatFeatures(inputs);
         }
+        if (outputs.isEmpty() && plan.words != null && plan.words.hasPieces()) {
+            markFirstPieces(plan.words.trackAmong(inputs));
+        }
         if (inputs.get(0).slot.arrangement == Arrangement.BERT) {
             features.add(features.get(0).dup().assign(0)); // the segments
             featuresMasks.add(null);
         }
+    }
+
+    /** Words without labels get labels that only mark their first pieces, since decode needs that mask. */
+    private void markFirstPieces(SlotTrack text) {
+        int length = examples.stream().mapToInt(example -> example.length(text)).max().orElse(1);
+        double[] marks = new double[Slot.sizeOf(examples.size(), length)];
+        for (int example = 0; example < examples.size(); example++) {
+            List<EncodedStep> steps = examples.get(example).steps(text);
+            for (int time = 0; time < steps.size(); time++) {
+                marks[example * length + time] = steps.get(time).isMarked ? 1 : 0;
+            }
+        }
+        int[] shape = Arrangement.SEQUENCE.shape(examples.size(), 1, length, options.channelsLast);
+        labels.add(options.type.array(marks, shape));
+        boolean hidesAny = Arrays.stream(marks).anyMatch(mark -> mark == 0);
+        labelsMasks.add(hidesAny ? options.type.array(marks, examples.size(), length) : null);
     }
 
     /** For each example, whether a gap in one of these inputs hides its labels; or null if that is so for none. */

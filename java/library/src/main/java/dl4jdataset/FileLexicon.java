@@ -43,6 +43,26 @@ final class FileLexicon extends Lexicon {
         return tokens;
     }
 
+    /** A word of which the tokenizer leaves nothing is unknown. */
+    @Override
+    List<Object> pieces(String word) {
+        List<Object> ids = new ArrayList<>(function == null ? byWordPiece(word) : byFunction(word));
+        if (ids.isEmpty()) {
+            ids.add(file.ids.getOrDefault("[UNK]", file.ids.getOrDefault("<unk>", 0)));
+        }
+        return ids;
+    }
+
+    @Override
+    List<Integer> before() {
+        return addsSpecials ? file.before : super.before();
+    }
+
+    @Override
+    List<Integer> after() {
+        return addsSpecials ? file.after : super.after();
+    }
+
     private List<Integer> byWordPiece(String text) {
         if (file.wordPiece == null) {
             throw new IllegalStateException(column + ": this Java library cannot apply its tokenizer, because "

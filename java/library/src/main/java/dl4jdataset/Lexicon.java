@@ -15,6 +15,19 @@ abstract class Lexicon {
     /** The tokens of a text that is not empty, cut to {@code room}. */
     abstract List<Object> tokens(String text, int room, boolean losesStart);
 
+    /** The tokens of one word, of which there is one at least. */
+    abstract List<Object> pieces(String word);
+
+    /** The special tokens before a text. */
+    List<Integer> before() {
+        return Collections.emptyList();
+    }
+
+    /** And those after it. */
+    List<Integer> after() {
+        return Collections.emptyList();
+    }
+
     /** The name of each channel, where there is one for each id or for each entry of a vector. */
     abstract List<String> channels(String name);
 

@@ -46,6 +46,11 @@ final class ListedLexicon extends Lexicon {
     }
 
     @Override
+    List<Object> pieces(String word) {
+        return Collections.singletonList(named(isLowered ? WordSplitter.lowered(word) : word));
+    }
+
+    @Override
     Object named(String name) {
         Integer id = ids.get(name);
         if (id != null) {

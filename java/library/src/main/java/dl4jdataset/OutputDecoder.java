@@ -79,6 +79,10 @@ final class OutputDecoder {
         }
         boolean eachStep = grid.hasSteps
                 && (slot.per == Slot.LabelsPer.STEP || plan.labelsAreFeatures || slot.makesSteps);
+        if (eachStep && plan.words != null && plan.words.startsWithSpecial()) {
+            Refusals.require(Arrays.stream(real).noneMatch(steps -> steps[0]), "a word may have several pieces, so "
+                    + "decode needs the mask of the first ones: pass data.getLabelsMaskArray()");
+        }
         for (int example = 0; example < grid.examples; example++) {
             List<double[]> steps = stepsOf(grid, example, real[example], eachStep);
             for (int index = 0; index < slot.encoders.size(); index++) {

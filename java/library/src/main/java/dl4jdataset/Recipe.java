@@ -134,6 +134,19 @@ public final class Recipe implements Serializable {
                         "the recipe has no column of texts named " + Refusals.quoted(column) + " with ids"));
     }
 
+    /** The number of ids of a text, an index or a column of ids, which is its embedding layer's nIn. */
+    public int idCount(String column) {
+        return plan.encodersNamed(column).mapToInt(Encoder::idCount).filter(count -> count > 0).findFirst()
+                .orElseThrow(() -> Refusals.of("the recipe has no column of ids named " + Refusals.quoted(column)));
+    }
+
+    /** The words of a raw sentence, for each of which a tagger's output has an answer. */
+    public List<String> words(String column, String sentence) {
+        return plan.encodersNamed(column).map(Encoder::words).filter(Objects::nonNull).findFirst()
+                .orElseThrow(() -> Refusals.of("the recipe has no column of words named " + Refusals.quoted(column)))
+                .wordsOf(sentence);
+    }
+
     /**
      * The examples of these rows, with labels if the rows have any. A mask that would hide nothing is null.
      *

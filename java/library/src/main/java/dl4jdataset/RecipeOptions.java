@@ -11,6 +11,8 @@ final class RecipeOptions {
     /** Of the column that sorts steps, or null. */
     final TimeReader time;
     final SourceColumn metadata;
+    /** The column of 0 and 1 that says which steps of lists are real, or null. */
+    final SourceColumn attentionMask;
     /** The most steps of a sequence, or 0. */
     final int maxLength;
     /** Whether a longer sequence loses its start, and not its end. */
@@ -35,6 +37,7 @@ final class RecipeOptions {
         SourceColumn ofTimes = source.column(file.take("time"));
         time = ofTimes == null ? null : new TimeReader(ofTimes, null);
         metadata = source.column(file.take("metadata"));
+        attentionMask = source.column(file.take("attention_mask"));
         maxLength = file.whole("max_length", 1, 0);
         losesStart = file.is("truncate", "start", "end");
         window = file.whole("window", 1, 0);

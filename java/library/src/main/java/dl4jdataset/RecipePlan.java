@@ -23,6 +23,10 @@ final class RecipePlan {
     final List<Slot> outputs = new ArrayList<>();
     /** Whether an input makes its own steps, so that each row is a sequence. */
     final boolean hasText;
+    /** The encoder whose words are the steps, or null. */
+    final WordEncoder words;
+    /** Whether each step of a whole sequence has the label of the step after it. */
+    final boolean predictsNext;
     final boolean labelsAreFeatures;
     /** The columns of labels that are no features, and so may be absent. */
     final List<SourceColumn> ownLabels = new ArrayList<>();
@@ -45,7 +49,14 @@ final class RecipePlan {
         List<List<Encoder>> ofInputs = encodersOf(features, false);
         Refusals.require(!ofInputs.isEmpty(), "it has no features");
         hasText = ofInputs.stream().anyMatch(encoders -> encoders.get(0).makesSteps());
-        labelsAreFeatures = "features".equals(labels) || (options.window == 0 && features.equals(labels));
+        words = ofInputs.stream().map(encoders -> encoders.get(0).words()).filter(Objects::nonNull).findFirst()
+                .orElse(null);
+        int ahead = options.window == 0 ? file.whole("horizon", 0, 0) : 0;
+        predictsNext = ahead > 0;
+        Refusals.require(ahead == 0 || (ahead == 1 && options.groupsRows() && words == null),
+                "its horizon does not suit its window and its labels");
+        labelsAreFeatures =
+                "features".equals(labels) || (options.window == 0 && !predictsNext && features.equals(labels));
         List<List<Encoder>> ofOutputs = encodersOf(labelsAreFeatures ? features : labels, true);
 
         RecipeNormalizer normalizer = new RecipeNormalizer(
@@ -114,6 +125,11 @@ final class RecipePlan {
             Refusals.require(!hasText || options.window == 0 || slot.makesSteps,
                     "a window of a text takes no other column");
         }
+        Refusals.require(!predictsNext || outputs.stream().allMatch(slot -> slot.form == Slot.Form.STEPS),
+                "the next step is a label at every step");
+        Refusals.require(words == null || options.groupsRows(), "words need an id, or lists of steps");
+        Refusals.require(encodersOf(inputs).filter(one -> one.words() != null).count() < 2,
+                "only one text can be given word by word");
         boolean groupsRows = options.id != null || options.time != null || options.listsAreSteps;
         Refusals.require(!groupsRows || slots().noneMatch(slot -> slot.standsAlone),
                 "a text, an image or an array does not go with id, time or lists of steps");
@@ -164,10 +180,10 @@ final class RecipePlan {
     /** The columns that rows must have where there are no labels. */
     List<RawColumn> neededColumns() {
         Map<Object, RawColumn> needed = new LinkedHashMap<>();
-        if (options.id != null) {
+        if (options.id != null && words == null) { // without them, a row is a whole sentence
             needed.put(options.id.key, new RawColumn(options.id, RawColumn.Kind.ID, Collections.emptyList()));
         }
-        if (options.time != null) {
+        if (options.time != null && words == null) {
             SourceColumn time = options.time.column;
             needed.put(time.key, new RawColumn(time, RawColumn.Kind.TIME, Collections.emptyList()));
         }

@@ -3,6 +3,7 @@ package dl4jdataset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Makes an example of each row, whose cells may hold the steps of a sequence. */
 final class RowGrouper {
@@ -30,12 +31,19 @@ final class RowGrouper {
         SourceColumn naming = options.id == null ? options.metadata : options.id;
         Object[] names = null;
         if (naming != null) {
-            names = naming == options.id ? rows.needed(naming, true) : rows.cells(naming, true);
+            boolean hasWords = tracks.stream().anyMatch(track -> track.slot.encoders.get(0).words() != null);
+            names = naming == options.id && !hasWords ? rows.needed(naming, true) : rows.cells(naming, true);
         }
         List<EncodedExample> examples = new ArrayList<>(rows.size());
         int[] lengths = new int[tracks.size()];
+        Object[] masks = options.attentionMask == null ? null : rows.cells(options.attentionMask, true);
         for (int row = 0; row < rows.size(); row++) {
             if (!findLengths(row, lengths)) {
+                continue;
+            }
+            boolean[] shown = masks == null ? null : shownSteps(masks[row], row, lengths);
+            if (shown != null && IntStream.range(0, shown.length).noneMatch(time -> shown[time])) {
+                dropEmptyRow();
                 continue;
             }
             notes.at(row, naming);
@@ -43,17 +51,44 @@ final class RowGrouper {
             Refusals.require(names == null || name != null, "the value is missing, and every example needs its own");
             List<List<EncodedStep>> steps = new ArrayList<>(tracks.size());
             for (SlotTrack track : tracks) {
-                steps.add(encode(track, row, lengths[track.index]));
+                steps.add(encode(track, row, lengths[track.index], shown));
             }
             examples.add(new EncodedExample(name, row, steps));
         }
         return examples;
     }
 
-    private List<EncodedStep> encode(SlotTrack track, int row, int length) {
+    /** The flags of a row's attention mask, which must be as long as its lists. */
+    private boolean[] shownSteps(Object mask, int row, int[] lengths) {
+        notes.at(row, options.attentionMask);
+        List<?> flags = RecipeSettings.as(List.class, mask, "a mask");
+        for (SlotTrack track : tracks) {
+            if (cells.get(track.index).haveSteps() && lengths[track.index] != flags.size()) {
+                throw Refusals.of("the list has " + flags.size() + " steps, and another has " + lengths[track.index]);
+            }
+        }
+        boolean[] shown = new boolean[flags.size()];
+        for (int time = 0; time < shown.length; time++) {
+            double flag = options.attentionMask.number(flags.get(time));
+            Refusals.require(flag == 0 || flag == 1, "a mask holds only 0 and 1");
+            shown[time] = flag == 1;
+        }
+        return shown;
+    }
+
+    private void dropEmptyRow() {
+        Refusals.require(options.missing == GapPolicy.DROP, "there are no steps");
+        notes.warn(null, "dropped a row with no steps", null);
+    }
+
+    private List<EncodedStep> encode(SlotTrack track, int row, int length, boolean[] shown) {
+        boolean isMasked = shown != null && (track.hasSteps() || cells.get(track.index).haveSteps());
         List<EncodedStep> steps = new ArrayList<>(length);
         EncodedStep step = null;
         for (int time = 0; time < length; time++) {
+            if (isMasked && !shown[time]) {
+                continue;
+            }
             step = track.slot.encode(row, cells.get(track.index).at(row, time), step, notes);
             steps.add(step);
         }
@@ -93,8 +128,7 @@ final class RowGrouper {
             notes.at(row, own.slot.encoders.get(index).column);
             int size = own.length(index, row);
             if (size == 0) {
-                Refusals.require(options.missing == GapPolicy.DROP, "there are no steps");
-                notes.warn(null, "dropped a row with no steps", null);
+                dropEmptyRow();
                 return 0;
             }
             if (size > 0 && length > 0 && size != length) {

@@ -77,15 +77,17 @@ final class Slot {
 
     private final int[] starts; // of each encoder's numbers
     private final ValueType beforeScaling;
+    private final boolean looksBack;
 
     Slot(List<Encoder> encoders, Role role, RecipeOptions options, RecipeNormalizer.Statistics statistics) {
-        Refusals.require(encoders.size() == 1 || encoders.stream().noneMatch(Encoder::standsAlone),
+        Refusals.require(encoders.size() == 1 || encoders.stream().noneMatch(one -> one.standsAlone() || one.waits()),
                 "a text, an image or an array is an input or output by itself");
         this.encoders = encoders;
         Encoder first = encoders.get(0);
         standsAlone = first.standsAlone();
         waits = first.waits();
         makesSteps = first.makesSteps();
+        looksBack = encoders.stream().anyMatch(Encoder::looksBack);
         shape = first.shape();
         arrangement = role.isLabel ? Arrangement.SEQUENCE : first.arrangement();
         isLabel = role.isLabel;
@@ -167,10 +169,13 @@ final class Slot {
         for (int index = 0; index < cells.length; index++) {
             Encoder encoder = encoders.get(index);
             notes.at(row, encoder.column);
+            if (looksBack) {
+                cells[index] = encoder.following(cells[index], before == null ? null : before.remembered[index]);
+            }
             given[index] = encoder.encode(cells[index], values, starts[index], earlier, notes);
             narrow(values, starts[index], starts[index + 1]);
         }
-        return new EncodedStep(row, values, given);
+        return new EncodedStep(row, values, given, looksBack ? cells : null);
     }
 
     /** The numbers of a step. Those of a cell that has waited are made now, in {@code spare}. */

@@ -69,6 +69,9 @@ final class SlotArray {
     private void put(EncodedExample example, int index, int shift, boolean isHidden) {
         int steps = example.length(track);
         for (int time = 0; time < steps; time++) {
+            if (slot.isLabel && !example.step(track, time, slot.offsets[0]).isMarked) {
+                continue;
+            }
             int gaps = slot.policy == GapPolicy.MASK ? example.gaps(track, time) : 0;
             if (!isHidden && (gaps == 0 || (isFlat && !slot.isLabel))) {
                 shown[index * length + shift + time] = 1;

@@ -25,6 +25,8 @@ final class StepFeeder {
         this.options = plan.options;
         this.listener = listener;
         Refusals.require(options.groupsRows(), "each row of this recipe is a whole example, so call toDataSet");
+        Refusals.require(plan.words == null || !plan.words.hasPieces(),
+                "a tokenizer's file puts its special tokens around a whole sentence, so call toDataSet");
         for (Slot input : plan.inputs) {
             tracks.add(new SlotTrack(input, tracks.size(), input.form));
         }

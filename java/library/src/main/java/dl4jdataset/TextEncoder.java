@@ -8,15 +8,17 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** A text as a sequence of tokens: their ids, one-hot channels, or word vectors. */
-final class TextEncoder extends Encoder {
-    private final Lexicon lexicon;
+class TextEncoder extends Encoder {
+    final Lexicon lexicon;
+    /** Null for a tokenizer's file. */
+    final WordSplitter.Way way;
     private final boolean starts;
     private final boolean ends;
-    private final int maxLength; // or 0
-    private final boolean losesStart;
+    final int maxLength; // or 0
+    final boolean losesStart;
     private final boolean isOneHot;
     private final boolean fills;
-    private final boolean composes;
+    final boolean composes;
     private final boolean isVerbatim;
     private final Arrangement arrangement;
     private final boolean isLabel;
@@ -37,15 +39,15 @@ final class TextEncoder extends Encoder {
         arrangement = settings.choice("form", Arrangement.class, Arrangement.SEQUENCE);
         Refusals.require(!isForWindows || (markers() == 0 && maxLength == 0 && arrangement == Arrangement.SEQUENCE),
                 "a window goes with no start, end, max_length or form");
-        lexicon = lexiconOf(settings, catalog.files);
+        String tokens = settings.take("tokens", String.class, "words");
+        way = WordSplitter.Way.named(tokens);
+        lexicon = lexiconOf(tokens, settings, catalog.files);
         checkIds(catalog.options.type);
         settings.finish("max_tokens", "min_count", "reserved", "lowercase", "vectors", "unit_vectors",
                 "special_tokens", "size", "fingerprint");
     }
 
-    private Lexicon lexiconOf(RecipeSettings settings, TokenFiles files) {
-        String tokens = settings.take("tokens", String.class, "words");
-        WordSplitter.Way way = WordSplitter.Way.named(tokens);
+    private Lexicon lexiconOf(String tokens, RecipeSettings settings, TokenFiles files) {
         if (settings.has("vectors")) {
             Refusals.require(way != null && !isOneHot && markers() == 0,
                     "vectors go with chars, words or spaces, and not with one_hot, start or end");
@@ -70,7 +72,7 @@ final class TextEncoder extends Encoder {
         Refusals.require(!givesIds || type.holdsIds(count), type + " cannot hold " + count + " different ids");
     }
 
-    private int markers() {
+    final int markers() {
         return (starts ? 1 : 0) + (ends ? 1 : 0);
     }
 
@@ -130,6 +132,11 @@ final class TextEncoder extends Encoder {
     }
 
     @Override
+    int idCount() {
+        return isOneHot ? 0 : lexicon.names().size();
+    }
+
+    @Override
     List<String> labelNames() {
         return lexicon.labelNames();
     }
@@ -165,11 +172,10 @@ final class TextEncoder extends Encoder {
             Refusals.require(starts, "it is a list, where each row needs one text. Join its items with spaces");
             return Lexicon.cut(generated((List<?>) cell), room, losesStart);
         }
-        String text = CellValues.spelled(cell);
+        String text = textOf(cell);
         if (text == null) {
             return Collections.emptyList();
         }
-        Refusals.require(isWhole(text), "the text has half of a surrogate pair. Was it cut inside a character?");
         String trimmed = WordSplitter.trimmed(text);
         String used = isForWindows ? text : trimmed;
         if (used.isEmpty() || column.na.contains(trimmed)) {
@@ -179,6 +185,14 @@ final class TextEncoder extends Encoder {
             used = text;
         }
         return lexicon.tokens(composes ? Normalizer.normalize(used, Normalizer.Form.NFC) : used, room, losesStart);
+    }
+
+    /** Null if it is missing. */
+    static String textOf(Object cell) {
+        String text = CellValues.spelled(cell);
+        Refusals.require(text == null || isWhole(text),
+                "the text has half of a surrogate pair. Was it cut inside a character?");
+        return text;
     }
 
     private static boolean isWhole(String text) {

@@ -13,7 +13,7 @@ final class TimeEncoder extends Encoder {
     /** A part, with its first value and the length of its cycle, or 0 if it has none. */
     private enum Part {
         YEAR(0, 0), MONTH(1, 12), DAY(1, 31), WEEKDAY(0, 7), DAY_OF_YEAR(1, 366),
-        HOUR(0, 24), MINUTE(0, 60), SECOND(0, 60), ELAPSED(0, 0);
+        HOUR(0, 24), MINUTE(0, 60), SECOND(0, 60), ELAPSED(0, 0), SINCE_PREVIOUS(0, 0);
 
         final int first;
         final int period;
@@ -87,14 +87,48 @@ final class TimeEncoder extends Encoder {
     }
 
     @Override
+    boolean looksBack() {
+        return parts.contains(Part.SINCE_PREVIOUS);
+    }
+
+    @Override
+    Object following(Object cell, Object before) {
+        return looksBack() ? new Interval(reader.read(cell), (Interval) before) : cell;
+    }
+
+    /** A step's time, which may be missing, and the last time before it. */
+    private static final class Interval {
+        final Moment time;
+        final Moment previous;
+
+        Interval(Moment time, Interval before) {
+            this.time = time;
+            if (before == null) {
+                previous = null;
+            } else {
+                previous = before.time == null ? before.previous : before.time;
+            }
+        }
+
+        /** In whole microseconds, since nanoseconds would overflow past 292 years. */
+        double days() {
+            if (time == null || previous == null) {
+                return 0;
+            }
+            return (Math.floorDiv(time.nanoseconds, 1000L) - Math.floorDiv(previous.nanoseconds, 1000L)) / 86_400e6;
+        }
+    }
+
+    @Override
     boolean encode(Object cell, double[] out, int at, double[] before, RowNotes notes) {
-        Moment given = reader.read(cell);
+        Moment given = cell instanceof Interval ? ((Interval) cell).time : reader.read(cell);
         if (given == null && filler == null) {
             return leaveGap(out, at);
         }
         int next = at;
         for (Part part : parts) {
-            double value = valueOf(part, given == null ? filler : timeFor(part, given));
+            double value = part == Part.SINCE_PREVIOUS
+                    ? ((Interval) cell).days() : valueOf(part, given == null ? filler : timeFor(part, given));
             int index = straight.indexOf(part);
             if (index < 0) {
                 double angle = 2 * Math.PI * (value - part.first) / part.period;

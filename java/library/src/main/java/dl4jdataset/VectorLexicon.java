@@ -1,6 +1,7 @@
 package dl4jdataset;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** Pretrained word vectors. A word is looked up as it is written and then in lower case, and else left out. */
@@ -22,15 +23,24 @@ final class VectorLexicon extends Lexicon {
     List<Object> tokens(String text, int room, boolean losesStart) {
         List<Object> vectors = new ArrayList<>();
         for (String word : splitter.split(text)) {
-            float[] vector = file.vectorOf(word);
-            if (vector == null && isLowered) {
-                vector = file.vectorOf(WordSplitter.lowered(word));
-            }
+            float[] vector = vectorOf(word);
             if (vector != null) {
                 vectors.add(vector);
             }
         }
         return cut(vectors, room, losesStart);
+    }
+
+    /** A word without a vector gets zeros, since its label needs a step. */
+    @Override
+    List<Object> pieces(String word) {
+        float[] vector = vectorOf(word);
+        return Collections.singletonList(vector == null ? new float[0] : vector);
+    }
+
+    private float[] vectorOf(String word) {
+        float[] vector = file.vectorOf(word);
+        return vector == null && isLowered ? file.vectorOf(WordSplitter.lowered(word)) : vector;
     }
 
     @Override

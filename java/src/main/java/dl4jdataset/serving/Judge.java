@@ -107,6 +107,12 @@ public final class Judge {
         if (request.containsKey("tokens")) {
             answer.put("tokens", recipe.tokens((String) request.get("tokens")));
         }
+        if (request.containsKey("ids")) {
+            answer.put("ids", recipe.idCount((String) request.get("ids")));
+        }
+        if (request.containsKey("sentence")) {
+            answer.put("words", recipe.words((String) request.get("column"), (String) request.get("sentence")));
+        }
         boolean multi = Boolean.TRUE.equals(request.get("multi"));
         if (request.containsKey("rows")) {
             List<?> rows = each(request.get("rows"), Judge::row);
