@@ -45,7 +45,7 @@ def _numbers(axes: Axes, column: Compared) -> None:
     trained, sample = column.trained, column.found.sample
     lowest, highest = trained.range
     points = np.clip([lowest, *trained.quantiles, highest], -_LARGEST_DRAWN, _LARGEST_DRAWN)
-    axes.plot(points, [0, *trained.shares, 1], color=BLUE, label="training")
+    axes.plot(points, [0, *trained.shares, 1], "o:", markersize=4, color=BLUE, label="training")
     if sample is not None and len(sample):
         values = np.clip(np.sort(sample), -_LARGEST_DRAWN, _LARGEST_DRAWN)
         axes.step([values[0], *values], np.linspace(0, 1, len(values) + 1), where="post", color=ORANGE, label="new")
