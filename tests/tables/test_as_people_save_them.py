@@ -186,11 +186,12 @@ def test_a_class_may_be_called_total(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "word"), [("cp1251", "кошка"), ("shift_jis", "ねこ"), ("gbk", "中国"), ("cp949", "고양이")]
 )
-def test_other_encodings_are_not_guessed(tmp_path, encoding, word):
-    content = ("x,y\n" + f"1,{word}\n" * 3).encode(encoding)
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_other_encodings_are_not_guessed(tmp_path, encoding, word, rows):
+    content = ("x,y\n" + f"1,{word}\n" * rows).encode(encoding)
     with pytest.raises(FormatError, match="line 2: .*--encoding"):
         read(tmp_path, content)
-    assert read(tmp_path, content, encoding=encoding)["y"] == [word] * 3
+    assert read(tmp_path, content, encoding=encoding)["y"] == [word] * rows
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -16,6 +16,9 @@ Pieces: TypeAlias = "Generator[tuple[bytes, int]]"  # each with the number of st
 
 _SAMPLE_BYTES = 1 << 16
 _CANDIDATES = ["utf_8", "utf_16", "utf_32", "cp1252"]  # with more, real Western files are misread
+_RIVALS = ["cp1251", "cp932", "gb18030", "cp949"]  # which are never chosen, but may make it a question
+_FEW_BYTES = 512  # of which nearly any look like Windows-1252
+_TOO_FEW_BYTES = 32  # for the library to judge, unless they are repeated
 
 
 class Decoder:
@@ -56,11 +59,17 @@ class Decoder:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        match = from_bytes(sample, cp_isolation=_CANDIDATES, preemptive_behaviour=False).best()
+        sample *= 1 + _TOO_FEW_BYTES // max(len(sample), 1)
+        rivals = _RIVALS if len(sample) < _FEW_BYTES else []
+        matches = from_bytes(sample, cp_isolation=_CANDIDATES + rivals, preemptive_behaviour=False)
+        fitting = ((one, name) for one in matches for name in one.could_be_from_charset if name in _CANDIDATES)
+        match, found = next(fitting, (None, ""))
+        if match and any(other < match for other in matches):
+            match = None
         named = self._given or self._earlier
         name = named or "utf-8"  # which fails where nothing fits, at the line to name
         if match and (match.bom or not named):
-            name = codecs.lookup(match.encoding).name
+            name = codecs.lookup(found).name
         if name not in ("utf-8", self._given):
             shown = "Windows-1252" if name == "cp1252" else name.upper()
             self.notes.append(f"read as {shown}, since it is not UTF-8 ({option('encoding')})")
