@@ -103,6 +103,10 @@ def folded_names(spellings: Collection[str], fold: Fold | None = None) -> list[s
     if fold == "booleans":
         usual = {text.lower(): text for text in sorted(spellings) if text not in MISSING}
         return [usual.get(text.lower()) for text in spellings]
+    if fold == "words" and not all(map(str.isascii, spellings)):  # an accent may be stored with its letter or apart
+        known = set(spellings)
+        composed = (unicodedata.normalize("NFC", text) for text in spellings)
+        return [name if name in known else text for text, name in zip(spellings, composed, strict=True)]
     return list(spellings)
 
 

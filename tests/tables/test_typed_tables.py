@@ -6,10 +6,12 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import feather, parquet
 
+from dl4j_dataset import Recipe, encoders
 from dl4j_dataset._sources.arrow.typed import MemoryTable
 from dl4j_dataset._sources.column import Request
 from dl4j_dataset._sources.text_options import TextOptions
@@ -150,3 +152,19 @@ def test_a_value_of_another_kind_is_named(array, kind, message):
 def test_a_code_for_missing():
     table = table_of(pa.table({"x": np.float32([-99.9, 1])}), TextOptions(na="-99.9,unknown"))
     assert values(table) == {"x": [None, 1]}
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, lambda columns: [{"t": cell} for cell in columns["t"]]])
+def test_times_of_several_zones_keep_their_clocks(table):
+    cells = [None, *map(datetime.fromisoformat, ["2024-01-01 09:00+01:00", *["2024-07-01 11:00+02:00"] * 2])]
+    recipe = Recipe({"t": encoders.Time(parts=["hour"], cyclic=False, fill="median")})
+    source = table({"t": cells})
+    assert recipe.fit(source).transform(source).features.tolist() == [[11], [9], [11], [11]]
+    assert "hour" in Recipe.suggest(source).features["t"].parts
+
+
+def test_an_accent_stored_in_two_ways_is_one_name():
+    names = ["cafe\u0301", "caf\u00e9", "the\u0301"]
+    source = {"x": names, "y": names}
+    data = Recipe({"x": encoders.Category()}, {"y": encoders.Classes(index=True)}).fit(source).transform(source)
+    assert data.features.tolist() == [[1, 0], [1, 0], [0, 1]] and data.label_names == names[1:]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,8 @@ def _to_arrow(frame: Any) -> pa.Table:
         for position, dtype in enumerate(frame.dtypes):
             if hasattr(dtype, "fill_value"):  # sparse, as get_dummies can make it
                 frame.isetitem(position, np.asarray(frame.iloc[:, position]))
+            elif dtype == np.dtype(object) and (texts := _times_of_several_zones(frame.iloc[:, position].array)):
+                frame.isetitem(position, texts)
         return pa.Table.from_pandas(frame)
     if _is_polars(frame) and hasattr(frame, "get_columns"):
         frame = frame.with_columns(list(map(_within_64_bits, frame.get_columns())))
@@ -88,7 +91,22 @@ def _column(cells: Any) -> pa.Array:
         return as_lists(cells)
     if isinstance(cells, (pa.Array, pa.ChunkedArray)) or hasattr(cells, "to_arrow"):
         return cells.to_arrow() if hasattr(cells, "to_arrow") else cells
-    return pa.array(cells, from_pandas=True)
+    array = pa.array(cells, from_pandas=True)
+    is_of_objects = getattr(cells, "dtype", np.dtype(object)) == np.dtype(object)
+    if pa.types.is_timestamp(array.type) and is_of_objects and (texts := _times_of_several_zones(cells)):
+        return pa.array(texts, pa.string())
+    return array
+
+
+def _times_of_several_zones(cells: Iterable[Any]) -> list[str | None] | None:
+    """As text, since Arrow would set all their clocks to the zone of the first. None for any other column."""
+    first = next((cell for cell in cells if cell is not None and not isinstance(cell, float)), None)
+    if not isinstance(first, datetime):
+        return None
+    times = [cell for cell in cells if isinstance(cell, datetime) and cell == cell]  # which pandas' NaT is not
+    if all(time.tzinfo == times[0].tzinfo for time in times):
+        return None
+    return [None if cell is None or isinstance(cell, float) or str(cell) == "NaT" else str(cell) for cell in cells]
 
 
 def as_lists(array: Array, *, of_any_length: bool = False) -> pa.Array:
