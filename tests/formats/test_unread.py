@@ -59,3 +59,12 @@ def test_the_way_out_for_sound_works():
         read("in")
     data = sequences.pad([wavfile.read(f"in/x{count}.wav")[1] for count in (2, 3)])
     assert data.features.tolist() == [[[0, 1, 0]], [[0, 1, 2]]]
+
+
+@pytest.mark.parametrize(("name", "what"), [("1.pdf", "a document"), ("1.DCM", "a medical"), ("1.nii.gz", "a medical")])
+def test_a_folder_of_documents_or_scans(name, what):
+    Path("in/a").mkdir(parents=True)
+    Path("in/a", name).write_bytes(bytes(128))
+    for call in (read, dl.inspect):
+        with pytest.raises(dl.FormatError, match=f"'a/{name}' is {what}"):
+            call("in")

@@ -186,6 +186,8 @@ def test_partitions_that_are_splits_are_kept_apart():
     assert read("d/year=2024/split=train", label="y").features.tolist() == [[1], [3]]
     assert len(read("d", label="y", features="x", metadata="split")) == 3
     assert len(read("d", label="y", features="x", rows=True)) == 3
+    assert "the partitions train, test, which would be mixed" in command("d/*/*/*.csv out.bin --label y --auto", 1)
+    assert read("d/*/*/*.csv", label="y", features="x", metadata="split").metadata == ["test", "train", "train"]
 
 
 @pytest.mark.parametrize("source", ["d/*/*.csv", "d/kind=a*/*", "d/kind=ash/*.csv", "d/kind=ash"])

@@ -30,6 +30,12 @@ _UNREAD_MEDIA = (
     *(".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff"),
     *(".mp4", ".mov", ".avi", ".mkv", ".webm", ".heic", ".avif"),
 )
+_UNREAD_BY_NAME = {
+    (".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".htm", ".xml"): (
+        "a document. Save the text of each as a .txt file, in a folder for each class, and convert those"
+    ),
+    (".dcm", ".nii", ".nii.gz"): "a medical scan. Load them with pydicom or NiBabel, and save them as an npz file",
+}
 _SPARK_PART = re.compile(r"(.*/)?part-([mr]-)?[0-9]{5}([-.][^/]*)?|(.*/)?[^/=]+=[^/]*/[^/]*")  # or a partition's
 
 
@@ -66,6 +72,10 @@ def folder_format(folder: str) -> Format:
     names = [name for name in names if not is_note(name) and not name.startswith("_")]
     if not has_batches and are_most(lambda name: name.lower().endswith(_UNREAD_MEDIA)):
         _refuse_media(folder, min(name for name in names if name.lower().endswith(_UNREAD_MEDIA)))
+    for endings, what in _UNREAD_BY_NAME.items():
+        unread = [name for name in names if name.lower().endswith(endings)]
+        if not has_batches and 2 * len(unread) > len(names):
+            raise FormatError(f"its files are not read: {quoted(min(unread))} is {what}", place=folder)
     if are_most(lambda name: name.lower().endswith((*PLAIN_TEXT, *SEPARATED_TEXT))):
         return _of_plain_text(folder, [name for name in names if name.lower().endswith(PLAIN_TEXT)])
     if not has_batches and are_most(lambda name: (named := format_named_by(name)) and named.is_table):

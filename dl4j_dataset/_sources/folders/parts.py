@@ -91,6 +91,12 @@ def read_files(source: Source, paths: Sequence[str]) -> Table:
     if pattern := re.search(r"[*?\[]", source.path):  # the folders that it leaves open count, even if one fits
         shared = min(shared, source.path[: pattern.start()].replace(os.sep, "/").count("/"))
     tables = {"/".join(one[shared:]): path for one, path in zip(steps, paths, strict=True)}
+    if splits := _partitioned_splits(tables, source):
+        raise DataError(
+            f"these files hold the partitions {listed(splits)}, which would be mixed. Name the files of one, or keep "
+            f"that column with {option('metadata')}",
+            place=source.path,
+        )
     sizes = {name: files_at(path)[0].size if is_url(path) else os.path.getsize(path) for name, path in tables.items()}
     return _table(source, "/".join(steps[0][:shared]), tables, sizes, [])
 
