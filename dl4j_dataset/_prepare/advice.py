@@ -100,9 +100,8 @@ def _obstacles(found: Profile, roles: Roles, options: Preparing) -> Iterator[str
         yield f"text, with {counted(found.distinct, 'category', 'categories')} for {option('one_hot')}"
     elif must_be_numbers and found.kind != "number":
         kinds = {"time": "times, which are no numbers", "other": "neither numbers nor text"}
-        yield kinds.get(found.kind) or {"identifier": "an identifier", "free text": "free text"}.get(
-            found.content, "text"
-        )
+        texts = {"identifier": "an identifier", "free text": f"free text, for {option('text')}"}
+        yield kinds.get(found.kind) or texts.get(found.content, "text")
     elif must_be_numbers and found.strays:
         yield f"numbers, but for {listed(map(quoted, found.strays))}"
     elif is_label and not (must_be_numbers or options.classes) and found.kind == "number" and not found.is_whole:

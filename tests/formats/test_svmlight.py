@@ -156,6 +156,11 @@ def test_the_text_of_releases_before_1_0(release, here):
             assert np.array_equal(read("old.txt", missing="keep").features, values, equal_nan=True), country
 
 
+def test_old_text_with_no_space_before_its_commas():
+    text = '{\n"filefrom:" "dl4j",\n"ordering:" "c",\n"shape":\t[2,2],\n"data":\n[[1.50, 2.00],\n [3.00, 1,004.00]]\n}'
+    assert read_text(text, "old.txt").features.tolist() == [[1.5, 2], [3, 1004]]
+
+
 def test_entries_that_are_always_zero_are_fitted_as_the_others():
     found = read_text("1 1:1\n0 5000:3\n", "in.svm", auto=True).features
     assert found[:, [0, -1]].tolist() == [[1, -1], [-1, 1]] and not found[:, 1:-1].any()

@@ -149,3 +149,10 @@ def test_an_attention_mask_shows_the_real_steps_on_either_side(mask):
 def test_a_mask_that_is_no_padding_is_refused(mask, message):
     with pytest.raises(dl.DataError, match=f"row 1 of the mask .*{message}"):
         sequences.from_padded([[1, 2, 3]] * 2, [[1, 1, 1], mask])
+
+
+def test_a_class_folder_can_stand_for_no_class():
+    for number, name in enumerate(("neg", "pos", "unsup")):
+        saved(f"{number},5\n", f"in/{name}/a.csv")
+    data = read("in", classes=["neg", "pos"], na="unsup", missing="drop")
+    assert (data.label_names, data.features[:, 0, 0].tolist()) == (["neg", "pos"], [0, 1])

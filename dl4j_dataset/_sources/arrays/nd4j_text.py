@@ -27,7 +27,7 @@ _LONGEST_NUMBER = 1000
 # Before 1.0.0, numbers are spelt as the writer's locale has it. Each has a decimal mark, which is its last sign.
 _OLD_KEY = b'"filefrom:"'
 _GROUPING = re.compile(r"(?<=[0-9])[.,'\u2019\xa0\u202f](?=[0-9]{3}[.,'\u2019\xa0\u202f])")
-_SEPARATOR = re.compile(r"(?<!\S)[,;:|](?!\S)")
+_SEPARATOR = re.compile(r"[,;:|](?!\S)")
 
 
 def read(source: Source) -> Table:

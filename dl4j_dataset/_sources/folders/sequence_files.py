@@ -116,8 +116,9 @@ class SequenceFiles(Table):
         texts = pa.array(
             (self._ids if column.apart == _FILE_NAME else self._classes)[rows.start : rows.stop], pa.string()
         )
+        missing = self._missing_words.union(request.na) if column.apart == _FOLDER else frozenset()
         try:
-            return CellReader(column, request.kind, str, frozenset(), NumberStyle()).convert(texts)
+            return CellReader(column, request.kind, str, missing, NumberStyle()).convert(texts)
         except BadCell as bad:
             raise WrongKind(bad.problem, place=self.place(rows[bad.row], column)).of(column) from None
 
