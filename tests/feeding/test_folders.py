@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import main
+from dl4j_dataset._io import locks
 from tests.feeding.examples import meaning
 from tests.feeding.jvm import Refused, batches_in
 
@@ -227,6 +228,28 @@ def test_files_of_any_name_come_in_natural_order_and_clutter_is_skipped(java):
     for name in (".DS_Store", "_SUCCESS", "dataset_1_0.bin.crc", "Thumbs.db"):
         Path("in", name).write_text("clutter")
     assert order_of(java.batches("in")) == [1, 2, 10]
+
+
+@pytest.mark.parametrize(
+    ("output", "options", "locked", "part"),
+    [
+        ("out", {"batch_size": 2}, "out", "out"),
+        ("out", {"batch_size": 2, "folds": 2}, "out", "out/fold-1/test"),
+        ("d.bin", {"split": 2}, "d-train.bin", "d-test.bin"),
+        ("long" * 12, {"batch_size": 2, "split": 2}, "long" * 12, "long" * 12 + "/train"),
+    ],
+)
+def test_an_unfinished_output_is_refused_as_in_python(java, output, options, locked, part):
+    dl.convert(rows(4), output, **options)
+    lock = Path(locks.path_of(locked, is_folder=False))
+    for note, fix in ((locks.REPLACING, "--force"), (f"{locks.APPENDING} 3", "repeat the append")):
+        lock.write_text(f"{note}\n")
+        with pytest.raises(dl.DataError, match="unfinished"):
+            dl.open(part)
+        with pytest.raises(Refused, match=f"unfinished.*{fix}"):
+            java.batches(part)
+    lock.write_text("")  # a run holds it, and has changed nothing yet
+    assert order_of(java.batches(part)) == dl.open(part)[:].metadata
 
 
 def test_what_is_no_folder_of_batches_is_refused_with_the_file_and_the_fix(java):

@@ -24,6 +24,7 @@ final class BatchFolder {
 
     /** A file itself, or those of a folder with their numbers in order. */
     static List<File> filesOf(File place) throws IOException {
+        OutputLock.requireFinished(place);
         if (place.isFile()) {
             return Collections.singletonList(place);
         }
