@@ -123,10 +123,17 @@ class Time(Encoder):
         def seconds() -> Iterator[Array]:
             return ((cells.values[~cells.missing] // _SECOND).astype(np.float64) for cells in training.chunks())
 
+        def clock_seconds() -> Iterator[Array]:
+            for cells in training.chunks():
+                clock = cells.values if cells.clock is None else cells.clock
+                yield (clock[~cells.missing] // _SECOND).astype(np.float64)
+
         moments = _statistics.moments_of(seconds)
         if not (count := int(moments.count[0])):
             raise DataError("it has no value in training, so there is nothing to learn from. Leave it out")
-        median = int(_statistics.median(seconds, count) // 1) if self.fill == "median" else None
+        has_calendar = not {"elapsed", "since_previous"}.issuperset(self.parts)
+        typical = clock_seconds if has_calendar else seconds
+        median = int(_statistics.median(typical, count) // 1) if self.fill == "median" else None
         dated = self._learning(
             origin=_in_iso(int(moments.lowest[0]) * _SECOND) if "elapsed" in self.parts else None,
             fill_value=None if median is None else _in_iso(median * _SECOND),
