@@ -35,6 +35,7 @@ Prepared = TableExamples | DataSetExamples
 P = TypeVar("P", bound=Prepared)
 
 _MOST_AT_ONCE = 1 << 20  # numbers of a column that are fitted in memory, each on a core
+_FEWEST_FOR_THREADS = 10_000  # rows; with fewer, the threads would only queue for the GIL
 
 
 def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
@@ -82,7 +83,8 @@ def _fit_slot(train: TableExamples, stored: StoredSlot, given: Encoders) -> Enco
         numbers = {field: column for field, column in columns.items() if isinstance(field, NumberField)}
         if all(len(column) * (field.size or 1) <= _MOST_AT_ONCE for field, column in numbers.items()):
             loaded = ((field, column.between(0, len(column))) for field, column in numbers.items())
-            encoders |= dict(in_order(fit_in_memory, loaded, 8 * _MOST_AT_ONCE))
+            is_long = any(len(column) >= _FEWEST_FOR_THREADS for column in numbers.values())
+            encoders |= in_order(fit_in_memory, loaded, 8 * _MOST_AT_ONCE) if is_long else map(fit_in_memory, loaded)
         for field, column in columns.items():
             if not encoders[field.key]._is_fitted:
                 encoders[field.key] = fit_field(field, encoders[field.key], column.each, train.table, layout)

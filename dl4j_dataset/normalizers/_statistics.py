@@ -60,6 +60,8 @@ class Moments:
         return np.where(is_flat, self.lowest, self.mean), np.where(is_flat, 1, deviation)
 
     def __add__(self, other: Moments) -> Moments:
+        if not np.count_nonzero(self.count):  # as the first of every sum is
+            return other
         count = self.count + other.count
         share = other.count / np.maximum(count, 1)
         with np.errstate(over="ignore", invalid="ignore"):
