@@ -39,6 +39,9 @@ final class BatchFile {
         } else {
             throw noBatch();
         }
+        if (examples() > input.size) { // empty arrays may claim any number, and an epoch takes memory for each
+            throw input.damaged("values for " + examples() + " examples");
+        }
         for (int index = 0; index < arrays.length; index++) {
             checkExamples(arrays[index], nameOf(index));
             checkExamples(masks[index], "mask of the " + nameOf(index));

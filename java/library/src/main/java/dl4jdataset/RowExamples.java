@@ -2,7 +2,10 @@ package dl4jdataset;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.MultiDataSet;
@@ -17,7 +20,9 @@ final class RowExamples implements ExampleSource {
 
     RowExamples(Recipe recipe, Iterable<?> rows) {
         List<Object> all = new ArrayList<>();
-        rows.forEach(all::add);
+        for (Object row : rows) {
+            all.add(rows instanceof Collection ? row : copied(row));
+        }
         encoded = recipe.encode(all);
         // DL4J's fit ends in silence at a batch without labels.
         Refusals.require(!encoded.lacksLabels(),
@@ -26,6 +31,14 @@ final class RowExamples implements ExampleSource {
         inputs = first.numFeatureArrays();
         channels = new int[inputs + first.numLabelsArrays()];
         Arrays.setAll(channels, at -> channelsOf(at < inputs ? first.getFeatures(at) : first.getLabels(at - inputs)));
+    }
+
+    /** A cursor may fill one and the same object with each row. */
+    private static Object copied(Object row) {
+        if (row instanceof Map) {
+            return new HashMap<>((Map<?, ?>) row);
+        }
+        return row instanceof List ? new ArrayList<>((List<?>) row) : CellValues.unwrapped(row);
     }
 
     private int channelsOf(INDArray array) {

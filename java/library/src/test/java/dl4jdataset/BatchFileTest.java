@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.DataOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.ObjectInputStream;
@@ -153,6 +154,25 @@ class BatchFileTest {
             }
         }
         assertTrue(refused > whole.length / 2);
+    }
+
+    @Test
+    void anEmptyArrayCannotClaimBillionsOfExamples() throws IOException {
+        File file = BatchSamples.file(folder, 0);
+        try (DataOutputStream stream = new DataOutputStream(Files.newOutputStream(file.toPath()))) {
+            stream.write(1); // features alone
+            stream.writeUTF("MIXED_DATA_TYPES");
+            stream.writeLong(8);
+            stream.writeUTF("LONG");
+            for (long entry : new long[] {2, 2_000_000_000, 0, 1, 1, 8192, 1, 'c'}) {
+                stream.writeLong(entry);
+            }
+            stream.writeUTF("MIXED_DATA_TYPES");
+            stream.writeLong(0);
+            stream.writeUTF("FLOAT");
+        }
+        String message = assertThrows(IOException.class, () -> Batches.open(folder)).getMessage();
+        assertTrue(message.startsWith(file + ", ") && message.contains("values for 2000000000 examples"), message);
     }
 
     @Test
