@@ -95,6 +95,12 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>org.tukaani</groupId>
+          <artifactId>xz</artifactId>
+          <version>1.9</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.deeplearning4j</groupId>
           <artifactId>deeplearning4j-core</artifactId>
           <version>${dl4j.version}</version>
