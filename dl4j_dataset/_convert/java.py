@@ -220,9 +220,11 @@ def _evaluation(written: Written, imports: set[str]) -> list[str]:
 
 def _serving(written: Written, imports: set[str]) -> list[str]:
     recipe = written.recipe
-    if recipe is None or recipe._inputs[0].first._reads.kind == "array":  # whose input is no raw row
+    if recipe is None:
         return []
     if written.recipe_path is None:
+        if all(slot.first._reads.kind == "array" and slot.first._is_evident for slot in recipe._inputs):
+            return []  # the network takes new arrays as they are
         return [f"// To prepare raw rows in Java as these were, convert with {option('save_recipe')}."]
     imports.add(f"{_DATASETS}.{written.kind}")
     mode = "latestWindow" if recipe.window else "withoutLabels"
@@ -238,17 +240,22 @@ def _serving(written: Written, imports: set[str]) -> list[str]:
     elif written.is_old:
         source = "get Recipe with `dl4j-dataset java export FOLDER --release 0.9.1`"
     scaling = " It scales them too, so leave the normalizer out." if recipe.normalizer else ""
+    has_names = all(isinstance(key, str) for slot in recipe._inputs for key in slot.encoders)
+    row = "a Map by column name" if has_names else "a List in the order of the file's columns"
     return [
         f"// To serve, {source}.",
-        f"// It prepares a list of raw rows, each a Map by column name.{scaling}",
+        f"// It prepares a list of raw rows, each {row}.{scaling}",
         *_hints(recipe),
         *(f"//   {line}" for line in lines),
     ]
 
 
 def _hints(recipe: Recipe) -> list[str]:
-    """What a row holds, or what else Java needs, for texts and images."""
+    """What a row holds, or what else Java needs, for texts, images and arrays."""
     hints = [hint for slot in recipe._inputs for key, one in slot.encoders.items() for hint in one._serving_hints(key)]
+    for slot in recipe._inputs:
+        if slot.mask is not None:
+            hints.append(f"The column {json.dumps(slot.mask)} holds the example's mask.")
     if recipe.window and recipe._has_tokens:
         hints.insert(0, "A row's text is the prompt, and the last of its answers is the next token.")
     if recipe._predicts_next:
@@ -260,7 +267,7 @@ def _answering(written: Written, recipe: Recipe) -> list[str]:
     """The lines that ask the network, with the masks of any sequences, and that decode its output."""
     example, lines = written.example, []
     has_pieces = recipe._words and recipe._words._has_pieces and all(one.form == "steps" for one in recipe._outputs)
-    if not recipe._has_steps:
+    if not recipe._has_steps and all(mask is None for mask in example.features_masks):
         arguments = "network.output(input.getFeatures())"
     elif not example.multi:
         mask = "input.getFeaturesMaskArray()"
@@ -280,6 +287,8 @@ def _answering(written: Written, recipe: Recipe) -> list[str]:
 
 def _inputs_with_the_masks(recipe: Recipe) -> list[int]:
     """The input whose steps each output has, or one for all. A text to predict has those of its decoder's input."""
+    if not recipe._has_steps:  # the masks are those of arrays
+        return []
     inputs = list(enumerate(recipe._inputs))
     texts = {key: index for index, slot in inputs for key in slot.encoders if slot.first._has_tokens}
     first = min(index for index, slot in inputs if slot.form == "steps")

@@ -131,9 +131,11 @@ class Load {
 
     public static void main(String[] args) throws Exception {
         for (int row = 0; row < 7; row++) {
-            rows.add(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30,
+            rows.add(new HashMap<>(Map.of("who", row < 4 ? "a" : "b", "v", row, "age", 30,
                     "t", "ab cd e f".substring(row), "reply", "z y x w v".substring(row),
-                    "file", new File("photos/p/1.png")));
+                    "file", new File("photos/p/1.png"))));
+            rows.get(row).putAll(Map.of("features", new int[3], "features_0", new int[2], "features_1", new int[2],
+                    "x", new int[][] {{1, 2, 3}, {4, 5, row}}, "x_mask", new int[] {1, 1, row % 2}));
         }
         BLOCKS
     }
@@ -269,6 +271,11 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
     rows, steps = (f"MultiLayerNetwork network = layers({flag}, numInputs, numOutputs);" for flag in ("false", "true"))
     flat, mixed = (f"ComputationGraph network = graph({flag}, numInputs, numOutputs);" for flag in ("false", "true"))
     answering = 'say(answers.size(), classes.contains(answers.get(0).get("y").toString()));'
+    longer = 'List<?> rows = List.of(Map.of("features", new int[2][5], "features_mask", List.of(1, 1, 1, 1, 0)));'
+    masked = 'say(answers.get(0).getArray("y").shape());'
+    arrays = np.arange(24, dtype="f4").reshape(4, 2, 3)
+    np.savez("arrays.npz", x=arrays, y=[0, 1, 0, 1])
+    np.savez("masked.npz", x=arrays, y=arrays / 24, x_mask=np.tri(4, 3))
     # The shorter sequence must get the answer that it gets alone, so the mask must reach the network.
     as_alone = (
         'double among = ((Recipe.Prediction) answers.get(1).get("y")).getProbability(); '
@@ -285,11 +292,13 @@ def test_every_form_of_the_printed_lines_compiles_and_runs(release):
     vectors, pieces = "--label y --vectors vectors.txt", f"--label y --tokens {vocabulary_file()}"
     cases = [  # the command, the network that a user has, what they go on to do, and what that prints
         (["rows.bin", folder, "--batch-size=2", "--split=5", "--normalize"], "", counting, "5"),
-        ("steps.bin steps --batch-size=4 --split=6 --stratify", "", counting, "6"),
+        ("steps.bin steps --batch-size=4 --split=6 --stratify", steps + longer, counting, "6"),
         ("rows.bin one.bin --normalize", "", scaling, "true"),
         ("rows.bin zipped.bin --normalize model.zip", "", scaling, "true"),
         ("several.bin multi.bin --normalize", "", "say(data.numFeatureArrays(), numInputs);", "2, [2, 2]"),
         ("several.bin multi --batch-size=3", "", "say(7);" if release == "0.9.1" else iterating, "7"),
+        ("arrays.npz arrays.bin --normalize --flatten", rows, answering, "7, true"),
+        ("masked.npz masked.bin --normalize --features x --label y --features-mask x_mask", steps, masked, "[2, 3]"),
         ("images.bin pixels.bin", "", "say(numInputs, height, width);", "3, 4, 5"),
         ("many.bin named.bin", "", "say(numOutputs);", "101"),
         (
@@ -418,3 +427,9 @@ def test_only_what_is_trained_on_is_mixed():
         ("test", ".dataSets()"),
     ]
     assert "shuffle" not in printed([str(FLOWERS), "new", "--drop=species", "--batch-size=8"])[1]
+
+
+@pytest.mark.parametrize(("header", "row"), [("a,y\n", "each a Map"), ("", "each a List")])
+def test_rows_are_lists_where_the_columns_have_no_names(header, row):
+    saved(header + "1.5,0\n2.5,1\n")
+    assert row in printed("in.csv out.bin --label -1 --normalize")[1]
