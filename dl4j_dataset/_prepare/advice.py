@@ -43,11 +43,12 @@ class Advisor:
         problem = error.problem
         if isinstance(error, MissingValue):
             drop, fill, mask = (option("missing", policy) for policy in ("drop", "fill", "mask"))
-            problem += (
-                f". A label cannot be filled in: pass {drop} or {mask}"
-                if error.is_label
-                else f". Pass {drop}, {fill} or {mask}"
-            )
+            if error.needs_drop:
+                problem += f". Pass {drop}"
+            elif error.is_label:
+                problem += f". A label cannot be filled in: pass {drop} or {mask}"
+            else:
+                problem += f". Pass {drop}, {fill} or {mask}"
         with suppress(DataError):  # a fault that no option mends, which the user will meet next
             problem += self._advice(error.column, table)
         advised = type(error)(problem, place=error.place, option=error.option)

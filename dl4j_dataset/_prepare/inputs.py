@@ -159,6 +159,8 @@ def read_by_recipe(
         fix = (
             f"A label cannot be filled in: {policies}" if error.is_label else f"Give its encoder a fill, or {policies}"
         )
+        if error.needs_drop:
+            fix = f"Pass {option('missing', 'drop')}"
         raise DataError(f"{error.problem}. {fix}", place=error.place, option="missing") from None
     return Input(found.examples, [*opened.all_notes, *found.notes], found.dropped, applied)
 

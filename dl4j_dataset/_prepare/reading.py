@@ -33,6 +33,7 @@ class MissingValue(ColumnError):
     """A gap that nothing fills or drops. The caller knows which fixes its user has, and adds them."""
 
     is_label = False
+    needs_drop = False  # whether neither a fill nor a mask can stand in for it
 
 
 class NoExamples(DataError):
@@ -146,8 +147,10 @@ def _refuse_gaps(scan: Scan, slots: list[StoredSlot]) -> None:
         problem = f"this sequence has no {'label' if is_label else 'value'}"
     if index >= len(scan.recipe._slots):
         raise DataError(f"{problem}, and every example needs its group", place=spot.place())
+    if not _can_be_masked(field):
+        problem = "the image is missing, and neither a fill nor a mask can stand in for one"
     error = MissingValue(problem, place=spot.place(), option="missing")
-    error.is_label = is_label
+    error.is_label, error.needs_drop = is_label, not _can_be_masked(field)
     raise error.of(field.column)
 
 
@@ -162,8 +165,12 @@ def _is_taken_care_of(stored: StoredSlot, field: Field) -> bool:
     if stored.slot.missing == "keep":
         return field.encoder._is_quantity
     if stored.slot.missing == "mask":
-        return field.encoder._reads.kind != "image"
+        return _can_be_masked(field)
     return stored.slot.missing == "drop"
+
+
+def _can_be_masked(field: Field) -> bool:
+    return field.encoder._reads.kind != "image"
 
 
 def _examples(scan: Scan, grouped: Grouped) -> TableExamples:

@@ -68,9 +68,13 @@ class Scan:
         self.rows = self.dropped_rows = 0
         self.slots = list(self.recipe._slots)
         self._dtype = np.dtype(self.recipe.dtype)
-        whole = [key for key, encoder in self.recipe._encoders() if encoder._reads.kind == "array"]
-        whole += [slot.mask for slot in self.slots if slot.mask is not None]
-        self._arrays = arrays_of(table, dict.fromkeys(match.columns[key] for key in whole), self._dtype, spool)
+        shapes = {
+            match.columns[key]: encoder._shape(self.recipe.layout)
+            for key, encoder in self.recipe._encoders()
+            if encoder._reads.kind == "array"
+        }
+        masks = [match.columns[slot.mask] for slot in self.slots if slot.mask is not None]
+        self._arrays = arrays_of(table, dict.fromkeys([*shapes, *masks]), self._dtype, spool, shapes)
         self.columns = list(map(self._columns_of, self.slots))
         if purpose.group is not None:
             group = NameField(purpose.group, table.find(purpose.group), Category(min_count=1))

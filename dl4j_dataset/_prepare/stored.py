@@ -76,7 +76,7 @@ class StoredSlot:
         has_step_axis = any(
             len(field.array.shape) == 3 for field in self.columns.arrays if field in self.columns.fields
         )
-        return self.slot.is_label or self.slot.form == "steps" or has_step_axis
+        return self.slot.is_label or self.slot.form == "steps" or (has_step_axis and not self.slot.first._flattens)
 
     @property
     def hides_labels(self) -> bool:

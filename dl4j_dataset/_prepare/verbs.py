@@ -117,7 +117,8 @@ def transform_batch(recipe: Recipe, columns: object, name: str) -> Piece:
         try:
             found = read(table, recipe, spool, Purpose(applying=True, is_whole_input=False))
         except MissingValue as error:
-            fix = "Filter such rows out" if error.is_label else "Filter such rows out, or give its encoder a fill"
+            may_fill = not (error.is_label or error.needs_drop)
+            fix = "Filter such rows out, or give its encoder a fill" if may_fill else "Filter such rows out"
             raise DataError(f"{error.problem}. {fix}", place=error.place) from None
         report_losses(found.examples)
         batch = merged(found.examples)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -73,6 +74,10 @@ class Array(Encoder):
         shape = next(training.chunks()).values.shape[1:] or (1,)
         return self._learning(shape=shape, fill_value=_means(training) if self.fill == "mean" else None)
 
+    def _serving_hints(self, column: str | int) -> list[str]:
+        shape = list(self.shape or ())
+        return [f"An array, in the column {json.dumps(column)}, is an INDArray or Java arrays of the shape {shape}."]
+
     @property
     def _is_evident(self) -> bool:
         return self.fill is None
@@ -92,6 +97,10 @@ class Array(Encoder):
     @property
     def _keeps_type(self) -> bool:
         return self.keep_type
+
+    @property
+    def _flattens(self) -> bool:
+        return self.flatten
 
     @property
     def _fills(self) -> bool:

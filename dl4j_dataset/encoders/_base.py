@@ -336,6 +336,11 @@ class Encoder(ABC):
         return False
 
     @property
+    def _flattens(self) -> bool:
+        """Whether it lays its axes out as one row."""
+        return False
+
+    @property
     def _pixel_bits(self) -> int | None:
         return None
 

@@ -130,6 +130,10 @@ class Image(Encoder):
         return self.scale is not None
 
     @property
+    def _flattens(self) -> bool:
+        return self.flatten
+
+    @property
     def _pixel_bits(self) -> int | None:
         return self.bits
 
