@@ -21,20 +21,28 @@ final class ArrayCell {
         this.values = values;
     }
 
-    static ArrayCell of(Object cell, SourceColumn column) {
+    /** That of a cell, as far as its first entries show it. */
+    static int[] shapeOf(Object cell) {
         if (cell instanceof INDArray) {
             INDArray array = (INDArray) cell;
-            int[] shape = new int[array.rank()];
-            Arrays.setAll(shape, axis -> Math.toIntExact(array.size(axis)));
-            return new ArrayCell(shape, array.dup('c').data().asDouble());
+            return IntStream.range(0, array.rank()).map(axis -> Math.toIntExact(array.size(axis))).toArray();
         }
         List<Integer> sizes = new ArrayList<>();
-        for (List<?> entries = entriesOf(cell); entries != null; entries = entriesOf(entries.get(0))) {
-            Refusals.require(!entries.isEmpty() && sizes.size() < MOST_AXES,
-                    "the array is empty, or nested too deeply");
+        List<?> entries = entriesOf(cell);
+        while (entries != null && sizes.size() <= MOST_AXES) {
             sizes.add(entries.size());
+            entries = entries.isEmpty() ? null : entriesOf(entries.get(0));
         }
-        int[] shape = sizes.stream().mapToInt(size -> size).toArray();
+        return sizes.stream().mapToInt(size -> size).toArray();
+    }
+
+    static ArrayCell of(Object cell, SourceColumn column) {
+        int[] shape = shapeOf(cell);
+        Refusals.require(shape.length <= MOST_AXES && Arrays.stream(shape).allMatch(size -> size > 0),
+                "the array is empty, or nested too deeply");
+        if (cell instanceof INDArray) {
+            return new ArrayCell(shape, ((INDArray) cell).dup('c').data().asDouble());
+        }
         DoubleStream.Builder values = DoubleStream.builder(); // it grows with the values that are really there
         add(cell, shape, 0, column, values);
         return new ArrayCell(shape, values.build().toArray());

@@ -13,6 +13,7 @@ final class ArrayEncoder extends Encoder {
     private final boolean isOfClasses;
     private final boolean isFlattened;
     private final double[] fillers; // for each channel, or one for all; or null
+    private final boolean channelsLast;
     private final int run; // of the values of one channel
 
     ArrayEncoder(SourceColumn column, RecipeSettings settings, EncoderCatalog catalog) {
@@ -24,7 +25,7 @@ final class ArrayEncoder extends Encoder {
         names = Collections.unmodifiableList(settings.names("names"));
         isFlattened = settings.flag("flatten");
         isOfClasses = !settings.flag("regression") && names.size() == width && (isFlattened || shape.length == 1);
-        boolean channelsLast = catalog.options.channelsLast;
+        channelsLast = catalog.options.channelsLast;
         run = channelsLast ? 1 : width / shape[0];
         Object fill = settings.take("fill");
         if ("mean".equals(fill)) {
@@ -33,6 +34,36 @@ final class ArrayEncoder extends Encoder {
             fillers = fill == null ? null : new double[] {RecipeSettings.as(Number.class, fill, "fill").doubleValue()};
         }
         settings.finish("fill_value", "keep_type"); // the recipe does not say which type that was
+    }
+
+    private ArrayEncoder(ArrayEncoder trained, int[] shape) {
+        super(trained.column);
+        this.shape = shape;
+        width = Slot.sizeOf(shape);
+        type = trained.type;
+        names = trained.names;
+        isFlattened = false;
+        isOfClasses = false;
+        fillers = trained.fillers;
+        channelsLast = trained.channelsLast;
+        run = channelsLast ? 1 : width / shape[0];
+    }
+
+    @Override
+    Encoder shapedAs(int[] found) {
+        return differsOnlyInSteps(found) ? new ArrayEncoder(this, found) : this;
+    }
+
+    private boolean differsOnlyInSteps(int[] found) {
+        if (isFlattened || shape.length != 2 || found.length != 2) {
+            return false;
+        }
+        int steps = stepAxis();
+        return found[1 - steps] == shape[1 - steps] && found[steps] != shape[steps] && found[steps] > 0;
+    }
+
+    private int stepAxis() {
+        return channelsLast ? 0 : 1;
     }
 
     @Override
@@ -76,6 +107,10 @@ final class ArrayEncoder extends Encoder {
             leaveGap(out, at);
         } else {
             ArrayCell given = ArrayCell.of(cell, column);
+            if (differsOnlyInSteps(given.shape)) {
+                throw Refusals.of("it has " + given.shape[stepAxis()] + " steps, and an earlier row has "
+                        + shape[stepAxis()] + ". Pad them to one length, or pass each in a call of its own");
+            }
             if (given.values.length != width || !(given.isFlat() || Arrays.equals(given.shape, shape))) {
                 throw Refusals.of("it has the shape " + Arrays.toString(given.shape) + ", and the recipe "
                         + Arrays.toString(shape));

@@ -57,6 +57,17 @@ final class EncodedStep {
         return new EncodedStep(row, values, cell, given, gaps, own, remembered, isMarked);
     }
 
+    /** The same with this mask. A missing value that it hides is no gap, and becomes 0. */
+    EncodedStep withGapsHiddenBy(GivenMask own) {
+        double[] whole = values.clone();
+        for (int at = 0; gaps > 0 && at < whole.length; at++) {
+            if (Double.isNaN(whole[at]) && own.hides(at)) {
+                whole[at] = 0;
+            }
+        }
+        return new EncodedStep(row, whole, given).with(own);
+    }
+
     static int countGaps(double[] values, int from, int to) {
         int count = 0;
         for (int at = from; at < to; at++) {

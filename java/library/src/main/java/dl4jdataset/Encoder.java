@@ -65,6 +65,11 @@ abstract class Encoder {
         return null;
     }
 
+    /** The encoder for examples of this shape, if they differ from its own only in their steps; otherwise itself. */
+    Encoder shapedAs(int[] found) {
+        return this;
+    }
+
     /** Whether its values are quantities, which can be forecast, and can stay NaN one by one. */
     boolean holdsQuantities() {
         return false;

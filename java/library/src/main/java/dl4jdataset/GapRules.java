@@ -47,11 +47,28 @@ final class GapRules {
                     steps.clear();
                     steps.add(one);
                 }
+                if (track.slot.shape != null && !track.slot.waits) {
+                    steps.replaceAll(step -> masked(track.slot, step));
+                }
                 for (EncodedStep step : steps) {
                     settle(track.slot, step);
                 }
             }
         }
+    }
+
+    /** An array without the gaps that its own mask hides, or that a mask of its steps can hide. */
+    private EncodedStep masked(Slot slot, EncodedStep array) {
+        foundGaps |= array.gaps > 0;
+        if (masksSteps(slot)) {
+            return array.withGapsHiddenBy(GivenMask.hidingGaps(array, slot, options.channelsLast));
+        }
+        boolean mayHide = array.mask != null && array.gaps > 0 && slot.policy != GapPolicy.KEEP;
+        return mayHide ? array.withGapsHiddenBy(array.mask) : array;
+    }
+
+    private static boolean masksSteps(Slot slot) {
+        return slot.policy == GapPolicy.MASK && !slot.isLabel && slot.hasStepAxis();
     }
 
     private void settle(Slot slot, EncodedStep step) {
@@ -157,6 +174,19 @@ final class GapRules {
     }
 
     private boolean isWhollyMasked(SlotTrack track, EncodedExample example) {
+        if (!lacksEveryStep(track, example)) {
+            return false;
+        }
+        notes.at(example.row, null);
+        notes.warn(null, "every step lacks a value, so the recipe dropped the sequence", example.name);
+        return true;
+    }
+
+    private static boolean lacksEveryStep(SlotTrack track, EncodedExample example) {
+        if (masksSteps(track.slot)) {
+            EncodedStep array = example.steps(track).get(0);
+            return !array.isAllGiven() && array.mask.hidesAll();
+        }
         if (track.slot.isLabel || !track.hasSteps() || track.slot.policy != GapPolicy.MASK) {
             return false;
         }
@@ -165,8 +195,6 @@ final class GapRules {
                 return false;
             }
         }
-        notes.at(example.row, null);
-        notes.warn(null, "every step lacks a value, so the recipe dropped the sequence", example.name);
         return true;
     }
 

@@ -9,7 +9,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 /** Turns one output of a network back into names and units. */
 final class OutputDecoder {
     private final RecipePlan plan;
-    private final Slot slot;
+    private Slot slot;
     private final boolean anyWidth;
 
     private OutputDecoder(RecipePlan plan, Slot slot) {
@@ -50,6 +50,7 @@ final class OutputDecoder {
     private void decodeShaped(INDArray output, Answers answers) {
         int[] found = new int[Math.max(0, output.rank() - 1)];
         Arrays.setAll(found, axis -> Math.toIntExact(output.size(axis + 1)));
+        slot = slot.shapedAs(found);
         if (!Arrays.equals(found, slot.shape)) {
             throw Refusals.of("the output has the shape " + Arrays.toString(output.shape())
                     + ", and each example of the "

@@ -2,7 +2,9 @@ package dl4jdataset;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** One input or output: its encoders, its form, its offsets in a window and its policy for gaps. */
@@ -77,6 +79,7 @@ final class Slot {
 
     private final int[] starts; // of each encoder's numbers
     private final ValueType beforeScaling;
+    private final Function<Encoder, Slot> withEncoder;
     private final boolean looksBack;
 
     Slot(List<Encoder> encoders, Role role, RecipeOptions options, RecipeNormalizer.Statistics statistics) {
@@ -108,6 +111,18 @@ final class Slot {
         width = starts[encoders.size()];
         beforeScaling = statistics.inFloat64 ? ValueType.FLOAT64 : options.type;
         scale = scaleOf(statistics, options);
+        withEncoder = other -> new Slot(Collections.singletonList(other), role, options, statistics);
+    }
+
+    /** Whether it is an array of two axes, one of which holds steps. */
+    boolean hasStepAxis() {
+        return shape != null && shape.length == 2;
+    }
+
+    /** The slot for examples of this shape, if they differ from its own only in their steps; otherwise itself. */
+    Slot shapedAs(int[] found) {
+        Encoder shaped = encoders.get(0).shapedAs(found);
+        return shaped == encoders.get(0) ? this : withEncoder.apply(shaped);
     }
 
     private RecipeNormalizer.Scale scaleOf(RecipeNormalizer.Statistics statistics, RecipeOptions options) {

@@ -69,20 +69,24 @@ final class SlotArray {
     private void put(EncodedExample example, int index, int shift, boolean isHidden) {
         int steps = example.length(track);
         for (int time = 0; time < steps; time++) {
-            if (slot.isLabel && !example.step(track, time, slot.offsets[0]).isMarked) {
-                continue;
+            if (!slot.isLabel || example.step(track, time, slot.offsets[0]).isMarked) {
+                putStep(example, index, time, shift + time, isHidden);
             }
-            int gaps = slot.policy == GapPolicy.MASK ? example.gaps(track, time) : 0;
-            if (!isHidden && (gaps == 0 || (isFlat && !slot.isLabel))) {
-                shown[index * length + shift + time] = 1;
-                shownSteps++;
-            }
-            differsByOutput |= slot.isLabel && !isHidden && 0 < gaps && gaps < width;
-            boolean isMasked = isHidden || (gaps > 0 && !slot.isLabel && !isFlat);
-            int start = index * width * length + (shift + time) * (channelsLast ? width : 1);
-            for (int ahead = 0; ahead < slot.offsets.length; ahead++) {
-                put(example.step(track, time, slot.offsets[ahead]), start, ahead * slot.width, isMasked);
-            }
+        }
+    }
+
+    /** Lays an example's step of this time at a position of the array's steps. */
+    private void putStep(EncodedExample example, int index, int time, int position, boolean isHidden) {
+        int gaps = slot.policy == GapPolicy.MASK ? example.gaps(track, time) : 0;
+        if (!isHidden && (gaps == 0 || (isFlat && !slot.isLabel))) {
+            shown[index * length + position] = 1;
+            shownSteps++;
+        }
+        differsByOutput |= slot.isLabel && !isHidden && 0 < gaps && gaps < width;
+        boolean isMasked = isHidden || (gaps > 0 && !slot.isLabel && !isFlat);
+        int start = index * width * length + position * (channelsLast ? width : 1);
+        for (int ahead = 0; ahead < slot.offsets.length; ahead++) {
+            put(example.step(track, time, slot.offsets[ahead]), start, ahead * slot.width, isMasked);
         }
     }
 
@@ -139,7 +143,15 @@ final class SlotArray {
         if (differsByOutput) {
             return maskType.array(shownEach, shape());
         }
-        return shownSteps == shown.length ? null : maskType.array(shown, slot.arrangement.maskShape(count, length));
+        if (shownSteps == shown.length) {
+            return null;
+        }
+        if (slot.hasStepAxis()) { // DL4J needs a flag for each step, even to hide a whole example
+            int steps = slot.shape[channelsLast ? 0 : 1];
+            double[] eachStep = IntStream.range(0, count * steps).mapToDouble(at -> shown[at / steps]).toArray();
+            return maskType.array(eachStep, count, steps);
+        }
+        return maskType.array(shown, slot.arrangement.maskShape(count, length));
     }
 
     private int[] shape() {

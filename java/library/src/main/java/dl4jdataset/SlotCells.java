@@ -2,6 +2,7 @@ package dl4jdataset;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /** The cells of one slot in all rows of a call, with the steps of those that are whole sequences. */
 final class SlotCells {
@@ -12,9 +13,13 @@ final class SlotCells {
     private List<?>[][] lists; // the same for steps. A column without any has null, and so has such a slot
 
     SlotCells(Slot slot, RawRows rows) {
-        this.slot = slot;
         cells = rows.cells(slot);
+        this.slot = slot.hasStepAxis() ? slot.shapedAs(shapeOfTheFirst(cells[0])) : slot;
         masks = slot.maskColumn == null ? null : rows.needed(slot.maskColumn, true);
+    }
+
+    private static int[] shapeOfTheFirst(Object[] arrays) {
+        return ArrayCell.shapeOf(Arrays.stream(arrays).filter(Objects::nonNull).findFirst().orElse(null));
     }
 
     /** Splits the cells that are sequences, and keeps at most the last {@code mostSteps} of a text. */
