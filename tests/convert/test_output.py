@@ -205,12 +205,9 @@ def test_a_terminal_gets_a_progress_bar():
 def test_help_has_an_example_and_every_flag_without_heavy_imports():
     words = [sys.executable, "-X", "importtime", "-m", "dl4j_dataset", "convert", "--help"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
-    assert "dl4j-dataset convert flowers.csv" in done.stdout
+    assert "dl4j-dataset convert in.csv" in done.stdout
     assert [name for name in ("pyarrow", "rich", "pandas") if f" {name}\n" in done.stderr] == []
-    manual = "".join(
-        (ROOT / "docs" / page).read_text("utf-8")
-        for page in ("convert.md", "recipes.md", "tables.md", "text.md", "images.md", "formats.md", "sources.md")
-    )
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md") if page.name != "api.md")
     for flag in (parameter.opts[0] for parameter in cli.command.params[2:]):
         assert f"  {flag} " in done.stdout
         assert f"`{flag}" in manual
