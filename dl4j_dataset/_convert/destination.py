@@ -195,7 +195,8 @@ class Destination:
         companions = self._round(train).companions
         usual = companions.prefixes[0]
         is_usual = not (self._is_inside or self._is_pipe) and is_same_place(path, usual + RECIPE)
-        if is_usual and companions.owner(usual) is Owner.NAMESAKE:
+        is_of_others = companions.owner(usual) is Owner.NAMESAKE if is_usual else self._is_of_other_data(path)
+        if is_of_others:
             raise refusal("save_recipe", f"names {path}, which is the recipe of other data. Choose another name")
         self._files.claim(path)
         if is_usual and companions.may_take(usual) and companions.free_prefix(content) == usual:
@@ -204,6 +205,13 @@ class Destination:
         self._files.companion(path, content)
         self._has_further_recipe = True
         self._written.add(usual + RECIPE if is_usual else path)
+
+    def _is_of_other_data(self, recipe: str) -> bool:
+        if not (recipe.endswith(RECIPE) and is_file(recipe)) or is_pipe(recipe):
+            return False
+        saved = recipe_places.saved_with(recipe)
+        data = [place for place in recipe_places.data_of(recipe, saved) if exists(place)] if saved else []
+        return bool(data) and not any(is_same_place(data[0], self.place(part)) for part in self._first_parts)
 
     def _round(self, train: str) -> _Round:
         if train not in self._rounds:

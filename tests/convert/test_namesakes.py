@@ -218,3 +218,11 @@ def test_a_folder_of_outputs_opens_in_spite_of_their_recipes():
         Path(f"all/{name}-normalizer.bin").unlink(missing_ok=True)
     assert os.path.exists("all/a-recipe.json")
     assert len(dl.open("all")) == 4
+
+
+@pytest.mark.parametrize(("options", "recipe"), [({}, "d-recipe.json"), ({"split": 2}, "d/recipe.json")])
+def test_a_recipe_is_not_saved_over_that_of_another_output(options, recipe):
+    convert(2, "d", **options)
+    with pytest.raises(dl.DataError, match="the recipe of other data"):
+        convert(105, "e.bin", save_recipe=recipe, force=True)
+    assert center_of("d") == 2 and not os.path.exists("e.bin")
