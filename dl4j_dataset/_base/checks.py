@@ -42,6 +42,8 @@ def _complaint(name: str, expected: str, value: object) -> str:
 
 def plain(value: Any) -> Any:
     """Python's own number or list for an array, a tensor or a NumPy scalar. Anything else stays as it is."""
+    if value is None or type(value) in (str, bool, int):  # a shortcut for the many encoders of a wide table
+        return value
     if isinstance(value, np.generic):
         return value.item()
     if hasattr(value, "__array__") and not isinstance(value, type):
@@ -115,6 +117,8 @@ def texts(name: str, value: object) -> tuple[str, ...]:
 
 
 def items(name: str, value: object) -> tuple[Any, ...]:
+    if type(value) is tuple:
+        return value
     if isinstance(value, (bytes, Mapping)):
         raise wrong_type(name, "a list", value)
     return tuple(iterable(name, "a list", value))

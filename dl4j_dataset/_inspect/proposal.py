@@ -22,6 +22,7 @@ _LABEL_NAME = re.compile(r"labels?|class|target|y|outcome|survived|churn(ed)?|sp
 _USABLE = ("number", "boolean", "category")
 _MOST_LABELS_TRIED = 3
 _MOST_CELLS_TRIED = 20_000_000  # beyond it, a trial would take as long as the conversion that it is to save
+_CELLS_OF_A_COLUMN = 4_000  # which a column costs however short it is
 
 
 class Proposal(NamedTuple):
@@ -33,7 +34,8 @@ class Proposal(NamedTuple):
 
 
 def propose(path: str, table: Table, profiles: Sequence[Profile], options: Reading) -> Proposal:
-    is_tried = not table.hints.is_made_of_files and sum(one.cells for one in profiles) <= _MOST_CELLS_TRIED
+    cells = sum(max(one.cells, _CELLS_OF_A_COLUMN) for one in profiles)
+    is_tried = not table.hints.is_made_of_files and cells <= _MOST_CELLS_TRIED
     failed = []
     for label, changes in _candidates(table, profiles):
         keywords = given(options) | changes

@@ -31,6 +31,7 @@ MOST_BYTES = 256 << 20
 
 _VERSION_KEY = "recipe_version"
 _FITTED_WITH = "fitted_with"
+_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_bytes(recipe: Recipe) -> bytes:
@@ -58,10 +59,6 @@ def to_bytes(recipe: Recipe) -> bytes:
         entries["profile"] = _listing(list(map(_compact, profile)), "  ")
     text = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in entries.items()) + "\n}\n"
     return text.encode(errors="backslashreplace")  # half of a surrogate pair so gets JSON's own escape
-
-
-def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
 def _listing(lines: list[str], indent: str) -> str:

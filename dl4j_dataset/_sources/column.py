@@ -38,6 +38,9 @@ class Column:
         """A matrix has no names, so we call its columns x0, x1 and so on."""
         return self.name == f"x{self.position}"
 
+    def __hash__(self) -> int:
+        return self.position  # quicker than all fields, for the dicts of a wide table
+
     def __str__(self) -> str:
         return f"column {quoted(self.name)}" if self.name else f"column {self.position}"
 
