@@ -144,7 +144,8 @@ class _Job:
             summary.normalizer = self._destination.save_normalizer(names[0], content)
         if self._options.balance:
             train = self._balanced(names[0] or "the data", train, summary)
-        features, targets = given.column_names(train.recipe)
+        has_columns = self._format.name not in ("dl4j", "batches")  # whose names take more memory than a wide row
+        features, targets = given.column_names(train.recipe) if has_columns else ([], [])
         output = replace(self.output, layout=train.recipe.layout, feature_names=features, target_names=targets)
         for name, part in zip(names, [train, *tests], strict=True):
             self._write_part(name, part, output, summary)

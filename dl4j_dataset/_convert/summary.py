@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._prepare.inputs import Input
 
 _MANY_CLASSES = 20
+_MOST_NAMED = 200_000  # features; only a list has more, whose entries have no names of their own
 _UNEVEN = 3  # times as many examples in the largest class as in the smallest
 
 
@@ -53,7 +54,6 @@ class Conversion:
     format: str
     parts: dict[str, Part]
     classes: list[str] | None
-    feature_names: list[str]
     normalizer: str | None
     notes: list[str]
     java: str | None  # the lines that load the result, if DL4J can, and show how to serve
@@ -65,6 +65,10 @@ class Conversion:
     @property
     def recipe(self) -> Recipe | None:
         return self.recipes[-1] if self.recipes else None
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.recipe.feature_names if self.recipe else []
 
     def __str__(self) -> str:
         lines = [*(f"Auto: {line}" for line in self.decisions), *(f"Note: {note}" for note in self.notes)]
@@ -79,7 +83,9 @@ class Conversion:
                 lines.append(f"  {'classes':<14} {listed(counts, 20)}")
         if self.classes and not part.class_counts:
             lines.append(f"Label names: {listed(self.classes, 20)}")
-        if self.feature_names:
+        if (named := _named_channels(self.recipe)) > _MOST_NAMED:
+            lines.append(f"Features: {named:,} numbers")
+        elif named:
             lines.append(f"Features: {listed(self.feature_names, 20)}")
         if self.normalizer:
             lines.append(f"Scaled by the normalizer {self.normalizer}")
@@ -157,7 +163,7 @@ class Summary:
     def result(self) -> Conversion:
         example, recipe = self._example, self.recipes[-1] if self.recipes else None
         classes = list(map(str, example.label_names)) if example.label_names else None
-        is_of_columns = bool(recipe and recipe.feature_names) and not self._given.inherited
+        is_of_columns = bool(_named_channels(recipe)) and not self._given.inherited
         if is_of_columns and self._options.recipe is None and all(labels is None for labels in example.labels):
             self.notes.append(f"the examples have no labels; to give them some, pass {option('label')}")
         names = list(self._parts)
@@ -190,7 +196,6 @@ class Summary:
             self._format,
             self._parts,
             classes,
-            recipe.feature_names if recipe else [],
             self.normalizer,
             self.notes,
             java_lines(written),
@@ -249,3 +254,9 @@ def _note_on_ids(classes: Sequence[str]) -> list[str]:
         f"the classes {listed(classes)} take the columns 0 to {len(ids) - 1}. To make each id the index of its "
         f"column, as DataVec does, pass {option('classes', max(ids) + 1)}"
     ]
+
+
+def _named_channels(recipe: Recipe | None) -> int:
+    """How many feature names there are, without making those of a long list."""
+    encoders = (encoder for slot in (recipe._inputs if recipe else ()) for encoder in slot.encoders.values())
+    return sum(encoder._width for encoder in encoders)

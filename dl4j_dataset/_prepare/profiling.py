@@ -187,7 +187,7 @@ class _Ranges:
     def _add(self, owner: Field | None, matrix: Array) -> None:
         whole = len(matrix) - len(matrix) % _FOLDED_ROWS
         width = matrix.shape[1]
-        rows = [matrix[whole:], self._found.get(owner, np.full((1, width), np.nan))]
+        rows = [matrix[whole:], self._found.get(owner, np.full((1, width), np.nan, matrix.dtype))]
         if whole:
             folded = matrix[:whole].reshape(-1, _FOLDED_ROWS * width)
             rows += [extreme.reduce(folded).reshape(-1, width) for extreme in (np.fmin, np.fmax)]

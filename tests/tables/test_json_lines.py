@@ -1,11 +1,13 @@
 import gzip
 import json
+import tracemalloc
 
 import pytest
 
+import dl4j_dataset as dl
 from dl4j_dataset._sources.json import lines
 from dl4j_dataset.errors import FormatError
-from tests.tables.reading import opened, read, values
+from tests.tables.reading import opened, read, saved, values
 
 CLEAN = (
     '{"id": 9007199254740993, "x": 1.5, "v": [null, 2], "ok": true, "y": "café"}\n'
@@ -105,3 +107,19 @@ def test_keys_that_first_appear_far_down_are_read(tmp_path, in_array, key):
     assert list(found) == ["x", "t", key, "tags"]
     assert found[key] == [row.get(key) for row in rows]
     assert found["tags"] == [row.get("tags") for row in rows]
+
+
+def test_a_line_too_long_for_arrow_is_read_in_little_memory(here):
+    count = 250_000
+    saved(here, '{"x":[' + "0.25," * (count - 1) + "7]}\n", "long.jsonl")
+    saved(here, '{"x":[1,2]}\n', "short.jsonl")
+    dl.convert("short.jsonl", "short.bin")  # for its imports
+    tracemalloc.start()
+    try:
+        result = dl.convert("long.jsonl", "long.bin")
+        assert "Features: 250,000 numbers" in str(result)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 60 * count  # which one Python text for each number would exceed
+    assert dl.load("long.bin").features[0, -2:].tolist() == [0.25, 7] and result.feature_names[-1] == "x_249999"

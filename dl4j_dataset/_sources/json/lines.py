@@ -286,6 +286,8 @@ def _as_text(values: list[Any], reader: CellReader) -> pa.Array:
     def spelled(value: Any, depth: int, row: int) -> Any:
         if value is None:
             return None
+        if depth == 1 and point == "." and isinstance(value, list) and set(map(type, value)) <= {_Number}:
+            return value  # a copy of each number would take thirty times the text of a long list
         if isinstance(value, dict) or isinstance(value, list) != bool(depth):
             held = (
                 "an object"
