@@ -89,7 +89,7 @@ class _Arrays:
     def input(self, column: Column) -> Encoder:
         own, general = self._fills.get(column), self._options.fills.get(EVERY_COLUMN)
         encoder: Encoder = self._array(column)._with(flatten=self._options.flatten)
-        if column.depth < 2 and (general if own is None else own) in ("median", "mode"):
+        if column.depth < 2 and (general if own is None else own) in ("median", "mode", "previous"):
             encoder = Number()
         return filled(encoder, column, own, general)
 

@@ -162,6 +162,7 @@ def _continuous_outputs(train: Prepared) -> list[bool]:
     return are_continuous
 
 
+@np.errstate(over="ignore", invalid="ignore")  # the normalizer refuses infinities itself
 def _needs_float64(train: TableExamples) -> bool:
     """Whether a column's values lie so close together, for their size, that narrowing would merge them."""
     dtype = np.dtype(train.recipe.dtype)
@@ -176,8 +177,7 @@ def _needs_float64(train: TableExamples) -> bool:
             lowest, highest = np.fmin(lowest, np.fmin.reduce(numbers)), np.fmax(highest, np.fmax.reduce(numbers))
             if np.all((lowest < highest) & ~is_too_coarse(lowest, highest, dtype)):
                 break  # more rows can only widen the ranges
-            with np.errstate(over="ignore"):
-                is_changed |= (np.abs(numbers.astype(dtype) - numbers) > 0).any(axis=0)
+            is_changed |= (np.abs(numbers.astype(dtype) - numbers) > 0).any(axis=0)
         if np.any(is_changed & is_too_coarse(lowest, highest, dtype) & ~is_constant(lowest, highest)):
             return True
     return False

@@ -238,3 +238,20 @@ def test_one_number_to_predict_decodes_to_a_number_from_arrays_as_from_a_table(s
     recipe = dl.convert("in.npz", "out.bin", regression=True, normalize=True, normalize_labels=True).recipe
     answers = recipe.decode(dl.load("out.bin").labels)["y"]
     assert answers == [1, 3, 1, 3] and isinstance(answers[0], float)
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_flattened_arrays_are_masked_as_the_same_rows_are(normalize):
+    x = np.arange(24.0).reshape(4, 2, 3)
+    x[1, 0, 1] = x[2, 0] = np.nan
+    np.savez("steps.npz", x=x, y=[0, 1, 0, 1])
+    np.savez("rows.npz", x=x.reshape(4, 6), y=[0, 1, 0, 1])
+    data = read("steps.npz", flatten=True, missing="mask", normalize=normalize)
+    assert data.features_mask is None and data.labels_mask.tolist() == [[1], [0], [0], [1]]
+    assert data == read("rows.npz", missing="mask", normalize=normalize)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_column_of_infinities_is_refused_without_a_warning_of_numpy():
+    with pytest.raises(dl.DataError, match="infinite"):
+        read_text("a,b\ninf,0.1\ninf,0.2\n", normalize=True)
