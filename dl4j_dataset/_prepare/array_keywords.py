@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._prepare.datasets import array_recipe
@@ -55,7 +57,7 @@ def plan_of_arrays(table: Table, options: Preparing) -> Plan:
         metadata="metadata" if has_metadata else None,
         missing="keep" if keeps_nan else options.policy,
         layout=options.layout,
-        dtype="float32" if arrays.keeps_types else options.number_type,
+        dtype=arrays.made_type if arrays.keeps_types else options.number_type,
     )
     notes = []
     if unused := [name for name in columns if name not in used and name not in LISTS]:
@@ -72,6 +74,7 @@ class _Arrays:
         self._table, self._options = table, options
         self.is_own, self.mark = table.hints.mark is not None, table.hints.mark or {}
         self.keeps_types = options.dtype == "keep" or (self.is_own and options.dtype is None)
+        self.made_type = "float32"  # where types are kept: that of the arrays that an encoder computes
         own_fills = {key: how for key, how in options.fill.items() if key != EVERY_COLUMN}
         self._fills = {column: how for key, how in own_fills.items() for column in find_all(table, [key])}
 
@@ -91,6 +94,9 @@ class _Arrays:
         encoder: Encoder = self._array(column)._with(flatten=self._options.flatten)
         if column.depth < 2 and (general if own is None else own) in ("median", "mode", "previous"):
             encoder = Number()
+            array = self._table.storage(column).array
+            if array is None or not np.can_cast(array.dtype, np.float32):
+                self.made_type = "float64"
         return filled(encoder, column, own, general)
 
     def output(self, columns: list[Column], *, is_only: bool) -> Encoders:

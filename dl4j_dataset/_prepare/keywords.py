@@ -10,6 +10,7 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES
 from dl4j_dataset._images import java_order
+from dl4j_dataset._prepare.in_memory import classes_encoder
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.roles import IMAGE_OPTIONS, TEXT_COLUMN_OPTIONS, Roles, roles_of
@@ -18,7 +19,7 @@ from dl4j_dataset._prepare.suggest import described, suggest, suggest_regression
 from dl4j_dataset._prepare.tokenized import NO_LABEL
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._sources.options import CLASS_OPTIONS, EVERY_COLUMN, TEXT_OPTIONS
-from dl4j_dataset._sources.profile import Profile, profile, row_counters
+from dl4j_dataset._sources.profile import Profile, holds_booleans, profile, row_counters
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._text.splitting import WAYS
 from dl4j_dataset.encoders import Category, Classes, Encoder, Ids, Image, Number, Tags, Text
@@ -204,6 +205,8 @@ def plain_label_encoders(table: Table, columns: list[Column], options: Preparing
         raise refusal("normalize_labels", f"is for {option('regression', True)}: classes must stay one-hot")
     if table.storage(column).is_tags:
         return {column: Tags(options.classes or table.declared(column), unseen="error")}
+    if {"0", "1"} <= set(options.classes) and holds_booleans(table, column):
+        return {column: classes_encoder(options.classes)}
     return {column: Classes(options.classes or None)}
 
 

@@ -190,6 +190,13 @@ def row_counters(table: Table, columns: Sequence[Column]) -> list[Column]:
     return []
 
 
+def holds_booleans(table: Table, column: Column) -> bool:
+    """By its first rows."""
+    with suppress(DataError):  # which reading will report
+        return column.kind == "number" and _kinds(table, [column], _FIRST_ROWS)[column].is_boolean
+    return False
+
+
 def _first_rows(table: Table, columns: Sequence[Column]) -> list[Profile]:
     profiles = [Profile(column, "number") for column in columns]
     _add_rows(table, profiles, 0, _FIRST_ROWS, lambda done: None)

@@ -255,3 +255,20 @@ def test_flattened_arrays_are_masked_as_the_same_rows_are(normalize):
 def test_a_column_of_infinities_is_refused_without_a_warning_of_numpy():
     with pytest.raises(dl.DataError, match="infinite"):
         read_text("a,b\ninf,0.1\ninf,0.2\n", normalize=True)
+
+
+def test_booleans_count_as_the_ids_0_and_1_by_every_way_in():
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": [True, False, True]})
+    np.savez("in.npz", **frame)
+    frame.to_csv("in.csv", index=False)
+    expected = dl.DataSet(np.float32([[1], [2], [3]]), np.eye(2, dtype="f4")[[1, 0, 1]], label_names=["0", "1"])
+    for source in ("in.npz", "in.csv", frame):
+        assert read(source, label="y", classes=2) == expected
+
+
+@pytest.mark.parametrize("fill", ["mean", "median", "mode"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_fill_narrows_no_type_that_is_kept(fill, dtype):
+    x = np.array([[0.1], [np.nan], [0.1]], dtype)
+    np.savez("in.npz", x=x)
+    np.testing.assert_array_equal(read("in.npz", dtype="keep", fill=fill).features, x[[0, 0, 0]], strict=True)
