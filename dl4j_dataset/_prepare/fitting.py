@@ -136,10 +136,25 @@ def _with_normalizer(train: Prepared, recipe: Recipe) -> Recipe:
         step = replace(step, in_float64=_needs_float64(train))
     train = train.using(replace(recipe, normalizer=step))
     are_continuous = _continuous_outputs(train) if step.labels_too else []
-    moments = None
-    if isinstance(train, TableExamples) and step.needs_moments and not (step.in_float64 or any(are_continuous)):
-        moments = train.moments_of_inputs()
-    return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout, moments))
+    try:
+        moments = None
+        if isinstance(train, TableExamples) and step.needs_moments and not (step.in_float64 or any(are_continuous)):
+            moments = train.moments_of_inputs()
+        return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout, moments))
+    except DataError:
+        if isinstance(train, TableExamples) and step.needs_moments:
+            _refuse_infinities(train, step.labels_too)
+        raise
+
+
+def _refuse_infinities(train: TableExamples, labels_too: bool) -> None:
+    """Names the column, where a normalizer knows only its channel."""
+    for stored, field, _ in train.fields():
+        if not isinstance(field, NumberField) or (stored.slot.is_label and not labels_too):
+            continue
+        if any(np.isinf(field.cells_in(run).values).any() for run in train.rows_of(stored)):
+            fix = f"To count it as missing, pass {option('na', 'inf,-inf')}"
+            raise DataError(f"an infinite value cannot be scaled. {fix}", place=f"{train.table.name}, {field.column}")
 
 
 def _continuous_outputs(train: Prepared) -> list[bool]:

@@ -253,8 +253,9 @@ def test_flattened_arrays_are_masked_as_the_same_rows_are(normalize):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_column_of_infinities_is_refused_without_a_warning_of_numpy():
-    with pytest.raises(dl.DataError, match="infinite"):
+    with pytest.raises(dl.DataError, match=r"in\.csv, column 'a': an infinite"):
         read_text("a,b\ninf,0.1\ninf,0.2\n", normalize=True)
+    assert len(read_text("a,b\ninf,1\n2,3\n4,5\n", normalize=True, na="inf,-inf", missing="drop")) == 2
 
 
 def test_booleans_count_as_the_ids_0_and_1_by_every_way_in():
