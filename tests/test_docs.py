@@ -18,9 +18,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
 TRAINING = ROOT / "docs" / "training.md"
+FORECASTING = ROOT / "docs" / "forecasting.md"
 TAGGING = ROOT / "docs" / "tagging.md"
 JOBS = sorted((ROOT / "docs").glob("job-*.md"))
-OWN_TESTS = (SERVING, BRIDGE, TRAINING, TAGGING, *JOBS)
+OWN_TESTS = (SERVING, BRIDGE, TRAINING, TAGGING, FORECASTING, *JOBS)
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAGMENT = """
 import java.io.File;
@@ -143,6 +144,18 @@ def test_the_tagging_page_answers_a_raw_sentence_and_a_raw_session(tmp_path):
     for name, answer in shown:
         accuracy, printed = (tmp_path / f"{name}.out").read_text().splitlines()[-2:]
         assert float(accuracy.split()[1].replace(",", ".")) > 0.8 and printed == answer
+
+
+@pytest.mark.java
+@pytest.mark.trains
+def test_the_forecasting_page_leads_from_a_table_of_stores_to_next_week_by_date(tmp_path):
+    run_page(FORECASTING, tmp_path)
+    error, *lines = (tmp_path / "Forecast.out").read_text().splitlines()
+    assert int(re.search(r"(\d+)%", error)[1]) <= 10
+    week = [f"2024-07-0{day}" for day in range(1, 8)]
+    found = {(store, day): int(sales) for store, day, sales in map(str.split, lines)}
+    assert list(found) == [(store, day) for store in ("harbour", "market", "station", "village") for day in week]
+    assert 3000 < found["harbour", "2024-07-06"] < 5500 and 25 < found["village", "2024-07-01"] < 60
 
 
 @pytest.mark.java

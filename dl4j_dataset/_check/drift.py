@@ -23,7 +23,6 @@ from dl4j_dataset._prepare.profiling import MOST_SAMPLED, Measured, describe_far
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Key
-from dl4j_dataset._store.examples import Drawing
 from dl4j_dataset._store.spool import Spool
 from dl4j_dataset.errors import DataError, DataWarning
 
@@ -78,7 +77,7 @@ def compare(source: object, recipe: Recipe, skip_rows: int | None) -> Drift:
 def _compared(examples: TableExamples, recipe: Recipe) -> Iterator[Compared]:
     profile: dict[Key, Distribution] = dict(recipe.profile or {})
     chance = _CHANCE / max(1, 4 * len(profile))
-    units = examples.units(Drawing(split_by="id" if examples.is_in_time else None))
+    units = examples.units
     for stored, slot in zip(examples.slots, examples.recipe._slots, strict=True):
         for found in measure(stored, list(slot.encoders.values()), stored.runs.each(stored.arrays)):
             if trained := profile.pop(found.field.key, None):

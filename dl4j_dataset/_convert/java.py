@@ -260,6 +260,9 @@ def _hints(recipe: Recipe) -> list[str]:
         hints.insert(0, "A row's text is the prompt, and the last of its answers is the next token.")
     if recipe._predicts_next:
         hints.insert(0, "The rows are a session so far, and the last of its answers is the next event.")
+    if {*recipe.known, *recipe.future} - {recipe.time}:
+        rows = recipe.lead + recipe._horizon
+        hints.append(f"End each series with a row for each of the next {rows} steps: its known columns, and null.")
     return [f"// {hint}" for hint in dict.fromkeys(hints)]
 
 
@@ -267,12 +270,13 @@ def _answering(written: Written, recipe: Recipe) -> list[str]:
     """The lines that ask the network, with the masks of any sequences, and that decode its output."""
     example, lines = written.example, []
     has_pieces = recipe._words and recipe._words._has_pieces and all(one.form == "steps" for one in recipe._outputs)
+    is_window = bool(recipe.window) and not recipe._has_tokens  # whose DataSet tells the scale, the id and the time
     if not recipe._has_steps and all(mask is None for mask in example.features_masks):
         arguments = "network.output(input.getFeatures())"
     elif not example.multi:
         mask = "input.getFeaturesMaskArray()"
         arguments = f"network.output(input.getFeatures(), false, {mask}, null), "
-        arguments += "input.getLabelsMaskArray()" if has_pieces else mask
+        arguments += "input" if is_window else "input.getLabelsMaskArray()" if has_pieces else mask
     else:
         masks = "input.getFeaturesMaskArrays()"
         if written.is_old:
@@ -281,7 +285,7 @@ def _answering(written: Written, recipe: Recipe) -> list[str]:
         else:
             arguments = f"network.output(false, input.getFeatures(), {masks})"
         shown = "".join(f", input.getFeaturesMaskArray({index})" for index in _inputs_with_the_masks(recipe))
-        arguments += ", input.getLabelsMaskArray(0)" if has_pieces else shown
+        arguments += ", input" if is_window else ", input.getLabelsMaskArray(0)" if has_pieces else shown
     return [*lines, f"Answers answers = recipe.decode({arguments});"]
 
 

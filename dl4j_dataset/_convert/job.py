@@ -60,11 +60,16 @@ def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
 
     rounds = part_names(options.split, options.validation, options.folds)
     with Files(_inputs(source, options), options.force) as files, Spool(target) as spool:
+        advisor = Advisor(options, partial(_call, path, target), lambda whole: options.rounds(whole, options.drawing()))
+        given = None
+        if options.part_column is not None:  # only its values tell whether there is a validation part
+            given = read_input(source, options, spool, advisor)
+            (parts,) = options.rounds(given.examples, options.drawing())
+            rounds = part_names(1, 1 if parts[2:] else None)
         destination = Destination(target, found, rounds, files, options.normalize in KINDS)
         job = _Job(options, found, destination, files, spool)
-        advisor = Advisor(options, partial(_call, path, target), lambda whole: options.rounds(whole, options.drawing()))
         with joining_like_warnings():
-            result = job.convert(read_input(source, options, spool, advisor), rounds)
+            result = job.convert(given or read_input(source, options, spool, advisor), rounds)
         destination.mind_leftovers()
         files.finish()
     return result
@@ -122,10 +127,9 @@ class _Job:
 
     def convert(self, given: Input, rounds: Sequence[Sequence[str]]) -> Conversion:
         options, summary = self._options, Summary(self._format.name, given, self._options)
-        if options.split_by and not given.examples.recipe.window:
-            raise refusal("split_by", f"is for windows, so it needs {option('window')}")
         for names, parts in zip(rounds, options.rounds(given.examples, self.drawing), strict=True):
             self._convert_round(names, parts, given, summary)
+            summary.add_cutoffs(names, parts)
             lost = given.examples.count - sum(part.count for part in parts)
             if lost > 0 and not options.folds:
                 summary.notes.append(f"left out {counted(lost, 'window')} at the split, which no window may cross")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from datetime import date
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from dl4j_dataset._prepare import splitting
 from dl4j_dataset._prepare.options import OUTPUT, PARTS, Preparing
 from dl4j_dataset._sources.catalog import FORMATS
 from dl4j_dataset._sources.options import RECIPES
+from dl4j_dataset._sources.times import TimeStyle, has_zone, is_time
 from dl4j_dataset._store.examples import Drawing, E
 from dl4j_dataset.errors import OptionError
 
@@ -35,10 +37,37 @@ def parse_share(text: str) -> float:
     raise OptionError(f"expected a fraction such as 0.8, or a number of examples, not {text!r}")
 
 
+def parse_share_or_date(text: str) -> float | str:
+    if is_time(text):
+        return text
+    try:
+        return parse_share(text)
+    except OptionError:
+        raise OptionError(f"expected a fraction such as 0.8, a number of examples, or a date; not {text!r}") from None
+
+
+def _share_or_date(given: Any) -> Any:
+    if isinstance(given, np.datetime64):
+        given = given.astype("datetime64[us]").item()
+    return given.isoformat() if isinstance(given, date) else given
+
+
 def _seed(given: Any) -> Any:
     if isinstance(given, (str, float)) or (isinstance(given, (int, np.integer)) and given < 0):
         raise refusal("seed", f"takes a whole number that is not negative; not {given!r}")
     return given
+
+
+def _check_share(name: str, share: object) -> None:
+    if isinstance(share, str) and is_time(share):
+        try:
+            TimeStyle(zoned=has_zone(share)).nanoseconds(share)
+        except ValueError:
+            raise refusal(name, f"takes a date such as 2024-01-31; not {share!r}") from None
+        return
+    is_fraction = isinstance(share, (float, np.floating)) and 0 < share < 1
+    if share is not None and not is_fraction and not (isinstance(share, (int, np.integer)) and share >= 1):
+        raise refusal(name, f"takes a fraction such as 0.8, a number of examples, or a date; not {share!r}")
 
 
 @dataclass(kw_only=True)
@@ -49,14 +78,19 @@ class Settings(Preparing):
 
     shuffle: Option[bool, bool] = Option(PARTS, None, "Put the examples in a random order.", False)
     seed: Option[int | None, int | None] = Option(PARTS, "N", "Make --shuffle repeatable.", keep=_seed)
-    split: Option[float | None, float | None] = Option(
-        PARTS, "SHARE", "The fraction or number that trains; the rest tests.", parse=parse_share
+    split: Option[float | str | date | None, Any] = Option(
+        PARTS,
+        "SHARE",
+        "The fraction or number that trains, or the date at which the test part starts.",
+        keep=_share_or_date,
+        parse=parse_share_or_date,
     )
-    validation: Option[float | None, float | None] = Option(
-        PARTS, "SHARE", "A third part, also as a share of the whole.", parse=parse_share
-    )
-    split_by: Option[Literal["id", "time"] | None, str | None] = Option(
-        PARTS, "WHAT", "For windows: share out the ids, or cut every id in time.", choices=("id", "time")
+    validation: Option[float | str | date | None, Any] = Option(
+        PARTS,
+        "SHARE",
+        "A third part, also as a share of the whole, or by its first date.",
+        keep=_share_or_date,
+        parse=parse_share_or_date,
     )
 
     batch_size: Option[int | None, int | None] = Option(
@@ -85,10 +119,16 @@ class Settings(Preparing):
 
     def _check_parts(self) -> None:
         for name, share in (("split", self.split), ("validation", self.validation)):
-            is_fraction = isinstance(share, (float, np.floating)) and 0 < share < 1
-            if share is not None and not is_fraction and not (isinstance(share, (int, np.integer)) and share >= 1):
-                raise refusal(name, f"takes a fraction such as 0.8, or a number of examples; not {share!r}")
-        split, has_parts = option("split"), self.split is not None or self.folds is not None
+            _check_share(name, share)
+        split, has_parts, is_dated = option("split"), self.has_parts, isinstance(self.split, str)
+        if self.split is not None and self.validation is not None and is_dated != isinstance(self.validation, str):
+            raise refusal("validation", f"and {split} must both be dates, or both be shares")
+        has_other_rule = self.split is not None or self.folds or self.stratify or self.group is not None
+        if self.part_column is not None and has_other_rule:
+            problem = f"takes id or time beside {split} or {option('folds')}. A column names each row's part by itself"
+            raise refusal("split_by", problem)
+        if is_dated and self.split_by == "id":
+            raise refusal("split_by", f"takes id only where {split} is a share")
         if self.seed is not None and not (self.shuffle or self.balance):
             raise refusal("seed", f"does nothing without {option('shuffle', True)}")
         if (self.validation is not None and self.split is None) or (self.stratify and not has_parts):
@@ -104,19 +144,39 @@ class Settings(Preparing):
             raise refusal(
                 "stratify" if self.stratify else "balance", f"is for classes, and {option('regression', True)} has none"
             )
-        if self.split and self.validation and max(self.split, self.validation) < 1 <= self.split + self.validation:
+        if (
+            self.split
+            and self.validation
+            and not is_dated
+            and max(self.split, self.validation) < 1 <= self.split + self.validation
+        ):
             raise refusal("split", f"and {option('validation')} leave nothing to test on")
+
+    @property
+    def has_parts(self) -> bool:
+        return self.split is not None or super().has_parts
 
     def drawing(self) -> Drawing:
         generator = np.random.default_rng(self.seed) if self.shuffle else None
-        return Drawing(generator, self.stratify, self.group is not None, self.split_by)
+        return Drawing(generator, self.stratify, self.group is not None, str(self.split_by) if self.split_by else None)
 
     def rounds(self, examples: E, drawing: Drawing, keyword: str = "split") -> Iterable[Sequence[E]]:
         """The parts of each fold, or else of the one split. The first part trains."""
+        if not self.has_parts:
+            return [[examples]]
+        if examples.has_table:
+            from dl4j_dataset._prepare import cutoffs
+
+            rows: Any = examples
+            if self.part_column is not None:
+                return [cast("list[E]", cutoffs.parts_by_column(rows, self.part_column))]
+            in_time = cutoffs.rounds_in_time(rows, drawing, self.time, self.folds, (self.split, self.validation))
+            if in_time is not None:
+                return cast("Iterable[Sequence[E]]", in_time)
+        elif self.split_by is not None or isinstance(self.split, str):
+            raise refusal("split_by" if self.split_by else keyword, "needs a table's columns, and DataSets have none")
         if self.folds:
             rounds: Iterable[Sequence[E]] = examples.folds(self.folds, drawing)
-        elif self.split is None:
-            return [[examples]]
         else:
             rounds = [splitting.split(examples, self.split, self.validation, drawing, keyword)]
         is_in_order = not (self.shuffle or self.stratify or examples.is_in_time)

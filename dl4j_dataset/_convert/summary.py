@@ -160,6 +160,11 @@ class Summary:
             self.notes += fit_notes(examples)
         self.notes += fill_notes(examples, is_whole=not given.dropped)
 
+    def add_cutoffs(self, names: Sequence[str], parts: Sequence[Prepared]) -> None:
+        for name, part in zip(names, parts, strict=True):
+            if not isinstance(part, DataSetExamples) and part.starts_at:
+                self.notes.append(f"the {name} part starts at {part.starts_at}")
+
     def result(self) -> Conversion:
         example, recipe = self._example, self.recipes[-1] if self.recipes else None
         classes = list(map(str, example.label_names)) if example.label_names else None

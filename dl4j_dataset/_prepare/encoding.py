@@ -132,7 +132,8 @@ class PieceEncoder:
 
     def __init__(self, recipe: Recipe, slots: Sequence[StoredSlot], padder: Padder, stack: ExitStack) -> None:
         self._recipe, self._slots, self._padder = recipe, slots, padder
-        self._dtype = np.dtype(np.float64 if recipe.normalizer and recipe.normalizer.in_float64 else recipe.dtype)
+        is_scaled_later = recipe.scale_by or (recipe.normalizer and recipe.normalizer.in_float64)
+        self._dtype = np.dtype(np.float64 if is_scaled_later else recipe.dtype)
         self._label_names = FrozenList(recipe._label_names or ()) or None
         self._encoders: list[MatrixEncoder | _AxesEncoder] = []
         for stored, slot in zip(slots, recipe._slots, strict=True):

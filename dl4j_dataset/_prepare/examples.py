@@ -21,6 +21,7 @@ from dl4j_dataset._prepare.fields import Field, Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import Selection, StoredSlot
+from dl4j_dataset._prepare.timeline import Timeline
 from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._sources.arrays.cells import RaggedStack
 from dl4j_dataset._sources.metadata import Metadata, entries_of
@@ -49,6 +50,8 @@ class RawPiece(NamedTuple):
 class TableExamples(Examples):
     """One for each row or sequence of a table. A part of a split shares their rows, and has its own `subsets`."""
 
+    has_table = True
+
     recipe: Recipe
     table: Table
     slots: tuple[StoredSlot, ...]  # in the recipe's order
@@ -62,10 +65,17 @@ class TableExamples(Examples):
     lengths_differ: bool = False
     min_steps: int | None = None  # to pad every piece to
     padder: Padder | None = None  # in place of the recipe's own, for the options of `pad` that a recipe lacks
+    timeline: Timeline | None = None  # for a long table, and for windows
+    starts_at: str | None = None  # for a later part of a split in time: its cutoff, as a message spells it
 
     @property
     def count(self) -> int:
         return len(self.subsets[-1]) if self.subsets else self.total
+
+    @property
+    def units(self) -> int:
+        """How many independent draws they are, for statistics."""
+        return self.count
 
     @property
     def padded(self) -> bool:
@@ -76,6 +86,10 @@ class TableExamples(Examples):
 
     def using(self: T, recipe: Recipe) -> T:
         return replace(self, recipe=recipe)
+
+    def learnt(self, recipe: Recipe) -> Recipe:
+        """The recipe with what these examples teach it beyond its encoders."""
+        return recipe
 
     def fields(self) -> Iterator[tuple[StoredSlot, Field, Encoder]]:
         """Each column, with the encoder that the recipe has for it now."""

@@ -100,6 +100,14 @@ class Field:
         """[rows, ...]: equal where two rows have the same value."""
         return self.cells_in(run).values
 
+    def blank(self, stored: Run, rows: Array) -> None:
+        """Makes the values of these rows missing, for steps that are inserted into a series."""
+        stored[0][rows] = np.nan if stored[0].dtype.kind == "f" else NO_CLASS
+
+    def shift(self, stored: Run, distances: Array) -> None:
+        """For the column that sorts steps: makes each row's time later by so much."""
+        stored[0][...] += distances.reshape(-1, *(1,) * (stored[0].ndim - 1)).astype(stored[0].dtype)
+
     def spelled(self, run: Run, row: int) -> str:
         """A row's value, for a message."""
         return listed(np.ravel(self.cells_in(run).values[row]))
@@ -171,6 +179,10 @@ class NumberField(Field):
     def cells(self, stored: Run) -> Cells:
         return Cells(stored[0], stored[1] if len(stored) > 1 else np.isnan(stored[0]))
 
+    def blank(self, stored: Run, rows: Array) -> None:
+        for array, nothing in zip(stored, (np.nan,) if len(stored) == 1 else (0, True), strict=True):
+            array[rows] = nothing
+
 
 class CarriedField(Field):
     """[rows, 2, entries]: each value and then, once the steps are in order, the last one that is not missing."""
@@ -209,6 +221,9 @@ class TimeField(Field):
     def cells(self, stored: Run) -> Cells:
         times, clock, *previous = stored[0].T  # the third is added once the steps are in order
         return Cells(times, times == NO_TIME, clock=clock, previous=previous[0] if previous else None)
+
+    def blank(self, stored: Run, rows: Array) -> None:
+        stored[0][rows] = NO_TIME
 
 
 class Codes:

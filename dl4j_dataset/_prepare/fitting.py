@@ -42,7 +42,8 @@ def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
     """The same parts with the recipe that the first one teaches. Folds need the warnings about all rows only once."""
     train = parts[0]
     with progress_bar("Fitting the recipe"):
-        recipe = _with_normalizer(train, fit_encoders(train))
+        recipe = fit_encoders(train)
+        recipe = _with_normalizer(train, train.learnt(recipe) if isinstance(train, TableExamples) else recipe)
         if isinstance(train, TableExamples) and not train.is_new_data:
             recipe = replace(recipe, profile=profile_of(train.using(recipe)))
     fitted: list[Any] = [part.using(recipe) for part in parts]
@@ -230,7 +231,8 @@ def report_losses(examples: TableExamples) -> None:
         return
     reported = set()
     for _, field, encoder in examples.fields():
-        if field.loss and not encoder._is_scaled and field.column not in reported:
+        is_scaled = encoder._is_scaled or (examples.recipe.scale_by and field.key in examples.recipe._forecast_columns)
+        if field.loss and not is_scaled and field.column not in reported:
             reported.add(field.column)
             warn(field.loss())
 

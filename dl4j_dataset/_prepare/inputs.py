@@ -36,7 +36,7 @@ from dl4j_dataset.errors import DataError, OptionError
 
 Advisor = Callable[[ColumnError, Table], ColumnError]
 
-_OVERRIDES = ("missing", "metadata", "id", "time", "stride")  # of a recipe
+_OVERRIDES = ("missing", "metadata", "id", "time", "stride", "gaps")  # of a recipe
 _MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
 _BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, *_MOVED, "trace", "rows", "labels_from"}
 _FURTHER_FILES = ("features", "label", "features_mask", "labels_mask")  # which only the source can tell from columns
@@ -117,7 +117,8 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
             recipe = start.continued_by(recipe, may_reorder=not options.features)
         if options.normalize:
             recipe = replace(recipe, normalizer=options.normalizing())
-        found = read(table, recipe, spool, Purpose(group=options.group, trace=options.trace))
+        purpose = Purpose(group=options.group, trace=options.trace, takes_any_order=options.gaps == "ignore")
+        found = read(table, recipe, spool, purpose)
         notes = [*table.all_notes, *notes, *found.notes]
         return Input(found.examples, notes, found.dropped, start=start, has_file_order=not options.features)
 
@@ -152,6 +153,7 @@ def read_by_recipe(
         opened = _tabulated(source, opened, options_of_source, spool, needs)
     note_mark(opened)
     purpose = Purpose(applying=not to_fit, is_survey=is_survey, group=options.group, trace=options.trace)
+    purpose = replace(purpose, takes_any_order=options.gaps == "ignore")
     try:
         found = read(opened, recipe, spool, purpose)
     except MissingValue as error:
@@ -173,6 +175,10 @@ def _refuse_options(options: Preparing, allowed: Sequence[str]) -> None:
 
 def _with_overrides(recipe: Recipe, options: Preparing) -> Recipe:
     changes = {name: getattr(options, name) for name in _OVERRIDES if name in options.asked}
+    if "time" in changes and options.has_parts and recipe.id is None and not recipe.window:
+        del changes["time"]  # it says only where to split
+    if changes.get("gaps") == "ignore" and changes.get("time", recipe.time) is None:
+        del changes["gaps"]
     if "id" in changes:
         changes["metadata"] = None
     if options.saved_normalizer:

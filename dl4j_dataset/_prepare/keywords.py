@@ -10,6 +10,7 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES
 from dl4j_dataset._images import java_order
+from dl4j_dataset._prepare.forecast_keywords import window_settings, with_forecast, with_window_choices
 from dl4j_dataset._prepare.in_memory import classes_encoder
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.recipe import Recipe
@@ -31,6 +32,7 @@ OF_ANY |= {"rows", "labels_from", "as_datavec"}
 _OF_ROWS = OF_ANY | {"drop", "one_hot"}
 _OF_SEQUENCES = _OF_ROWS | {"id", "labels_per", "labels_2d"}
 _OF_WINDOWS = {"window", "stride", "horizon"}
+_OF_SERIES = {"time", "gaps", "every", "known", "scale_by"}
 
 
 class Plan(NamedTuple):
@@ -41,7 +43,9 @@ class Plan(NamedTuple):
 
 
 def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = False) -> Plan:
-    roles, decisions = roles_of(table, options), list[str]()
+    decisions: list[str] = []
+    options = with_window_choices(table, options, decisions)
+    roles = roles_of(table, options)
     if options.as_datavec and len(roles.labels) == 1 and roles.has_plain_labels:
         options = with_datavec_classes(table, roles.labels[0], options, are_indices=not roles.texts)
     profiles: dict[Column, Profile] = {}
@@ -73,6 +77,7 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         "stride": options.stride,
         "missing": options.policy or ("drop" if options.auto else None),
         **{name: table.key_of(column) for name, column in roles.keys.items()},
+        **window_settings(table, roles, options),
     }
     if roles.texts:
         settings |= _settings_for_texts(roles, options, len(inputs))
@@ -94,6 +99,7 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         (targets,) = recipe._outputs
         scale = _label_scale(options)
         recipe = replace(recipe, labels={key: one._with(scale=scale) for key, one in targets.encoders.items()})
+    recipe = with_forecast(table, recipe, options)
     return Plan(recipe, [*roles.notes, *_notes(table, roles, options, plain, recipe)])
 
 
@@ -121,12 +127,12 @@ def _checked_lists(roles: Roles, options: Preparing) -> Any:
             _OF_SEQUENCES | of_media | {"align_labels", "max_length", "horizon", naming}, "lists of steps"
         )
     elif options.window and not roles.texts:
-        options.refuse_all_but(_OF_SEQUENCES | of_media | _OF_WINDOWS | {"time"}, "windows")
+        options.refuse_all_but(_OF_SEQUENCES | of_media | _OF_WINDOWS | _OF_SERIES, "windows")
     elif "id" in roles.keys:
         options.refuse_all_but(_OF_SEQUENCES | of_media | {"time", "max_length", "horizon"}, "a long table")
     else:
         rows = f"single rows. For sequences pass {option('id')} or {option('window')}"
-        options.refuse_all_but(_OF_ROWS | of_media | {"metadata"}, rows)
+        options.refuse_all_but(_OF_ROWS | of_media | {"metadata", *["time"] * options.has_parts}, rows)
     return lists
 
 

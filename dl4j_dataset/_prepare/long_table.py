@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,15 +16,25 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.vocabulary import NO_CLASS, Vocabulary
 from dl4j_dataset._prepare.fields import CarriedField, Codes, Field, Place, Run
 from dl4j_dataset._prepare.intervals import with_previous_times
+from dl4j_dataset._prepare.resampling import Resampler
 from dl4j_dataset._prepare.scan import Scan
 from dl4j_dataset._prepare.stored import StoredSlot
+from dl4j_dataset._prepare.timeline import (
+    KEYS,
+    Breaks,
+    Timeline,
+    Times,
+    breaks_in,
+    neighbours_in,
+    time_requests,
+    times_in,
+)
 from dl4j_dataset._sources.column import Column, Request
 from dl4j_dataset._sources.metadata import Metadata, as_metadata
 from dl4j_dataset._store import examples
 from dl4j_dataset._store.spool import Runs, joined
 from dl4j_dataset.errors import DataError, warn
 
-_KEYS = slice(-3, None)  # a run ends with each row's id, its time, and its number in the table
 _SAMPLES = 1024  # for each run of a sorted result
 
 
@@ -35,6 +46,8 @@ class Grouped(NamedTuple):
     lengths: Array  # of the first input with steps; 0 for a sequence that has lost them all
     table_rows: tuple[Array, ...] = ()  # as in TableExamples, if they are to be traced
     breaks: Array = np.zeros(0, np.intp)  # as in Windows
+    timeline: Timeline | None = None  # of a long table
+    gaps: Breaks | None = None  # where its times are not one step apart, if windows are to mind that
 
 
 class _Hole(NamedTuple):
@@ -48,7 +61,7 @@ def group_long_table(scan: Scan) -> Grouped:
     """Series come in the order of their first rows. Without an id, the table is one series."""
     table, id_column, time_column = scan.table, scan.column(scan.recipe.id), scan.column(scan.recipe.time)
     codes = Codes(id_column) if id_column else None
-    runs, timeless = _read_with_keys(scan, codes, time_column)
+    runs, timeless, times = _read_with_keys(scan, codes)
     slots = scan.stored_together(runs)
     names, series_of_code = codes.merged() if codes is not None else ([""], np.array([0, NO_CLASS], np.int32))
     if id_column:
@@ -56,49 +69,66 @@ def group_long_table(scan: Scan) -> Grouped:
             warn(f"{table.name}, {id_column}: {doubt}")
     runs, holes = _with_series(scan, runs, series_of_code, timeless)
     runs = _sorted_by_keys(runs)
+    if scan.recipe.window:
+        runs = Resampler(scan, slots, runs, times).resampled(len(names))
+        holes = [] if scan.recipe._clock and scan.recipe.gaps != "ignore" else holes  # which the clock then finds
     lengths = _count_rows(runs, len(names))
-    if time_column:
-        _report_duplicates(scan, runs, time_column)
+    gaps = _gaps(scan, runs, time_column) if time_column else None
     runs = carried_over(runs, slots, lengths)
     present = np.flatnonzero(lengths)
     ids = as_metadata(table, id_column, pa.array(names, pa.string()).take(present)) if id_column else None
     lengths = lengths[present]
     slots = [replace(stored, runs=runs, lengths=lengths) for stored in slots]
-    traced = (runs.between(0, len(runs), slice(-1, None))[0],) if scan.purpose.trace else ()
+    timeline = Timeline(lengths, runs, time_column is not None, times.are_dates, times.have_zones)
+    traced = (timeline.table_rows(),) if scan.purpose.trace else ()
 
     def place(step: int, column: Column) -> str:
-        return table.place(int(runs.between(step, step + 1, _KEYS)[-1][0]), column)
+        return table.place(int(runs.between(step, step + 1, KEYS)[-1][0]), column)
 
     if scan.recipe.window:
         count = len(scan.recipe._slots)
         groups = [one_row_each(scan, stored, place) for stored in slots[count:]]
         slots = [replace(stored, lengths=None) for stored in slots[:count]]
-        return Grouped([*slots, *groups], ids, lengths, traced, _breaks(runs, holes))
+        return Grouped([*slots, *groups], ids, lengths, traced, _breaks(runs, holes), timeline, gaps)
     slots = [stored if stored.slot.form == "steps" else one_row_each(scan, stored, place) for stored in slots]
     starts = np.cumsum(lengths) - lengths
     ends = tuple(end.reduceat(rows, starts) for rows in traced for end in (np.minimum, np.maximum))
-    return _without_faulty_steps(scan, Grouped(slots, ids, lengths, ends), runs)
+    return _without_faulty_steps(scan, Grouped(slots, ids, lengths, ends, timeline=timeline), runs)
 
 
-def _read_with_keys(scan: Scan, codes: Codes | None, time_column: Column | None) -> tuple[Runs, Array]:
-    """The runs, and the rows that lack their time."""
-    requests = [Request(codes.column, "text")] if codes is not None else []
-    requests += [Request(time_column, "time")] if time_column else []
-    runs, timeless = Runs(scan.spool), [np.zeros(0, np.intp)]
+def _read_with_keys(scan: Scan, codes: Codes | None) -> tuple[Runs, Array, Times]:
+    """The runs, the rows that lack their time, and some of the times, which show their kind."""
+    columns = [column for key in (scan.recipe.time, scan.recipe.time_of_day) if (column := scan.column(key))]
+    requests = [*time_requests(columns), *([Request(codes.column, "text")] if codes is not None else [])]
+    runs, timeless, kind = Runs(scan.spool), [], None
     for batch in scan.batches(requests):
-        times = rows = batch.rows
-        ids = np.zeros(len(rows), np.int32) if codes is None else codes.read(batch.keys[0], batch.place)
-        if time_column:
-            cells = batch.keys[-1]
-            timeless.append(rows[cells.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)])
-            times = (cells.view(pa.int64()) if pa.types.is_timestamp(cells.type) else cells).fill_null(0).to_numpy()
-        runs.append(*scan.read_together(batch), ids, times, rows)
-    return runs, np.concatenate(timeless)
+        rows, run = batch.rows, scan.read_together(batch)
+        ids = np.zeros(len(rows), np.int32) if codes is None else codes.read(batch.keys[-1], batch.place)
+        times = Times(rows, np.zeros(len(rows), bool), False, np.zeros(len(rows), np.int32))
+        if columns:
+            times = times_in(batch.keys[: len(columns)], columns, batch.place)
+        if times.of_day is not None:
+            _add_time_of_day(scan, run, columns[0], times.of_day)
+        timeless.append(rows[times.missing])
+        kind = times if kind is None or kind.missing.all() else kind
+        runs.append(*run, times.zones, ids, times.values, rows)
+    assert kind is not None
+    return runs, np.concatenate(timeless), kind
+
+
+def _add_time_of_day(scan: Scan, run: Run, dates: Column, of_day: Array) -> None:
+    """So that the calendar of the dates can show the hour too."""
+    start = 0
+    for columns in scan.columns:
+        for field in columns.fields:
+            if field.column == dates and field.kind == "time":
+                field.shift(field.stored(run[start : start + columns.array_count]), of_day)
+        start += columns.array_count
 
 
 def _with_series(scan: Scan, runs: Runs, series_of_code: Array, timeless: Array) -> tuple[Runs, list[_Hole]]:
     """With one code for each id, and without the rows that lack an id or a time. Also where those leave holes."""
-    nameless = [rows[series_of_code[codes] == NO_CLASS] for codes, _, rows in runs.each(_KEYS)]
+    nameless = [rows[series_of_code[codes] == NO_CLASS] for codes, _, rows in runs.each(KEYS)]
     lacking = np.union1d(np.concatenate(nameless), timeless)
     if not len(lacking) and np.array_equal(series_of_code[:-1], np.arange(len(series_of_code) - 1)):
         return runs, []
@@ -121,7 +151,7 @@ def _with_series(scan: Scan, runs: Runs, series_of_code: Array, timeless: Array)
 
 def _holes(runs: Runs, series_of_code: Array, lacking: Array, timeless: Array) -> list[_Hole]:
     """A dropped row's neighbours in the file tell where it belongs."""
-    codes, times, _ = runs.between(0, len(runs), _KEYS)
+    codes, times, _ = runs.between(0, len(runs), KEYS)
     ids = series_of_code[codes]
     whole = np.delete(np.arange(len(runs)), lacking)
     by_id = whole[np.argsort(ids[whole], kind="stable")]
@@ -143,7 +173,7 @@ def _breaks(runs: Runs, holes: list[_Hole]) -> Array:
     """The sorted rows before which a dropped one belongs."""
     if not holes:
         return np.zeros(0, np.intp)
-    ids, times, _ = runs.between(0, len(runs), _KEYS)
+    ids, times, _ = runs.between(0, len(runs), KEYS)
     rows = []
     for series, time in holes:
         start, stop = ids.searchsorted(series), ids.searchsorted(series, "right")
@@ -160,10 +190,10 @@ def _sorted_by_keys(runs: Runs) -> Runs:
     partly, result = Runs(runs.spool), Runs(runs.spool)
     for run in runs.each():
         partly.append(*_sorted(run))
-    samples = np.concatenate([_pairs(keys)[::stride].copy() for keys in partly.each(_KEYS)])
+    samples = np.concatenate([_pairs(keys)[::stride].copy() for keys in partly.each(KEYS)])
     cuts = samples[np.lexsort((samples["time"], samples["id"]))][size // stride :: size // stride]
     edges = []
-    for (start, stop), keys in zip(pairwise(partly.starts), partly.each(_KEYS), strict=True):
+    for (start, stop), keys in zip(pairwise(partly.starts), partly.each(KEYS), strict=True):
         edges.append([start, *(start + _pairs(keys).searchsorted(cuts)).tolist(), stop])
     for share in range(len(cuts) + 1):
         if parts := [partly.between(edge[share], edge[share + 1]) for edge in edges if edge[share] < edge[share + 1]]:
@@ -173,7 +203,7 @@ def _sorted_by_keys(runs: Runs) -> Runs:
 
 def _is_sorted(runs: Runs) -> bool:
     last = None
-    for ids, times, _ in runs.each(_KEYS):
+    for ids, times, _ in runs.each(KEYS):
         falls = (ids[1:] < ids[:-1]) | ((ids[1:] == ids[:-1]) & (times[1:] < times[:-1]))
         if falls.any() or (last is not None and (ids[0], times[0]) < last):
             return False
@@ -182,7 +212,7 @@ def _is_sorted(runs: Runs) -> bool:
 
 
 def _sorted(run: Run) -> Run:
-    ids, times, _ = run[_KEYS]
+    ids, times, _ = run[KEYS]
     order = np.lexsort((times, ids))  # stable, so rows of one time keep their order
     return [array.take(order, axis=0) for array in run]
 
@@ -196,15 +226,35 @@ def _pairs(keys: Run) -> Array:
 
 def _count_rows(runs: Runs, series: int) -> Array:
     lengths = np.zeros(series, np.intp)
-    for ids, _, _ in runs.each(_KEYS):
+    for ids, _, _ in runs.each(KEYS):
         lengths[ids[0] : ids[-1] + 1] += np.bincount(ids - ids[0])
     return lengths
+
+
+def _gaps(scan: Scan, runs: Runs, time: Column) -> Breaks | None:
+    """Those at which windows end. Elsewhere a repeated time gets only a warning."""
+    recipe = scan.recipe
+    if recipe.step is not None and recipe.gaps != "ignore":
+        gaps = breaks_in(partial(neighbours_in, runs), recipe._clock)
+        if 2 * gaps.repeated_times > len(runs) - gaps.repeats and not scan.purpose.applying:
+            several = f"If these are several series, name their column with {option('id')}"
+            if recipe.id is not None:
+                several = f"Make sure that {option('id')} names what tells the series apart"
+            raise DataError(
+                f"most times repeat, so the rows are not the steps of one series. {several}. To merge the rows of each "
+                f"step pass {option('every')}, and to keep each as a step {option('gaps', 'ignore')}",
+                place=f"{scan.table.name}, {time}",
+            )
+        if recipe._clock:
+            return gaps
+    _report_duplicates(scan, runs, time)
+    return None
 
 
 def _report_duplicates(scan: Scan, runs: Runs, time: Column) -> None:
     count, first = 0, None
     for start, stop in pairwise(runs.starts):
-        ids, times, rows = runs.between(max(start - 1, 0), stop, _KEYS)
+        ids, times, rows = runs.between(max(start - 1, 0), stop, KEYS)
         repeats = rows[1:][(ids[1:] == ids[:-1]) & (times[1:] == times[:-1])]
         count += len(repeats)
         if first is None and len(repeats):

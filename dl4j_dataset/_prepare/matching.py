@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from dl4j_dataset._base.wording import listed, option, quoted
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import LabelsPer, Slot
+from dl4j_dataset._prepare.window_settings import COLUMN_LISTS
 from dl4j_dataset._sources.column import Column, Key, folded
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError, OptionError, warn
@@ -41,7 +42,8 @@ def match_for_fitting(table: Table, recipe: Recipe) -> Match:
             raise OptionError("the recipe names one column twice in the same input or output", place=table.name)
     columns |= {key: table.find(key) for key in _masks(recipe)}
     keys: dict[str, Any] = {name: lasting(key) for name, key in recipe._keys.items()}
-    recipe = recipe._with_encoders(encoders, **keys, static=list(map(lasting, recipe.static)))
+    keys |= {name: list(map(lasting, getattr(recipe, name))) for name in COLUMN_LISTS}
+    recipe = recipe._with_encoders(encoders, **keys)
     return Match(_with_lists(table, recipe, columns), columns, [])
 
 

@@ -41,6 +41,12 @@ class Preparing(Reading):
     group: Option[Key | None, Key | None] = Option(
         PARTS, "COLUMN", "Keep the examples of each value, such as a customer, in one part.", keep=key_of
     )
+    split_by: Option[Key | None, Key | None] = Option(
+        PARTS,
+        "WHAT",
+        "Share out the ids, cut in time, or let a column name each part: id, time or COLUMN.",
+        keep=key_of,
+    )
     balance: Option[Literal["oversample", "undersample"] | None, str | None] = Option(
         PARTS, "HOW", "Even out the training classes: oversample or undersample.", choices=("oversample", "undersample")
     )
@@ -63,6 +69,15 @@ class Preparing(Reading):
             raise refusal("auto", f"does not go with {option('recipe')}, which has decided everything")
         if self.recipe is not None and self.normalize and not self.saved_normalizer:
             raise refusal("normalize", f"does not go with {option('recipe')}, which has its own scaling")
+
+    @property
+    def part_column(self) -> Key | None:
+        """The column that names each row's part."""
+        return None if self.split_by in ("id", "time") else self.split_by
+
+    @property
+    def has_parts(self) -> bool:
+        return self.folds is not None or self.part_column is not None
 
     @property
     def saved_normalizer(self) -> str | None:

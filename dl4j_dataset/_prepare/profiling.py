@@ -20,7 +20,6 @@ from dl4j_dataset._prepare.fields import CarriedField, Field, NameField, NumberF
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Key
-from dl4j_dataset._store.examples import Drawing
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import warn
 
@@ -80,7 +79,7 @@ class Far(NamedTuple):
 
 def profile_of(train: TableExamples) -> FrozenDict[Key, Distribution] | None:
     """For the recipe of these examples, which is fitted."""
-    units = train.units(Drawing(split_by="id" if train.is_in_time else None))
+    units = train.units
     profile: dict[Key, Distribution] = {}
     for stored, slot in zip(train.slots, train.recipe._slots, strict=True):
         for found in measure(stored, list(slot.encoders.values()), train.rows_of(stored)):

@@ -20,6 +20,8 @@ from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.scan import EmptyLabels, Purpose, Scan
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._prepare.tagging import with_tokens
+from dl4j_dataset._prepare.timeline import Timeline
+from dl4j_dataset._prepare.window_reports import notes_on_windows, refuse_disorder, report_breaks
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._sources.column import ColumnError
 from dl4j_dataset._sources.metadata import entries_of
@@ -73,8 +75,11 @@ def read(table: Table, recipe: Recipe, spool: Spool, purpose: Purpose) -> Read:
     noun = _noun(scan.recipe)
     dropped = [f"dropped {counted(scan.dropped_rows, 'row')} with missing values"] if scan.dropped_rows else []
     emptied = 0 if scan.recipe.window else int((grouped.lengths == 0).sum())  # whose rows are counted above
-    if lost := examples.total - examples.count - emptied:
+    broken = examples.broken if isinstance(examples, Windows) else 0
+    if lost := examples.total - examples.count - emptied - broken:
         dropped.append(f"dropped {counted(lost, noun)} with missing values")
+    if broken and grouped.gaps:
+        dropped.append(report_breaks(scan, grouped.gaps, broken, examples.total))
     if not examples.count:
         raise NoExamples(f"{table.name} gives no examples: {', and '.join(dropped)}")
     notes = [*scan.notes, *dropped, *_report_masked(examples, noun, purpose)]
@@ -108,6 +113,7 @@ def _group(scan: Scan) -> Grouped:
     if not recipe._has_steps:
         return group_rows(scan)
     if recipe.time is None:
+        refuse_disorder(scan)
         _mind_backward_times(scan.table, scan.match)
     return group_long_table(scan)
 
@@ -190,9 +196,10 @@ def _examples(scan: Scan, grouped: Grouped) -> TableExamples:
         table_rows=grouped.table_rows,
         group_codes=group_codes,
         is_new_data=scan.purpose.applying,
+        timeline=grouped.timeline or (Timeline(lengths) if scan.recipe.window else None),
     )
     if isinstance(examples, Windows):
-        return _windows(scan, grouped, replace(examples, breaks=grouped.breaks))
+        return _windows(scan, grouped, replace(examples, holes=grouped.breaks, gaps=grouped.gaps and grouped.gaps.rows))
     examples = _without(examples, lengths == 0)
     examples = _without(examples, examples.lacks([stored for stored in examples.slots if stored.drops]))
     if scan.table.hints.mark:  # what we wrote comes back whole
@@ -214,6 +221,7 @@ def _windows(scan: Scan, grouped: Grouped, windows: Windows) -> Windows:
         which = f"{counted(len(short), series)} with too few {step}s for a window"
         warn(f"{scan.table.name}: left out {which}, first {first!r}")
         scan.notes.append(f"left out {counted(int(lengths[short].sum()), step)} of {which}")
+    scan.notes += notes_on_windows(scan, windows.count)
     return windows
 
 

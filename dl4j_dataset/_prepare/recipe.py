@@ -20,11 +20,13 @@ from dl4j_dataset._codec.types import DTYPES
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._io.places import Place, Target, writing
+from dl4j_dataset._prepare.clock import EACH_ROW, Step
 from dl4j_dataset._prepare.decoding import decode
 from dl4j_dataset._prepare.distribution import Distribution
 from dl4j_dataset._prepare.normalizer import Normalizing
 from dl4j_dataset._prepare.slots import Encoders, LabelsPer, Policy, Slot, check_slots, horizon_of, slots_of
 from dl4j_dataset._prepare.step_settings import check_steps, implied_settings
+from dl4j_dataset._prepare.window_settings import COLUMN_LISTS, Withheld, in_one_form
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset.encoders import Encoder
@@ -48,6 +50,7 @@ class Recipe:
         labels: The same for the outputs; or "features", for an autoencoder.
         id: Rows with the same value in this column are the steps of one sequence.
         time: Sort the steps by this column.
+        time_of_day: A second column to add to its dates: a clock, or a number of hours.
         metadata: Keep this column with each example.
         static: The columns of those inputs that are plain rows beside the sequences, with one value for each.
         lists: With "steps", each row is a sequence, and its lists are the steps.
@@ -61,6 +64,16 @@ class Recipe:
         stride: By default 1.
         horizon: The steps to forecast. By default 1, and 0 for classes. Without a window, 1 labels each step of a whole
             sequence with the next.
+        lead: Steps to skip between a window and its horizon.
+        gaps: What a window does at missing steps: "break", "fill" or "ignore". Fitting makes it "break".
+        every: Merge the rows within each such step, as "15min", "1d" or "1mo": numbers by their mean, and other
+            columns by their last value.
+        sums: The columns that `every` adds up instead.
+        step: That of the times, or "row" for events without one. Fitting finds it. Without it, windows count rows.
+        known: Features whose future is known. Each also appears moved ahead, by the lead and the horizon.
+        future: The columns of those inputs that have the steps of the horizon, and not those of the window.
+        scale_by: Standardize the columns that are forecast by their own series, with "id", or by their own "window".
+        scales: For each id, the mean and the deviation of each such column. Fitting learns them.
         features_mask: For arrays, the column that holds their mask. A list has one, or None, for each input.
         labels_mask: The same for the outputs.
         missing: What a missing value means that no encoder fills: an "error", or "drop", "mask" or "keep" as in
@@ -79,6 +92,7 @@ class Recipe:
     _: KW_ONLY
     id: Key | None = None
     time: Key | None = None
+    time_of_day: Key | None = None
     metadata: Key | None = None
     static: Sequence[Key] = ()
     lists: Literal["columns", "steps"] | None = None
@@ -91,6 +105,15 @@ class Recipe:
     window: int | None = None
     stride: int | None = None
     horizon: int | None = None
+    lead: int = 0
+    gaps: Literal["break", "fill", "ignore"] | None = None
+    every: str | float | None = None
+    sums: Sequence[Key] = ()
+    step: str | float | None = None
+    known: Sequence[Key] = ()
+    future: Sequence[Key] = ()
+    scale_by: Literal["id", "window"] | None = None
+    scales: Mapping[str, Sequence[Sequence[float]]] | None = None
     features_mask: Key | Sequence[Key | None] | None = None
     labels_mask: Key | Sequence[Key | None] | None = None
     missing: Policy | None = None
@@ -104,7 +127,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         self._set(features=_checked_side("features", self.features))
-        if not isinstance(self.labels, str) or self.labels != "features":
+        if not self._lacks_its_future and (not isinstance(self.labels, str) or self.labels != "features"):
             self._set(labels=_checked_side("labels", self.labels) if self.labels else None)
         self._check_settings()
         if self.window and self.labels is None and self.horizon != 0:
@@ -131,7 +154,8 @@ class Recipe:
         checks.choice("layout", self.layout, "NCW", "NWC")
         self._set(
             **{name: _checked_key(name, key) for name, key in self._keys.items()},
-            static=tuple(_checked_key("static", key) for key in checks.items("static", self.static)),
+            **{name: _checked_keys(name, getattr(self, name)) for name in COLUMN_LISTS},
+            **in_one_form(self),
             max_length=checks.whole("max_length", self.max_length, 1),
             window=checks.whole("window", self.window, 1),
             stride=checks.whole("stride", self.stride, 1),
@@ -172,7 +196,7 @@ class Recipe:
 
     def _forecast_the_features(self) -> None:
         features = {key: one for encoders in _side(self.features) for key, one in encoders.items()}
-        features = {key: one for key, one in features.items() if key not in self.static}
+        features = {key: one for key, one in features.items() if key not in (*self.static, *self.known, *self.future)}
         targets = {key: one._as_target() for key, one in features.items()}
         if None in targets.values():
             fix = f"name what to predict with {option('label')}, or pass {option('horizon', 0)}"
@@ -217,16 +241,17 @@ class Recipe:
 
         return verbs.transform(self if labels else self._without_labels(), source, options)
 
-    def decode(self, output: Any, mask: Any = None) -> dict[Key, list[Any]]:
+    def decode(self, output: Any, data: Any = None, *, mask: Any = None) -> dict[Key, list[Any]]:
         """What a network's output means: for each label column, a list with an entry for each example.
 
-        A class is its name, which also has `.probability` and `.probabilities`; a number is in its own units. Of
-        sequences the last step counts that `mask` shows, or with labels_per="step" each of them. For several outputs,
-        pass lists.
+        A class is its name, which also has `.probability` and `.probabilities`; a number is in its own units. `data`
+        is the DataSet that was fed. It settles the mask and the scale, and adds each answer's id and, for a forecast
+        from new rows, its time. A `mask` may stand in its place. Of sequences the last real step counts, or with
+        labels_per="step" each of them. For several outputs, pass lists.
         """
         if not self.is_fitted:
             raise DataError("the recipe is not fitted, so it knows neither classes nor units")
-        return decode(self, output, mask)
+        return decode(self, output, mask if data is None else data)
 
     def save(self, target: Target) -> None:
         """Write it as JSON. A path is replaced in one step."""
@@ -249,6 +274,8 @@ class Recipe:
     def is_fitted(self) -> bool:
         """Whether it has nothing left to learn."""
         lacks_statistics = self.normalizer is not None and self.normalizer.features is None
+        lacks_statistics |= self.scale_by == "id" and self.scales is None
+        lacks_statistics |= self.gaps is not None and self.step is None
         return not lacks_statistics and all(encoder._is_fitted for _, encoder in self._encoders())
 
     @property
@@ -283,7 +310,7 @@ class Recipe:
     @property
     def _keys(self) -> dict[str, Key]:
         """The columns that order and name the examples, by their settings."""
-        keys = {"id": self.id, "time": self.time, "metadata": self.metadata}
+        keys = {"id": self.id, "time": self.time, "time_of_day": self.time_of_day, "metadata": self.metadata}
         return {name: key for name, key in keys.items() if key is not None}
 
     @property
@@ -312,11 +339,33 @@ class Recipe:
     def _is_evident(self) -> bool:
         """Whether it has learnt or decided nothing but what its examples show, such as their classes."""
         has_decided = self.normalizer or self.notes or self.max_length or self._predicts_next
+        has_decided = has_decided or self.scale_by or self.every
         return not has_decided and all(one._is_evident for _, one in self._encoders())
 
     @property
     def _horizon(self) -> int:
         return horizon_of(self, _side(self.labels))
+
+    @property
+    def _reach(self) -> int:
+        """The rows that one window needs, with all that lies ahead of it."""
+        return max(slot.reach for slot in self._slots)
+
+    @property
+    def _clock(self) -> Step | None:
+        return None if self.step in (None, EACH_ROW) else Step.parse(self.step)
+
+    @property
+    def _lacks_its_future(self) -> bool:
+        return isinstance(self.labels, Withheld)
+
+    @cached_property
+    def _forecast_columns(self) -> tuple[Key, ...]:
+        """Those of the labels whose past is among the features."""
+        if isinstance(self.labels, Withheld):
+            return self.labels.columns
+        past = {key for slot in self._inputs if slot.form == "steps" for key in slot.encoders}
+        return tuple(dict.fromkeys(key for slot in self._outputs for key in slot.encoders if key in past))
 
     @property
     def _label_names(self) -> Sequence[str] | None:
@@ -351,19 +400,19 @@ class Recipe:
 
     def _forgetting(self) -> Recipe:
         normalizer = self.normalizer and self.normalizer.forgetting()
-        return self._with_each(
-            lambda _, encoder: encoder._forgetting(), normalizer=normalizer, source=None, profile=None
-        )
+        forgotten = dict.fromkeys(("source", "profile", "step", "scales"))
+        return self._with_each(lambda _, encoder: encoder._forgetting(), normalizer=normalizer, **forgotten)
 
     def _without_labels(self) -> Recipe:
+        looks_ahead = bool(self._horizon and (self.gaps or self.known or self.future or self.lead or self.scale_by))
         return replace(
             self,
             features=_side(self.features) if self._is_multi else self.features,
-            labels=None,
+            labels=Withheld(self._forecast_columns) if looks_ahead else None,
             labels_per=None,
             labels_2d=False,
             labels_mask=None,
-            horizon=0 if self.window else None,
+            horizon=self._horizon * looks_ahead if self.window else None,
         )
 
     def _settings(self) -> dict[str, Any]:
@@ -415,7 +464,7 @@ def width_of(encoder: Encoder, layout: Layout) -> int | None:
 
 def _side(given: Any) -> tuple[Encoders, ...]:
     """The encoders of each input, or of each output."""
-    if given is None or isinstance(given, str):
+    if given is None or isinstance(given, (str, Withheld)):
         return ()
     return given if isinstance(given, tuple) else (given,)
 
@@ -445,6 +494,10 @@ def _checked_encoders(name: str, given: object) -> Encoders:
         if not isinstance(encoder, Encoder):
             raise checks.refuse(f"{name}[{key!r}]", "an encoder, such as encoders.Number()", encoder)
     return FrozenDict({_checked_key("a column", key): encoder for key, encoder in given.items()})
+
+
+def _checked_keys(name: str, given: object) -> tuple[Key, ...]:
+    return tuple(_checked_key(name, key) for key in checks.items(name, given))
 
 
 def _checked_key(name: str, key: object) -> Key:

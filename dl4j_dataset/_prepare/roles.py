@@ -15,6 +15,7 @@ from dl4j_dataset._io.places import exists
 from dl4j_dataset._io.remote import is_url, joined
 from dl4j_dataset._prepare import tokenized
 from dl4j_dataset._prepare.options import Preparing
+from dl4j_dataset._prepare.timeline import time_columns_of
 from dl4j_dataset._sources.arrays.names import MARK, parse_mark
 from dl4j_dataset._sources.column import Column, Key, Request, is_by_position
 from dl4j_dataset._sources.keys import find_all
@@ -117,7 +118,10 @@ def roles_of(table: Table, options: Preparing) -> Roles:
         labels = texts[1:]
         notes.append(f"{texts[1]} is the text to predict from {texts[0]}")
     dropped, chosen = find_all(table, options.drop), find_all(table, options.features)
-    keys = {name: table.find(key) for name in ("id", "time", "metadata") for key in _present(getattr(options, name))}
+    keys = {name: table.find(key) for name in ("id", "metadata") for key in _present(getattr(options, name))}
+    if options.time is not None:
+        keys |= dict(zip(("time", "time_of_day"), time_columns_of(table, options.time), strict=False))
+    known = find_all(table, options.known)
     categories = {column: names for key, names in options.one_hot.items() for column in find_all(table, [key])}
     own_fills = {key: how for key, how in options.fill.items() if key != EVERY_COLUMN}
     fills = {column: how for key, how in own_fills.items() for column in find_all(table, [key])}
@@ -135,9 +139,13 @@ def roles_of(table: Table, options: Preparing) -> Roles:
         _refuse_shared("drop", dropped, {"label": labels})
     _refuse_shared("drop", dropped, {"id": [keys.get("id")], "one_hot": categories})
     _refuse_shared("id", [keys.get("id")], {"time": [keys.get("time")]})
+    _refuse_shared("known", known, {"label": labels, "drop": dropped, "id": [keys.get("id")]})
 
-    named = {*chosen, *categories, *fills}
-    taken = {*keys.values(), *map(table.find, _present(options.group))}
+    named = {*chosen, *categories, *fills, *known}
+    taken = {*keys.values(), *map(table.find, _present(options.group, options.part_column))}
+    if options.time is not None and options.id is None and not options.window:  # it says only where to split
+        times = {keys.pop(name) for name in ("time", "time_of_day") if name in keys}
+        taken -= times if options.auto else set()
     if not chosen:
         unavailable = {*taken, *dropped, *media, *table.hints.not_features, *([] if is_forecast else labels)}
         chosen = [column for column in table.columns if column not in unavailable and column != attention_mask]
@@ -148,7 +156,7 @@ def roles_of(table: Table, options: Preparing) -> Roles:
         notes += [f"left out {column}, which numbers the rows" for column in indexes]
         chosen = [column for column in chosen if column not in indexes]
     left_out = {*dropped, *media}
-    features = [column for column in dict.fromkeys([*chosen, *categories]) if column not in left_out]
+    features = [column for column in dict.fromkeys([*chosen, *categories, *known]) if column not in left_out]
     if not options.auto:
         categories = {column: () for column in features if table.is_category(column)} | categories
     features = table.gathered(features, {*taken, *labels, *dropped, *categories, *fills})

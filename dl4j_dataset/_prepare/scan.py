@@ -40,6 +40,7 @@ class Purpose:
     group: Key | None = None  # the column whose values each stay on one side of a split
     trace: bool = False  # the metadata is to say where each example came from
     is_whole_input: bool = True  # and not one batch of a stream, whose labels may be empty by chance
+    takes_any_order: bool = False  # windows without a time may follow the rows, whatever their dates say
 
 
 class EmptyLabels(Exception):
@@ -85,6 +86,7 @@ class Scan:
         step, own = self.recipe.normalizer, [self._field(key, encoder) for key, encoder in slot.encoders.items()]
         is_normalized = step is not None and (step.labels_too or not slot.is_label)
         is_computed = any(encoder._is_computed for encoder in slot.encoders.values())
+        is_computed |= bool(self.recipe.every or self.recipe.scale_by)
         is_sparse = not self.recipe._has_steps and any(field.column.size for field in own)
         mask = None
         if slot.mask is not None:

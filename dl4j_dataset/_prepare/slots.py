@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._prepare.window_settings import check_windows
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset.encoders._base import Encoder, Use
 from dl4j_dataset.errors import OptionError
@@ -36,6 +37,9 @@ class Slot:
     per: LabelsPer | None = None  # for labels of sequences, where the recipe says it
     steps: range = range(1)  # the rows of a window that are its steps
     offsets: range = range(1)  # the rows that each step shows side by side, counted from its own
+    known: tuple[Key, ...] = ()  # the columns that each step shows a second time, as they are `ahead` rows later
+    ahead: int = 0
+    is_future: bool = False  # an input whose steps are those of the horizon
 
     @property
     def first(self) -> Encoder:
@@ -47,15 +51,32 @@ class Slot:
         """The name of each channel, for one offset."""
         names = []
         for key, encoder in self.encoders.items():
-            names += encoder._channels(key if isinstance(key, str) else f"x{key}")
+            names += encoder._channels(_name_of(key))
+        for key in self.known:
+            names += self.encoders[key]._channels(f"{_name_of(key)}+{self.ahead}")
         return names
+
+    def positions_of(self, keys: Collection[Key]) -> list[int]:
+        """Those of the channels of these columns."""
+        owners = [key for key, encoder in self.encoders.items() for _ in range(encoder._width)]
+        return [position for position, key in enumerate(owners) if key in keys]
+
+    @property
+    def reach(self) -> int:
+        """The rows that it needs, from the first of a window on."""
+        return self.steps.stop + (self.ahead if self.known else self.offsets[-1])
 
     def width(self, layout: Layout) -> int:
         """The number of its channels, for all offsets."""
         if not self.first._has_axes:
-            return sum(encoder._width for encoder in self.encoders.values()) * len(self.offsets)
+            encoders = [*self.encoders.values(), *(self.encoders[key] for key in self.known)]
+            return sum(encoder._width for encoder in encoders) * len(self.offsets)
         shape = self.first._shape(layout) or (1,)
         return shape[-1] if layout == "NWC" else shape[0]
+
+
+def _name_of(key: Key) -> str:
+    return key if isinstance(key, str) else f"x{key}"
 
 
 def slots_of(recipe: Recipe, inputs: Sequence[Encoders], outputs: Sequence[Encoders]) -> tuple[Slot, ...]:
@@ -63,6 +84,7 @@ def slots_of(recipe: Recipe, inputs: Sequence[Encoders], outputs: Sequence[Encod
     has_tokens = any(one._has_tokens for encoders in (*inputs, *outputs) for one in encoders.values())
     has_series = recipe.id is not None or recipe.lists == "steps" or bool(recipe.window)
     window, horizon = recipe.window or 1, horizon_of(recipe, outputs)
+    ahead = recipe.lead + horizon
 
     def steps(form: Form) -> range:
         return range(window) if form == "steps" else range(window - 1, window)
@@ -75,7 +97,12 @@ def slots_of(recipe: Recipe, inputs: Sequence[Encoders], outputs: Sequence[Encod
             has_steps = has_series and not all(key in recipe.static for key in encoders)
         form: Form = "steps" if has_steps else "row"
         mask = for_slot(recipe.features_mask, index)
-        slots.append(Slot(encoders, False, form, recipe.missing or "error", mask, steps=steps(form)))
+        slot = Slot(encoders, False, form, recipe.missing or "error", mask, steps=steps(form))
+        if has_steps and horizon and all(key in recipe.future for key in encoders):
+            slot = replace(slot, steps=range(window + recipe.lead, window + ahead), is_future=True)
+        elif has_steps and recipe.known:
+            slot = replace(slot, known=tuple(key for key in encoders if key in recipe.known), ahead=ahead)
+        slots.append(slot)
     for index, encoders in enumerate(outputs):
         per: LabelsPer | None = for_slot(recipe.labels_per, index)
         if for_slot(recipe.labels_2d, index) or not (has_series or has_tokens):
@@ -85,7 +112,7 @@ def slots_of(recipe: Recipe, inputs: Sequence[Encoders], outputs: Sequence[Encod
         else:
             form = "last"
         missing = recipe.missing_labels or recipe.missing or "error"
-        offsets = range(1, horizon + 1) if horizon else range(1)
+        offsets = range(recipe.lead + 1, ahead + 1) if horizon else range(1)
         slots.append(
             Slot(encoders, True, form, missing, for_slot(recipe.labels_mask, index), per, steps(form), offsets)
         )
@@ -111,6 +138,7 @@ def check_slots(recipe: Recipe) -> None:
     _check_texts(recipe)
     _check_encoders(recipe)
     _check_labels(recipe)
+    check_windows(recipe)
 
 
 def _check_sequences(recipe: Recipe) -> None:

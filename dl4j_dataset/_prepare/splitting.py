@@ -18,19 +18,23 @@ _FAR = 0.15  # by which the training share may miss the one asked for, before th
 _TOO_MANY_FOR_CHANCE = 10  # examples
 
 
-def split(examples: E, share: float, validation: float | None, drawing: Drawing, keyword: str = "split") -> list[E]:
-    """The training part, any validation part, and the test part. Both shares are of the whole."""
-    total = examples.units(drawing)
+def counts_of(total: int, share: float, validation: float | None, keyword: str = "split") -> list[int]:
+    """How many examples train, and how many validate. Both shares are of the whole."""
     counts = [training_count(one, total) for one in (share, validation) if one is not None]
     if sum(counts) >= total or (validation is not None and max(share, validation) < 1 <= share + validation):
         raise DataError(f"{option(keyword)} and {option('validation')} leave none of the {total:,} examples to test on")
+    return counts
+
+
+def split(examples: E, share: float, validation: float | None, drawing: Drawing, keyword: str = "split") -> list[E]:
+    """The training part, any validation part, and the test part."""
     parts, rest = [], examples
-    for count in counts:
+    for count in counts_of(examples.count, share, validation, keyword):
         part, rest = rest.divided(count, drawing)
         parts.append(part)
     parts.append(rest)
     reached = parts[0].count / sum(part.count for part in parts)
-    is_by_id = total != examples.count and total != examples.units(Drawing(split_by="time"))
+    is_by_id = examples.is_in_time and not drawing.by_group
     if (drawing.by_group or is_by_id) and share < 1 and abs(reached - share) > _FAR and examples.count >= 20:
         fix = f". To cut every id in time, pass {option('split_by', 'time')}" if is_by_id else ""
         warn(

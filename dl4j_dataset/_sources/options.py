@@ -207,7 +207,9 @@ class Reading(TextOptions):
     id: Option[Key | None, Key | None] = Option(
         STEPS, "COLUMN", "Rows with the same id are the steps of one sequence.", keep=key_of
     )
-    time: Option[Key | None, Key | None] = Option(STEPS, "COLUMN", "Sort the steps by this column.", keep=key_of)
+    time: Option[Key | None, Key | None] = Option(
+        STEPS, "COLUMN", "Sort the steps, or split, by this column. A,B joins a date and a time of day.", keep=key_of
+    )
     labels_per: Option[Literal["sequence", "step", "last"] | None, Any] = Option(
         STEPS,
         "WHAT",
@@ -235,6 +237,21 @@ class Reading(TextOptions):
     )
     horizon: Option[int | None, int | None] = Option(
         STEPS, "N", "Steps to forecast: by default 1, and 0 for classes. With --id alone, 1 is the next event.", least=0
+    )
+    gaps: Option[Literal["break", "fill", "ignore"] | None, Any] = Option(
+        STEPS,
+        "HOW",
+        "What a window does at missing steps: break (the default), fill or ignore.",
+        choices=("break", "fill", "ignore"),
+    )
+    every: Option[str | float | None, Any] = Option(
+        STEPS, "STEP", "Merge the rows within each step, such as 15min, 3h, 1d, 1w, 1mo or a number."
+    )
+    known: Option[Columns, Keys] = Option(
+        STEPS, "COLUMN", "Its future is known, so it also appears moved ahead.", blank=(), keep=_keys, repeats=True
+    )
+    scale_by: Option[Literal["id", "window"] | None, Any] = Option(
+        STEPS, "WHAT", "Standardize what is forecast by its own id or window.", choices=("id", "window")
     )
     layout: Option[Layout, Layout] = Option(
         STEPS,

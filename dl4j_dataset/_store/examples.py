@@ -39,6 +39,8 @@ class Drawing:
 class Examples(ABC):
     """What a job shares out among its parts, and writes."""
 
+    has_table = False  # whether they come from columns, which a split can follow
+
     @property
     @abstractmethod
     def count(self) -> int: ...
@@ -68,12 +70,8 @@ class Examples(ABC):
     def groups(self) -> Any:
         """The group of each example."""
 
-    def units(self, drawing: Drawing) -> int:
-        """How many there are of what a split shares out."""
-        return self.count
-
     def divided(self: E, count: int, drawing: Drawing) -> tuple[E, E]:
-        """`count` units, and the rest."""
+        """`count` examples, and the rest."""
         classes = self.classes if drawing.stratify else None
         groups = self.groups() if drawing.by_group else None
         trains = splits.training_side(self.count, count, drawing.generator, classes, groups)

@@ -44,13 +44,27 @@ def parts_of(frame, options):
         units = [rows for rows in units if rows[FEATURES].notna().all(axis=1).any()]
     if "split" not in options:
         return [units]
-    if "window" in options and "id" not in options:
-        cut = int(0.6 * len(frame))
-        return [[units[0][:cut]], [units[0][cut:]]]
+    if "window" in options:
+        return parts_in_time(units, options)
     return [units[: max(1, int(0.6 * len(units)))], units[max(1, int(0.6 * len(units))) :]]
 
 
-def examples_of(units, options):
+def parts_in_time(units, options):
+    """All series are cut at the time of the first target that is beyond the training share."""
+    size, whole = (
+        options["window"],
+        [rows.fillna(dict.fromkeys(FEATURES, 0)) if "fill" in options else rows for rows in units],
+    )
+    times = sorted(
+        y[0] for _, y in examples_of([rows.assign(y=rows["t"] + 0 * rows["y"]) for rows in whole], options, True)
+    )
+    assume(len(set(times)) > 1)
+    cutoff = max(times[max(1, int(0.6 * len(times)))], min(time for time in times if time > times[0]))
+    train = [rows[rows["t"] < cutoff] for rows in units]
+    return [[rows for rows in train if len(rows) > size], [rows[rows["t"] >= cutoff - size] for rows in units]]
+
+
+def examples_of(units, options, times=False):
     """Each has its features [steps, 2] and its labels [steps or 1], with NaN for what is masked."""
     if "window" not in options:
         return [(rows[FEATURES].to_numpy(), rows["y"].to_numpy()) for rows in units]
@@ -60,6 +74,9 @@ def examples_of(units, options):
         for rows in units
         for start in range(0, len(rows) - size, options["stride"])
     ]
+    if times and options["missing"] == "mask":  # a masked target still has its time
+        starts = [rows["t"].to_numpy()[size :: options["stride"]] for rows in units]
+        windows = [(x, np.array([time])) for (x, _), time in zip(windows, np.concatenate(starts), strict=True)]
     if options["missing"] == "drop":
         return [(x, y) for x, y in windows if not np.isnan(x).any() and not np.isnan(y).any()]
     return [(x, y) for x, y in windows if not np.isnan(x).any(axis=1).all()]

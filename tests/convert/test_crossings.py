@@ -106,9 +106,9 @@ def test_a_name_that_only_the_training_rows_show_to_be_missing_is_reported():
 
 
 def test_windows_that_a_split_loses_are_counted():
-    done = dl.convert(pd.DataFrame({"v": np.arange(20.0)}), "out.bin", window=3, split=0.5)
-    assert sum(part.examples for part in done.parts.values()) == 14
-    assert "left out 3 windows at the split, which no window may cross" in done.notes
+    done = dl.convert(pd.DataFrame({"v": np.arange(20.0)}), "out.bin", window=3, horizon=3, split=0.5)
+    assert sum(part.examples for part in done.parts.values()) == 13
+    assert "left out 2 windows at the split, which no window may cross" in done.notes
 
 
 def test_auto_saves_no_signed_url():

@@ -1,7 +1,6 @@
 """Small inputs that are easy to misread. Each gives the right value, or says what is in doubt."""
 
 import json
-import shlex
 import subprocess
 import sys
 from collections import Counter
@@ -260,13 +259,13 @@ def test_a_cell_has_one_meaning_whichever_parser_takes_its_block(cell, dtype):
     assert outcome("") == outcome("# a remark\n") == outcome("1 000,4\n")
 
 
-def test_times_that_run_backwards_get_a_warning_and_the_advice_is_to_sort():
-    saved("Date,Close\n" + "".join(f"2021-03-0{day},{day}\n" for day in range(5, 0, -1)))
-    assert "run backwards" in command("in.csv out.bin --window 2 --regression --drop Date")
-    assert "run backwards" in command("in.csv auto.bin --window 2 --label Close --regression --auto")
-    advice = command("in.csv new.bin --window 2 --regression", status=1).partition("This would work:\n")[2]
-    assert "run backwards" not in command(shlex.split(advice.splitlines()[0])[2:])
-    assert dl.Recipe.load("new.bin").decode(dl.load("new.bin").labels) == {"Close": [3, 4, 5]}
+def test_times_that_run_backwards_are_sorted_or_reported():
+    saved("Date,Close,who\n" + "".join(f"2021-03-0{day},{day},a\n" for day in range(5, 0, -1)))
+    assert "run backwards" in command("in.csv out.bin --id who --drop Date")
+    assert "--time Date" in command("in.csv no.bin --window 2 --features Close", status=1)
+    command("in.csv new.bin --window 2 --label Close --auto")
+    data = dl.load("new.bin")
+    assert dl.Recipe.load("new.bin").decode(data.labels, data) == {"Close": pytest.approx([3, 4, 5])}
 
 
 def test_a_row_counter_among_the_features_gets_a_note():

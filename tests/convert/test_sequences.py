@@ -179,7 +179,7 @@ def test_windows_forecast_a_column_or_all(more, any_size):
 
 def test_a_window_has_the_class_of_its_last_step_and_stays_within_its_id(any_size):
     with pytest.warns(dl.DataWarning, match="left out 1 id with too few rows for a window, first 'c'"):
-        data = read_text(LONG, label="y", window=2, labels_2d=True, **KEYS)
+        data = read_text(LONG.replace("a,1,1", "a,8,1"), label="y", window=2, labels_2d=True, **KEYS)
     assert data.features.tolist() == [[[10, 20]], [[1, 2]], [[2, 3]]]
     assert (data.labels.argmax(axis=1).tolist(), data.metadata) == ([1, 0, 0], ["b", "a", "a"])
 
@@ -199,12 +199,11 @@ def test_windows_never_close_up_over_a_gap(any_size):
     assert np.flatnonzero(masked.labels_mask == 0).tolist() == [2]
 
 
-def test_a_split_of_windows_shares_no_step_even_when_shuffled(any_size):
+def test_a_split_of_windows_shares_no_target_even_when_shuffled(any_size):
     options = {"time": "t", "drop": "b", "window": 2, "labels_2d": True, "shuffle": True, "seed": 0}
     dl.convert(saved(SERIES), "out.bin", split=0.5, validation=0.25, **options)
     parts = [dl.load(f"out-{name}.bin") for name in ("train", "validation", "test")]
-    steps = [{*part.features.flat, *part.labels.flat} for part in parts]
-    assert steps == [set(range(10)), set(range(10, 15)), set(range(15, 20))]
+    assert [{*part.labels.flat} for part in parts] == [set(range(2, 11)), set(range(11, 15)), set(range(15, 20))]
 
 
 def test_a_split_of_windows_keeps_each_id_on_one_side():

@@ -82,8 +82,10 @@ def test_sequences_and_windows_learn_from_their_training_steps():
     training = frame[frame["who"].isin(dl.load("out-train.bin").metadata)]
     assert result.recipe.features["pulse"].center == pytest.approx(training["pulse"].mean())
     windows = dl.convert({"v": np.arange(20) * 1.5}, "w.bin", window=3, auto=True, split=0.5)
-    assert windows.recipe.features["v"].center == pytest.approx(6.75)
-    assert dl.load("w-test.bin").labels[0, 0, -1] == 19.5
+    test = dl.load("w-test.bin")
+    assert windows.recipe.decode(test.labels, test)["v"][0] == pytest.approx(16.5)
+    scaled = dl.convert({"v": np.arange(20) * 1.5}, "n.bin", window=3, auto=True, normalize_labels=True, split=0.5)
+    assert scaled.recipe.features["v"].center == pytest.approx(7.5)
 
 
 def test_a_recipe_scales_only_its_numbers_and_the_released_flag_all_channels():

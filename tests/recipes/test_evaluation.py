@@ -131,7 +131,8 @@ def test_uneven_classes_get_the_weights_of_scikit_learn():
         ("--folds 2 --split 0.5", 2, "does not go with --split"),
         ("--group who", 2, "needs --split or --folds"),
         ("--group who --split 0.5 --stratify", 2, "does not go with --stratify"),
-        ("--split 0.5 --split-by time", 2, "is for windows"),
+        ("--split 0.5 --split-by time", 2, "--time must name the column of times"),
+        ("--split 0.5 --split-by id", 2, "takes id for windows"),
         ("--balance oversample", 2, "the labels are no classes"),
     ],
 )

@@ -138,7 +138,7 @@ class Java:
                     assert own is None and mask is None, (masks, own, mask)
                 else:
                     self._assert_equal(own, mask, masks)
-        assert [name.lower() for name in found.metadata or ()] == [str(name).lower() for name in data.metadata or ()]
+        _assert_close(list(map(_entry, found.metadata or ())), list(map(_entry, data.metadata or ())))
         if hasattr(found, "label_names"):
             assert (found.label_names or None) == data.label_names
 
@@ -147,6 +147,13 @@ class Java:
         assert (found.shape, found.dtype) == (expected.shape, dtype), name
         near = 2 * float(np.finfo(dtype).eps) if dtype.kind == "f" else 0
         np.testing.assert_allclose(found, expected.astype(dtype), near, near and 1e-14, err_msg=name)
+
+
+def _entry(metadata):
+    """Java's ids are text, and the languages spell the numbers of a window's own scale differently."""
+    if str(metadata).startswith('{"center": '):
+        return {name: str(value) if name == "id" else value for name, value in json.loads(metadata).items()}
+    return str(metadata).lower()
 
 
 def _least_mask(mask, array):
@@ -194,6 +201,8 @@ def _assert_close(found, expected):
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
             _assert_close(*pair)
+    elif isinstance(expected, datetime.datetime):
+        assert datetime.datetime.fromisoformat(found.replace("Z", "+00:00")).isoformat() == expected.isoformat()
     elif isinstance(expected, np.ndarray):
         assert np.atleast_2d(found).shape == np.atleast_2d(expected).shape  # 0.9.1 has no rank 1
         np.testing.assert_allclose(found.reshape(expected.shape), expected, 1e-6, 1e-5)

@@ -175,7 +175,7 @@ def test_each_part_of_a_long_text_has_every_character_and_words_work_too():
     saved("abab abab " * 10 + "xyz xyz", "book.txt")
     with pytest.warns(dl.DataWarning, match="no training example has the class x"):
         parts = dl.convert("book.txt", "out.bin", tokens="chars", window=3, stride=1, split=0.8).parts
-    assert [part.shapes["features"] for part in parts.values()] == [(82, 6, 3), (19, 6, 3)]
+    assert [part.shapes["features"] for part in parts.values()] == [(83, 6, 3), (18, 6, 3)]
     data = read("book.txt", tokens="words", window=2, labels_2d=True)
     assert (data.features.shape, data.labels.shape) == ((10, 1, 2), (10, 4))
     assert steps(read_text("b a\n\nb\n", "lines.txt", tokens="words")) == [[2, 3], [2]]

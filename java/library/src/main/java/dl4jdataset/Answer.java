@@ -1,9 +1,12 @@
 package dl4jdataset;
 
+import java.time.LocalDateTime;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** What a network said of one example, by the name of each label column. The getters spare the caller a cast. */
@@ -30,6 +33,21 @@ public final class Answer extends LinkedHashMap<String, Object> {
     /** The numbers of a column: its entries, the steps of its horizon, or one for each step. */
     public List<Double> getNumbers(String column) {
         return several(column, Double.class);
+    }
+
+    /** The id of the example, from the column that names it. */
+    public String getId(String column) {
+        return one(column, String.class);
+    }
+
+    /** The time of a forecast, as its own clock shows it. Where the times are numbers, call getNumber. */
+    public LocalDateTime getTime(String column) {
+        return LocalDateTime.from(one(column, Temporal.class));
+    }
+
+    /** The time of each step of a forecast's horizon. */
+    public List<LocalDateTime> getTimes(String column) {
+        return several(column, Temporal.class).stream().map(LocalDateTime::from).collect(Collectors.toList());
     }
 
     /** The parts of a column of times, such as "hour". */

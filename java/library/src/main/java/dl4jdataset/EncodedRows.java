@@ -64,7 +64,7 @@ final class EncodedRows {
         List<SlotTrack> tracks;
         List<EncodedExample> examples;
         if (rowsAreSteps) {
-            SeriesGrouper grouper = new SeriesGrouper(options, cells, notes);
+            SeriesGrouper grouper = new SeriesGrouper(plan, cells, forecasts(plan, mode, cells), notes);
             tracks = grouper.tracks;
             examples = grouper.examples(rows);
         } else {
@@ -73,6 +73,10 @@ final class EncodedRows {
             examples = grouper.examples(rows);
         }
         dropEmptyLabels(tracks.subList(plan.inputs.size(), tracks.size()), examples);
+        if (tracks.size() < cells.size() && options.windows.areUsed()) { // the labels are empty, so it forecasts
+            EncodedRows unlabelled = read(plan, Mode.NO_LABELS, rows, notes);
+            return new EncodedRows(plan, mode, unlabelled.tracks, unlabelled.examples);
+        }
 
         GapRules gaps = new GapRules(options, tracks, notes);
         gaps.settle(examples);
@@ -90,6 +94,12 @@ final class EncodedRows {
         SequenceCutter.cut(options.maxLength, options.losesStart, tracks, examples);
         gaps.dropExamples(examples);
         return new EncodedRows(plan, mode, tracks, examples);
+    }
+
+    /** Whether the rows are the past of a future that is not known yet. */
+    private static boolean forecasts(RecipePlan plan, Mode mode, List<SlotCells> cells) {
+        boolean lacksLabels = cells.size() == plan.inputs.size();
+        return plan.horizon > 0 && lacksLabels && (mode == Mode.LATEST || plan.options.windows.areUsed());
     }
 
     private static List<SlotCells> cellsOf(RecipePlan plan, Mode mode, RawRows rows) {

@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.MultiDataSet;
@@ -16,12 +15,19 @@ final class ExampleArrays {
     private final List<INDArray> featuresMasks = new ArrayList<>();
     private final List<INDArray> labels = new ArrayList<>();
     private final List<INDArray> labelsMasks = new ArrayList<>();
+    private final RecipePlan plan;
     private final RecipeOptions options;
     private final List<EncodedExample> examples;
+    private final SeriesScale.Scale[] scales; // of each example, with nulls where the recipe has no scale_by
 
     ExampleArrays(RecipePlan plan, List<SlotTrack> tracks, List<EncodedExample> examples, boolean repeatsFeatures) {
+        this.plan = plan;
         this.options = plan.options;
         this.examples = examples;
+        scales = new SeriesScale.Scale[examples.size()];
+        if (plan.seriesScale != null) {
+            Arrays.setAll(scales, example -> plan.seriesScale.ofWindow(examples.get(example), tracks));
+        }
         List<SlotTrack> inputs = tracks.subList(0, plan.inputs.size());
         List<SlotTrack> outputs = tracks.subList(inputs.size(), tracks.size());
         boolean isApart = false; // a text to predict has a length of its own
@@ -30,13 +36,13 @@ final class ExampleArrays {
         }
         boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Slot.Form.FLAT && !isApart;
         for (SlotTrack input : inputs) {
-            SlotArray made = new SlotArray(options, input, isPair ? outputs.get(0) : input, examples, null);
+            SlotArray made = new SlotArray(plan, input, isPair ? outputs.get(0) : input, examples, scales, null);
             features.add(made.array());
             featuresMasks.add(made.mask());
         }
         for (SlotTrack output : outputs) {
             SlotTrack partner = output.form == Slot.Form.FLAT || isApart ? output : SlotTrack.anchorOf(inputs);
-            SlotArray made = new SlotArray(options, output, partner, examples, hiddenBy(inputs));
+            SlotArray made = new SlotArray(plan, output, partner, examples, scales, hiddenBy(inputs));
             labels.add(made.array());
             labelsMasks.add(made.mask());
         }
@@ -123,9 +129,10 @@ final class ExampleArrays {
 
     /** The id or the metadata of each example, or null. */
     private List<String> names() {
-        if (examples.get(0).name == null) {
-            return null;
+        ExampleNames names = new ExampleNames();
+        for (int index = 0; index < scales.length; index++) {
+            names.add(examples.get(index).name, scales[index], examples.get(index).timesAhead(plan));
         }
-        return examples.stream().map(example -> example.name).collect(Collectors.toList());
+        return names.get(0) == null ? null : names;
     }
 }

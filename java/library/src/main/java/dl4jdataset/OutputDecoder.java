@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** Turns one output of a network back into names and units. */
@@ -11,15 +12,52 @@ final class OutputDecoder {
     private final RecipePlan plan;
     private Slot slot;
     private final boolean anyWidth;
+    private final SeriesScale.Scale[] scales; // of each example, with nulls where the recipe has no scale_by
 
-    private OutputDecoder(RecipePlan plan, Slot slot) {
+    private OutputDecoder(RecipePlan plan, Slot slot, SeriesScale.Scale[] scales) {
+        this.scales = scales;
         this.plan = plan;
         this.slot = slot;
         anyWidth = slot.encoders.size() == 1 && slot.encoders.get(0).decodesAnyWidth();
     }
 
-    /** {@code masks} is empty if the caller gave none, which differs from a null mask. */
-    static Answers decode(RecipePlan plan, INDArray[] outputs, INDArray[] masks) {
+    /** For the outputs of a DataSet with these features, masks and metadata. The last two may be null. */
+    static Answers decode(RecipePlan plan, INDArray[] outputs, INDArray features, INDArray[] masks, List<?> metadata) {
+        Refusals.require(outputs.length == 0 || examplesIn(outputs[0]) == features.size(0),
+                "the output has another number of examples than the data that was fed");
+        INDArray[] own = new INDArray[plan.outputs.size()];
+        for (int index = 0; masks != null && index < own.length; index++) {
+            int input = tagsPieces(plan) ? 0 : inputWithTheMask(plan, plan.outputs.get(index));
+            own[index] = input < 0 || input >= masks.length ? null : masks[input];
+        }
+        boolean hasEach = metadata != null && metadata.size() == features.size(0);
+        return decode(plan, outputs, own, hasEach ? metadata : null);
+    }
+
+    /** Whether words have several pieces, of which only the labels' mask shows the first. */
+    static boolean tagsPieces(RecipePlan plan) {
+        return plan.words != null && plan.words.hasPieces()
+                && plan.outputs.stream().allMatch(output -> output.form == Slot.Form.STEPS);
+    }
+
+    /** The input whose steps an output has, or -1. A window's label is at its last step, even if that is masked. */
+    private static int inputWithTheMask(RecipePlan plan, Slot output) {
+        if (plan.options.window > 0 && !plan.hasText && output.form == Slot.Form.LAST) {
+            return -1;
+        }
+        int first = -1;
+        for (int index = plan.inputs.size() - 1; index >= 0; index--) {
+            Slot input = plan.inputs.get(index);
+            if (output.makesSteps && input.indexOf(output.encoders.get(0).column.key) >= 0) {
+                return index; // the decoder's
+            }
+            first = input.form == Slot.Form.STEPS && (input.makesSteps || !plan.hasText) ? index : first;
+        }
+        return first;
+    }
+
+    /** {@code masks} is empty if the caller gave none, which differs from a null mask. The metadata may be null. */
+    static Answers decode(RecipePlan plan, INDArray[] outputs, INDArray[] masks, List<?> metadata) {
         int count = plan.outputs.size();
         Refusals.require(count > 0, "the recipe has no labels, so there is nothing to decode");
         if (outputs.length != count) {
@@ -27,10 +65,17 @@ final class OutputDecoder {
         }
         Refusals.require(masks.length <= 1 || masks.length == count, "pass one mask, or one for each output");
         Answers answers = new Answers(examplesIn(outputs[0]));
+        SeriesScale.Scale[] scales = new SeriesScale.Scale[answers.size()];
+        for (int example = 0; example < scales.length; example++) {
+            ExampleNames.Origin origin = metadata == null
+                    ? new ExampleNames.Origin() : ExampleNames.originOf(metadata, example, plan.seriesScale);
+            addIdAndTime(plan, origin, answers.get(example));
+            scales[example] = plan.seriesScale == null ? null : scaleOf(plan, origin);
+        }
         for (int index = 0; index < count; index++) {
             Refusals.require(examplesIn(outputs[index]) == answers.size(),
                     "the outputs differ in their number of examples");
-            OutputDecoder decoder = new OutputDecoder(plan, plan.outputs.get(index));
+            OutputDecoder decoder = new OutputDecoder(plan, plan.outputs.get(index), scales);
             if (decoder.slot.shape != null) {
                 decoder.decodeShaped(outputs[index], answers);
             } else if (masks.length == 0) {
@@ -40,6 +85,25 @@ final class OutputDecoder {
             }
         }
         return answers;
+    }
+
+    private static void addIdAndTime(RecipePlan plan, ExampleNames.Origin origin, Answer answer) {
+        SourceColumn naming = plan.options.id == null ? plan.options.metadata : plan.options.id;
+        if (naming != null && origin.id != null) {
+            answer.put(naming.key.toString(), origin.id);
+        }
+        if (origin.times != null && plan.outputs.stream().noneMatch(output -> output.form == Slot.Form.STEPS)) {
+            List<Object> times = origin.times.stream().map(StepTime::value).collect(Collectors.toList());
+            answer.put(plan.options.time.column.key.toString(), times.size() > 1 ? times : times.get(0));
+        }
+    }
+
+    private static SeriesScale.Scale scaleOf(RecipePlan plan, ExampleNames.Origin origin) {
+        SeriesScale.Scale scale = origin.scale == null ? plan.seriesScale.ofSeries(origin.id) : origin.scale;
+        Refusals.require(scale != null, "each " + RecipeSettings.spelling(plan.options.windows.scaleBy)
+                + " has its own scale, which the examples' metadata tells. Pass the DataSet that this recipe made, "
+                + "with its metadata: decode(output, data)");
+        return scale;
     }
 
     private static int examplesIn(INDArray output) {
@@ -133,6 +197,12 @@ final class OutputDecoder {
         }
         if (slot.scale != null) {
             slot.scale.unscale(values);
+        }
+        for (int channel = 0; scales[example] != null && channel < values.length; channel++) {
+            int entry = plan.seriesScale.entryOf(slot, channel);
+            if (entry >= 0) {
+                values[channel] = values[channel] * scales[example].spreads[entry] + scales[example].centers[entry];
+            }
         }
         return values;
     }

@@ -75,8 +75,9 @@ public final class Recipe implements Serializable {
     }
 
     /**
-     * The same recipe, but it gives one window for each series, of its latest rows and without labels. A text may be
-     * shorter than a window.
+     * The same recipe, but it gives one window for each series, of its latest rows and without labels. Rows after the
+     * last observation give only their known columns. A series whose window would span a gap is left out, with a
+     * warning. A text may be shorter than a window.
      */
     public Recipe latestWindow() {
         Refusals.require(plan.options.window > 0, "the recipe makes no windows");
@@ -190,7 +191,25 @@ public final class Recipe implements Serializable {
 
     /** The same for several outputs, with one mask for all or one for each. A null mask shows every step. */
     public Answers decode(INDArray[] outputs, INDArray... masks) {
-        return OutputDecoder.decode(plan, outputs, masks == null ? new INDArray[] {null} : masks);
+        return OutputDecoder.decode(plan, outputs, masks == null ? new INDArray[] {null} : masks, null);
+    }
+
+    /**
+     * The same for the output of this DataSet, which settles the mask and the scale. Each answer also has its example's
+     * id and, for a forecast from new rows, its time, under the names of their columns.
+     */
+    public Answers decode(INDArray output, org.nd4j.linalg.dataset.api.DataSet data) {
+        boolean byLabels = OutputDecoder.tagsPieces(plan);
+        INDArray[] masks = {byLabels ? data.getLabelsMaskArray() : data.getFeaturesMaskArray()};
+        INDArray[] outputs = {output};
+        return OutputDecoder.decode(plan, outputs, data.getFeatures(), masks, data.getExampleMetaData());
+    }
+
+    /** The same for a ComputationGraph. */
+    public Answers decode(INDArray[] outputs, org.nd4j.linalg.dataset.api.MultiDataSet data) {
+        boolean byLabels = OutputDecoder.tagsPieces(plan);
+        INDArray[] masks = byLabels ? data.getLabelsMaskArrays() : data.getFeaturesMaskArrays();
+        return OutputDecoder.decode(plan, outputs, data.getFeatures(0), masks, data.getExampleMetaData());
     }
 
     private Object writeReplace() {

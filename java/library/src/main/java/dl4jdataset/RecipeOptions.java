@@ -10,6 +10,8 @@ final class RecipeOptions {
     final SourceColumn id;
     /** Of the column that sorts steps, or null. */
     final TimeReader time;
+    /** Of a second column, whose clock or hours are added to those times; or null. */
+    final TimeReader timeOfDay;
     final SourceColumn metadata;
     /** The column of 0 and 1 that says which steps of lists are real, or null. */
     final SourceColumn attentionMask;
@@ -20,6 +22,7 @@ final class RecipeOptions {
     /** 0 without windows. */
     final int window;
     final int stride;
+    final WindowOptions windows;
     final boolean listsAreSteps;
     final boolean channelsLast;
     /** Null if the labels have the steps of the features. */
@@ -36,18 +39,24 @@ final class RecipeOptions {
         id = source.column(file.take("id"));
         SourceColumn ofTimes = source.column(file.take("time"));
         time = ofTimes == null ? null : new TimeReader(ofTimes, null);
+        SourceColumn ofHours = source.column(file.take("time_of_day"));
+        timeOfDay = ofHours == null ? null : new TimeReader(ofHours, null);
+        Refusals.require(timeOfDay == null || time != null, "time_of_day needs a column of dates");
         metadata = source.column(file.take("metadata"));
         attentionMask = source.column(file.take("attention_mask"));
         maxLength = file.whole("max_length", 1, 0);
         losesStart = file.is("truncate", "start", "end");
         window = file.whole("window", 1, 0);
         stride = file.whole("stride", 1, 1);
+        windows = new WindowOptions(file, window, time != null);
         listsAreSteps = file.is("lists", "steps", "columns");
         channelsLast = file.is("layout", "NWC", "NCW");
         alignLabels = file.choice("align_labels", Alignment.class, null);
         namesPolicy = file.has("missing");
         missing = file.choice("missing", GapPolicy.class, GapPolicy.ERROR);
-        missingLabels = file.choice("missing_labels", GapPolicy.class, missing);
+        GapPolicy ofLabels = file.choice("missing_labels", GapPolicy.class, missing);
+        boolean insertsSteps = windows.gaps == WindowOptions.Gaps.FILL; // which are never targets
+        missingLabels = insertsSteps && ofLabels == GapPolicy.ERROR ? GapPolicy.DROP : ofLabels;
         type = file.choice("dtype", ValueType.class, ValueType.FLOAT32);
         Refusals.require(maxLength == 0 || (window == 0 && groupsRows()), "max_length is for whole sequences");
         Refusals.require(window == 0 || !listsAreSteps, "a window does not apply to lists of steps");

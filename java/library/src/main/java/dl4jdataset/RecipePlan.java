@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,6 +29,11 @@ final class RecipePlan {
     /** Whether each step of a whole sequence has the label of the step after it. */
     final boolean predictsNext;
     final boolean labelsAreFeatures;
+    final int horizon;
+    /** The keys of the labels whose past is among the features. */
+    final Set<Object> forecastColumns = new LinkedHashSet<>();
+    /** Null without scale_by. */
+    final SeriesScale seriesScale;
     /** The columns of labels that are no features, and so may be absent. */
     final List<SourceColumn> ownLabels = new ArrayList<>();
     final Set<Integer> labelPositions = new HashSet<>();
@@ -61,11 +67,14 @@ final class RecipePlan {
 
         RecipeNormalizer normalizer = new RecipeNormalizer(
                 file.object("normalizer"), ofInputs.size(), ofOutputs.size(), labelsAreFeatures);
+        horizon = horizonOf(ofOutputs, file);
         addInputs(ofInputs, file, normalizer);
         addOutputs(ofOutputs, file, normalizer);
         file.finish("notes", "output");
         checkSlots();
         findOptionalColumns();
+        findForecastColumns();
+        seriesScale = options.windows.scaleBy == null ? null : new SeriesScale(this);
     }
 
     /** Those of each input or output. A side is a list of entries, or a list of such lists. */
@@ -89,18 +98,21 @@ final class RecipePlan {
             boolean isStatic = encoders.stream().allMatch(encoder -> statics.contains(encoder.column.key));
             Slot.Role role = Slot.Role.ofInput(isStatic, options.missing)
                     .maskedBy(options.source.column(masks.get(inputs.size()).take("features_mask")));
+            if (!isStatic) {
+                role.lookAhead(encoders, options.windows, horizon);
+            }
             inputs.add(new Slot(encoders, role, options, normalizer.ofInput(inputs.size())));
         }
     }
 
     private void addOutputs(List<List<Encoder>> arrays, RecipeSettings file, RecipeNormalizer normalizer) {
-        int horizon = horizonOf(arrays, file);
         List<RecipeSettings> forms = file.forEachSlot(arrays.size(), "labels_per", "labels_2d", "labels_mask");
         for (List<Encoder> encoders : arrays) {
             RecipeSettings form = forms.get(outputs.size());
             Slot.LabelsPer per = form.choice("labels_per", Slot.LabelsPer.class, null);
-            Slot.Role role = Slot.Role.ofOutput(form.flag("labels_2d"), per, horizon, options.missingLabels)
+            Slot.Role role = Slot.Role.ofOutput(form.flag("labels_2d"), per, options.missingLabels)
                     .maskedBy(options.source.column(form.take("labels_mask")));
+            role.forecast(options.windows.lead, horizon);
             outputs.add(new Slot(encoders, role, options, normalizer.ofOutput(outputs.size())));
         }
     }
@@ -108,13 +120,13 @@ final class RecipePlan {
     private int horizonOf(List<List<Encoder>> labels, RecipeSettings file) {
         boolean areQuantities = labels.stream().flatMap(List::stream).allMatch(Encoder::holdsQuantities);
         boolean mayLookAhead = options.window > 0 && !labelsAreFeatures;
-        int horizon = file.whole("horizon", 0, mayLookAhead && (areQuantities || hasText) ? 1 : 0);
-        if (horizon > 0) {
+        int steps = file.whole("horizon", 0, mayLookAhead && (areQuantities || hasText) ? 1 : 0);
+        if (steps > 0) {
             Refusals.require(!labels.isEmpty(), Refusals.UNFITTED);
-            Refusals.require(mayLookAhead && (areQuantities || horizon == 1),
+            Refusals.require(mayLookAhead && (areQuantities || steps == 1),
                     "its horizon does not suit its window and its labels");
         }
-        return horizon;
+        return steps;
     }
 
     private void checkSlots() {
@@ -135,6 +147,17 @@ final class RecipePlan {
                 "a text, an image or an array does not go with id, time or lists of steps");
         Refusals.require(hasText || options.window == 0 || slots().noneMatch(slot -> slot.standsAlone),
                 "an image or an array does not go with a window");
+    }
+
+    private void findForecastColumns() {
+        Set<Object> ofLabels = keysOf(encodersOf(outputs));
+        WindowOptions windows = options.windows;
+        Refusals.require(!windows.areUsed() || !hasText, "a window of a text has no clock, known column or scale");
+        Refusals.require(horizon > 0 || !windows.looksAhead(), "a known column needs a horizon");
+        Refusals.require(ofLabels.stream().noneMatch(windows::isKnown), "a label cannot be known ahead");
+        encodersOf(outputs).map(label -> label.column.key)
+                .filter(key -> inputs.stream().anyMatch(one -> one.form == Slot.Form.STEPS && one.indexOf(key) >= 0))
+                .forEach(forecastColumns::add);
     }
 
     private void findOptionalColumns() {
@@ -186,6 +209,10 @@ final class RecipePlan {
         if (options.time != null && words == null) {
             SourceColumn time = options.time.column;
             needed.put(time.key, new RawColumn(time, RawColumn.Kind.TIME, Collections.emptyList()));
+        }
+        if (options.timeOfDay != null) {
+            SourceColumn hours = options.timeOfDay.column;
+            needed.put(hours.key, new RawColumn(hours, RawColumn.Kind.TIME, Collections.emptyList()));
         }
         encodersOf(inputs).forEach(encoder -> needed.put(encoder.column.key, encoder.raw()));
         inputs.stream().map(input -> input.maskColumn).filter(Objects::nonNull).forEach(

@@ -17,9 +17,14 @@ final class SeriesGrouper {
     private final RecipeOptions options;
     private final List<SlotCells> cells;
     private final RowNotes notes;
+    private final Resampler resampler;
+    private final boolean forecasts;
 
-    SeriesGrouper(RecipeOptions options, List<SlotCells> cells, RowNotes notes) {
-        this.options = options;
+    /** Where it {@code forecasts}, the rows after a series' last observation give only their known columns. */
+    SeriesGrouper(RecipePlan plan, List<SlotCells> cells, boolean forecasts, RowNotes notes) {
+        this.options = plan.options;
+        this.forecasts = forecasts;
+        resampler = new Resampler(plan, tracks, notes);
         this.cells = cells;
         this.notes = notes;
         for (SlotCells own : cells) {
@@ -29,7 +34,7 @@ final class SeriesGrouper {
 
     List<EncodedExample> examples(RawRows rows) {
         String[] ids = ids(rows);
-        BigDecimal[] times = times(rows);
+        StepTime[] times = times(rows);
         Map<String, List<Integer>> series = new LinkedHashMap<>();
         for (int row = 0; row < rows.size(); row++) {
             if (options.id != null && ids[row] == null) {
@@ -46,7 +51,7 @@ final class SeriesGrouper {
         List<EncodedExample> examples = new ArrayList<>();
         series.forEach((id, own) -> {
             if (!own.isEmpty()) {
-                own.sort(Comparator.comparing(row -> times[row]));
+                own.sort(Comparator.comparing(row -> times[row].rank));
                 examples.add(encode(id, own, times));
             }
         });
@@ -60,21 +65,34 @@ final class SeriesGrouper {
         notes.warn(null, GapRules.DROPPED + "row", null);
     }
 
-    private EncodedExample encode(String id, List<Integer> rows, BigDecimal[] times) {
+    private EncodedExample encode(String id, List<Integer> rows, StepTime[] times) {
+        List<RawStep> raw = new ArrayList<>(rows.size());
+        for (int row : rows) {
+            Object[][] own = new Object[tracks.size()][];
+            Arrays.setAll(own, track -> cells.get(track).at(row, 0));
+            raw.add(new RawStep(row, times[row], own));
+        }
+        raw = resampler.onTheClock(raw);
+        int observed = forecasts ? resampler.observed(raw) : 0;
+        raw = forecasts ? resampler.reachingAhead(raw, observed) : raw;
+
         List<List<EncodedStep>> steps = new ArrayList<>();
         tracks.forEach(track -> steps.add(new ArrayList<>(rows.size())));
-        for (int time = 0; time < rows.size(); time++) {
-            int row = rows.get(time);
+        List<StepTime> stepTimes = new ArrayList<>();
+        for (RawStep step : raw) {
+            int time = stepTimes.size();
             for (SlotTrack track : tracks) {
                 List<EncodedStep> own = steps.get(track.index);
                 EncodedStep before = time == 0 ? null : own.get(time - 1);
-                own.add(track.slot.encode(row, cells.get(track.index).at(row, 0), before, notes));
+                own.add(track.slot.encode(step.row, step.cells[track.index], before, notes));
             }
-            if (time > 0 && times[row].compareTo(times[rows.get(time - 1)]) == 0) {
+            boolean isRepeat = time > 0 && step.time.rank.compareTo(stepTimes.get(time - 1).rank) == 0;
+            if (isRepeat && options.windows.breakingClock() == null) {
                 notes.warn(options.time.column, SAME_TIME, null);
             }
+            stepTimes.add(step.time);
         }
-        return new EncodedExample(id, rows.get(0), steps);
+        return new EncodedExample(id, rows.get(0), steps, options.windows.clock == null ? null : stepTimes, observed);
     }
 
     /** Among ids that are all numbers, 1.0 is 1 and NA is missing. */
@@ -97,17 +115,25 @@ final class SeriesGrouper {
         return ids;
     }
 
-    private BigDecimal[] times(RawRows rows) {
-        BigDecimal[] times = new BigDecimal[rows.size()];
+    private StepTime[] times(RawRows rows) {
+        StepTime[] times = new StepTime[rows.size()];
         if (options.time == null) {
-            Arrays.setAll(times, BigDecimal::valueOf);
+            Arrays.setAll(times, row -> new StepTime(BigDecimal.valueOf(row)));
             return times;
         }
         Object[] given = rows.needed(options.time.column, true);
         StepOrder order = new StepOrder(options.time);
         for (int row = 0; row < times.length; row++) {
             notes.at(row, options.time.column);
-            times[row] = order.rankOf(given[row]);
+            times[row] = order.timeOf(given[row]);
+        }
+        if (options.timeOfDay != null) {
+            Object[] hours = rows.needed(options.timeOfDay.column, true);
+            StepOrder clock = new StepOrder(options.timeOfDay);
+            for (int row = 0; row < times.length; row++) {
+                notes.at(row, options.timeOfDay.column);
+                times[row] = clock.addTo(times[row], hours[row]);
+            }
         }
         return times;
     }

@@ -29,6 +29,9 @@ final class Slot {
         private LabelsPer per;
         private int[] offsets = {0};
         private GapPolicy policy;
+        private int[] known = {};
+        private int ahead;
+        private int futureSteps;
         private SourceColumn maskColumn;
 
         static Role ofInput(boolean isStatic, GapPolicy policy) {
@@ -38,14 +41,29 @@ final class Slot {
             return role;
         }
 
-        static Role ofOutput(boolean isFlat, LabelsPer per, int horizon, GapPolicy policy) {
+        static Role ofOutput(boolean isFlat, LabelsPer per, GapPolicy policy) {
             Role role = ofInput(isFlat, policy);
             role.isLabel = true;
             role.per = per;
-            if (horizon > 0) {
-                role.offsets = IntStream.rangeClosed(1, horizon).toArray();
-            }
             return role;
+        }
+
+        /** For an output. */
+        void forecast(int lead, int horizon) {
+            if (horizon > 0) {
+                offsets = IntStream.rangeClosed(lead + 1, lead + horizon).toArray();
+            }
+        }
+
+        /** For an input with steps, which may be those of the horizon, or may show its known columns ahead. */
+        void lookAhead(List<Encoder> encoders, WindowOptions windows, int horizon) {
+            if (encoders.stream().allMatch(encoder -> windows.future.contains(encoder.column.key))) {
+                futureSteps = horizon;
+            } else {
+                known = IntStream.range(0, encoders.size())
+                        .filter(index -> windows.known.contains(encoders.get(index).column.key)).toArray();
+            }
+            ahead = futureSteps > 0 || known.length > 0 ? windows.lead + horizon : 0;
         }
 
         /** The column may be null. */
@@ -63,6 +81,8 @@ final class Slot {
     final LabelsPer per;
     /** In a window, a step holds the rows that lie so far ahead of it, side by side. They ascend. */
     final int[] offsets;
+    /** For an input whose steps are those of the horizon, their count; otherwise 0. */
+    final int futureSteps;
     final GapPolicy policy;
     /** The column that holds the mask of an array, or null. */
     final SourceColumn maskColumn;
@@ -78,6 +98,9 @@ final class Slot {
     final Arrangement arrangement;
 
     private final int[] starts; // of each encoder's numbers
+    private final int[] known; // the encoders whose numbers each step has a second time, from `ahead` rows later
+    private final int[] knownStarts; // of those numbers, and then their end
+    private final int ahead;
     private final ValueType beforeScaling;
     private final Function<Encoder, Slot> withEncoder;
     private final boolean looksBack;
@@ -109,7 +132,16 @@ final class Slot {
             Refusals.require(starts[index + 1] >= 0, "an example has too many values for one array");
         }
         width = starts[encoders.size()];
-        beforeScaling = statistics.inFloat64 ? ValueType.FLOAT64 : options.type;
+        known = role.known;
+        ahead = role.ahead;
+        futureSteps = role.futureSteps;
+        knownStarts = new int[known.length + 1];
+        knownStarts[0] = width;
+        for (int index = 0; index < known.length; index++) {
+            knownStarts[index + 1] = knownStarts[index] + encoders.get(known[index]).width();
+        }
+        boolean isScaledLater = statistics.inFloat64 || options.windows.scaleBy != null;
+        beforeScaling = isScaledLater ? ValueType.FLOAT64 : options.type;
         scale = scaleOf(statistics, options);
         withEncoder = other -> new Slot(Collections.singletonList(other), role, options, statistics);
     }
@@ -127,7 +159,7 @@ final class Slot {
 
     private RecipeNormalizer.Scale scaleOf(RecipeNormalizer.Statistics statistics, RecipeOptions options) {
         if (shape == null) {
-            return statistics.scale(sizeOf(offsets.length, width), 1, options.type);
+            return statistics.scale(stepWidth(), 1, options.type);
         }
         if (options.channelsLast) {
             return statistics.scale(shape[shape.length - 1], 1, options.type);
@@ -152,21 +184,47 @@ final class Slot {
 
     /** The count of numbers in one step of its array. */
     int stepWidth() {
-        return offsets.length * width;
+        return sizeOf(offsets.length, knownStarts[known.length]);
     }
 
     /** The rows that must follow a window. */
     int reach() {
-        return offsets[offsets.length - 1];
+        return Math.max(ahead, offsets[offsets.length - 1]);
+    }
+
+    /** The position of a column's encoder, or -1. */
+    int indexOf(Object key) {
+        return IntStream.range(0, encoders.size()).filter(index -> encoders.get(index).column.key.equals(key))
+                .findFirst().orElse(-1);
+    }
+
+    /** Appends to each step of a series the numbers that its known columns will have, as far as the series goes. */
+    void addKnownFuture(List<EncodedStep> steps) {
+        for (int time = 0; known.length > 0 && time + ahead < steps.size(); time++) {
+            EncodedStep step = steps.get(time);
+            double[] values = Arrays.copyOf(step.values, stepWidth());
+            for (int index = 0; index < known.length; index++) {
+                System.arraycopy(steps.get(time + ahead).values, starts[known[index]], values, knownStarts[index],
+                        knownStarts[index + 1] - knownStarts[index]);
+            }
+            steps.set(time, new EncodedStep(step.row, values, step.given));
+        }
     }
 
     List<String> channels() {
         List<String> names = new ArrayList<>();
         for (Encoder encoder : encoders) {
-            Object key = encoder.column.key;
-            names.addAll(encoder.channels(key instanceof String ? (String) key : "x" + key));
+            names.addAll(encoder.channels(nameOf(encoder)));
+        }
+        for (int index : known) {
+            names.addAll(encoders.get(index).channels(nameOf(encoders.get(index)) + "+" + ahead));
         }
         return names;
+    }
+
+    private static String nameOf(Encoder encoder) {
+        Object key = encoder.column.key;
+        return key instanceof String ? (String) key : "x" + key;
     }
 
     /** One row or step, from a cell for each encoder. {@code before} is the step before it, or null. */
@@ -213,6 +271,11 @@ final class Slot {
 
     /** The count of an encoder's numbers that are missing in a step. */
     int gapsOf(int encoder, EncodedStep step) {
-        return step.gaps == 0 ? 0 : EncodedStep.countGaps(step.values, starts[encoder], starts[encoder + 1]);
+        if (step.gaps == 0) {
+            return 0;
+        }
+        int index = step.values.length > width ? Arrays.binarySearch(known, encoder) : -1;
+        int later = index < 0 ? 0 : EncodedStep.countGaps(step.values, knownStarts[index], knownStarts[index + 1]);
+        return later + EncodedStep.countGaps(step.values, starts[encoder], starts[encoder + 1]);
     }
 }

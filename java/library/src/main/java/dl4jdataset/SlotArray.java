@@ -23,6 +23,8 @@ final class SlotArray {
     private final double[] shown; // for each step
     private final double[] shownEach; // for each value of labels that may be masked one by one
     private final List<GivenMask> givenMasks = new ArrayList<>();
+    private final int[] scaledEntries; // for each channel, which number of scale_by it holds, or -1
+    private SeriesScale.Scale ownScale; // of the example at hand, or null
     private int shownSteps;
     private boolean differsByOutput;
 
@@ -30,8 +32,9 @@ final class SlotArray {
      * The steps of a track and of its partner end together, unless the recipe says that they start so. {@code hidden}
      * marks the examples that lose their labels, and may be null.
      */
-    SlotArray(RecipeOptions options, SlotTrack track, SlotTrack partner, List<EncodedExample> examples,
-            boolean[] hidden) {
+    SlotArray(RecipePlan plan, SlotTrack track, SlotTrack partner, List<EncodedExample> examples,
+            SeriesScale.Scale[] scales, boolean[] hidden) {
+        RecipeOptions options = plan.options;
         this.track = track;
         slot = track.slot;
         channelsLast = options.channelsLast || slot.arrangement == Arrangement.CNN2D;
@@ -46,11 +49,14 @@ final class SlotArray {
         shown = new double[count * length];
         boolean masksEach = slot.isLabel && slot.policy == GapPolicy.MASK && !slot.waits;
         shownEach = masksEach ? new double[values.length] : null;
+        scaledEntries = plan.seriesScale == null ? null
+                : IntStream.range(0, width).map(channel -> plan.seriesScale.entryOf(slot, channel)).toArray();
         boolean endTogether = !isFlat && options.alignLabels != RecipeOptions.Alignment.START;
         try {
             for (int index = 0; index < count; index++) {
                 EncodedExample example = examples.get(index);
                 int shift = endTogether ? Math.max(0, example.length(partner) - example.length(track)) : 0;
+                ownScale = scales[index];
                 put(example, index, shift, hidden != null && hidden[index]);
             }
         } catch (IllegalArgumentException problem) {
@@ -105,6 +111,10 @@ final class SlotArray {
             boolean isGap = masksGaps && Double.isNaN(numbers[channel]);
             boolean isMasked = isStepMasked || isGap || (step.mask != null && step.mask.hides(channel));
             double value = isGap ? 0 : numbers[channel];
+            int entry = ownScale == null || isGap ? -1 : scaledEntries[firstChannel + channel];
+            if (entry >= 0) {
+                value = (value - ownScale.centers[entry]) / ownScale.spreads[entry];
+            }
             if (slot.scale != null) {
                 value = isMasked && !scalesMasked ? 0 : slot.scale.scaled(value, firstChannel + channel);
             }

@@ -1,6 +1,5 @@
 package dl4jdataset;
 
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -17,7 +16,7 @@ final class StepFeeder {
     private final StepOrder order;
     private List<List<EncodedStep>> before; // what the last row gave each input, or null
     private String id;
-    private BigDecimal time;
+    private StepTime time;
     private int row = -1;
 
     StepFeeder(RecipePlan plan, Consumer<String> listener) {
@@ -27,6 +26,11 @@ final class StepFeeder {
         Refusals.require(options.groupsRows(), "each row of this recipe is a whole example, so call toDataSet");
         Refusals.require(plan.words == null || !plan.words.hasPieces(),
                 "a tokenizer's file puts its special tokens around a whole sentence, so call toDataSet");
+        WindowOptions windows = options.windows;
+        boolean needsOtherRows = windows.looksAhead() || windows.scaleBy != null || windows.merges;
+        Refusals.require(!needsOtherRows && options.timeOfDay == null,
+                "one row does not make a step where the recipe has known, future, scale_by, every or time_of_day. "
+                        + "Use recipe.latestWindow()");
         for (Slot input : plan.inputs) {
             tracks.add(new SlotTrack(input, tracks.size(), input.form));
         }
@@ -40,7 +44,7 @@ final class StepFeeder {
         List<List<EncodedStep>> steps = new ArrayList<>();
         List<EncodedExample> example = Collections.singletonList(new EncodedExample(null, row, steps));
         String newId;
-        BigDecimal newTime;
+        StepTime newTime;
         try {
             RawRows rows = new RawRows(plan, new Object[] {given}, row, notes);
             newId = idOf(rows);
@@ -81,19 +85,25 @@ final class StepFeeder {
         return name;
     }
 
-    private BigDecimal timeOf(RawRows rows, RowNotes notes) {
+    private StepTime timeOf(RawRows rows, RowNotes notes) {
         Object[] cells = order == null ? null : rows.cells(options.time.column, false);
         if (cells == null) {
             return time;
         }
-        BigDecimal rank = order.rankOf(cells[0]);
-        Refusals.require(rank != null, "the value is missing, and every step needs it");
-        int change = time == null ? 1 : rank.compareTo(time);
+        StepTime found = order.timeOf(cells[0]);
+        Refusals.require(found != null, "the value is missing, and every step needs it");
+        int change = time == null ? 1 : found.rank.compareTo(time.rank);
         Refusals.require(change >= 0, "it is earlier than the row before. Pass the rows in the order of their times");
+        Clock clock = options.windows.breakingClock();
+        if (clock != null) {
+            clock.requireKindOf(found);
+        }
         if (change == 0) {
             notes.warn(options.time.column, SeriesGrouper.SAME_TIME, null);
+        } else if (time != null && clock != null && clock.between(time, found) != 1) {
+            notes.warn(options.time.column, "it is not one step of " + clock + " after the row before", null);
         }
-        return rank;
+        return found;
     }
 
     private List<EncodedStep> encode(SlotTrack track, RawRows rows, GapRules gaps, RowNotes notes) {

@@ -24,6 +24,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
@@ -121,12 +122,31 @@ public final class Judge {
                 answer.put("threads_agree", threadsAgree(recipe, rows, multi, (Integer) request.get("threads")));
             }
         }
+        if (request.containsKey("fed_outputs")) {
+            answer.put("answers", plain(decodedWithTheData(recipe, request, multi)));
+        }
         if (request.containsKey("outputs")) {
             INDArray[] outputs = each(request.get("outputs"), Judge::array).toArray(new INDArray[0]);
             INDArray[] masks = each(request.get("masks"), Judge::array).toArray(new INDArray[0]);
             answer.put("answers", plain(multi ? recipe.decode(outputs, masks)
                     : masks.length == 0 ? recipe.decode(outputs[0]) : recipe.decode(outputs[0], masks[0])));
         }
+    }
+
+    /** The data is made of the request's rows, or is a saved DataSet. */
+    private static List<?> decodedWithTheData(Recipe recipe, Map<?, ?> request, boolean multi) {
+        INDArray[] outputs = each(request.get("fed_outputs"), Judge::array).toArray(new INDArray[0]);
+        if (request.containsKey("saved")) {
+            DataSet saved = new DataSet();
+            saved.load(new File((String) request.get("saved")));
+            return recipe.decode(outputs[0], saved);
+        }
+        List<?> rows = each(request.get("rows"), Judge::row);
+        if (request.containsKey("save")) {
+            recipe.toDataSet(rows).save(new File((String) request.get("save")));
+        }
+        return multi ? recipe.decode(outputs, recipe.toMultiDataSet(rows))
+                : recipe.decode(outputs[0], recipe.toDataSet(rows));
     }
 
     private static Recipe recipe(Map<?, ?> request) throws IOException {
@@ -331,6 +351,9 @@ public final class Judge {
             Recipe.Prediction one = (Recipe.Prediction) value;
             return Map.of("name", one.getName(), "probability", one.getProbability(),
                     "probabilities", one.getProbabilities());
+        }
+        if (value instanceof Temporal) {
+            return value.toString();
         }
         if (value instanceof Map) {
             return ((Map<?, ?>) value).entrySet().stream().collect(LinkedHashMap::new,
