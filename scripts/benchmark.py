@@ -18,6 +18,7 @@ TOPICS = (
     "conversion",
     "formats",
     "recipes",
+    "forecasting",
     "drift",
     "growth",
     "media",

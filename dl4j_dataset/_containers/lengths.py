@@ -104,11 +104,12 @@ class Padding:
         stretches = list(Lengths(record, layout).stretches())
         if not stretches:
             return
-        each = np.sum([ends for _, ends in stretches], axis=0).tolist()
+        each = np.sum([ends for _, ends in stretches], axis=0)
         self._steps += sum(steps for steps, _ in stretches) * len(each)
         self._examples += len(each)
         self._batches += starts_batch
-        self._lengths.update(each)
+        counts = np.bincount(each)
+        self._lengths.update({length: int(counts[length]) for length in np.flatnonzero(counts).tolist()})
 
     def include(self, other: Padding) -> None:
         self._steps += other._steps

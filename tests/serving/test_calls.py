@@ -118,7 +118,7 @@ def test_the_latest_window_ends_at_the_last_row_whatever_the_stride(any_java):
 
 
 def test_a_gap_in_the_latest_window_never_gives_an_older_one(java):
-    rows = [row | {"v": None} if row["t"] == 5 else row for row in SERIES]
+    rows = [row | {"v": None} if row["t"] == 4 else row for row in SERIES]
     with pytest.raises(Refused, match="no example is left"):
         java.prepare(replace(FORECAST, missing="drop"), rows, mode="latest")
     with pytest.raises(Refused, match="makes no windows"):

@@ -86,7 +86,8 @@ def test_a_future_row_gives_only_its_known_columns(any_java):
 def test_an_empty_target_is_never_the_latest_observation(java):
     recipe = Recipe({"v": Number(fill="median")}, **SHOP).fit(PRICED)
     rows = [*rows_of(PRICED), {"shop": "a", "day": "2024-01-07", "v": None}]
-    assert java.prepare(recipe, rows, mode="latest").features[0].tolist() == [[[5, 6]]]
+    found = java.prepare(recipe, rows, mode="latest")
+    assert found.features[0].tolist() == [[[5, 6]]] and "rows[6]: from here on the rows lack" in found.warnings[0]
 
 
 def test_the_latest_window_minds_gaps(java):

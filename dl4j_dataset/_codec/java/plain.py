@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from struct import Struct
 from struct import error as StructError
 from typing import Any, NamedTuple
@@ -107,7 +108,8 @@ def _floats(values: Sequence[float]) -> list[bytes]:
 
 
 def _ints(values: Sequence[int]) -> list[bytes] | None:
-    write = _unshared if _SHARED_NUMBERS.isdisjoint(values) else _shared
+    has_runs = len(values) > 2 and values[0] == values[1] == values[2]  # as the ids of windows do
+    write = _unshared if not has_runs and _SHARED_NUMBERS.isdisjoint(values) else _shared
     for box in (_INTEGER, _LONG):
         try:
             return write(values, box)
@@ -127,15 +129,18 @@ def _unshared(values: Sequence[Any], box: _Box) -> list[bytes]:
 def _shared(values: Sequence[int], box: _Box) -> list[bytes]:
     data, head, pack, handle = bytearray(), box.first_head, box.value.pack, _FIRST_NUMBER
     handles: dict[int, int] = {}
-    for value in values:
-        if value in handles:
-            data += _REFERENCE.pack(REFERENCE, handles[value])
-            continue
-        if value in _SHARED_NUMBERS:
-            handles[value] = handle
-        data += head
-        data += pack(value)
-        head, handle = _LATER_HEAD, handle + 1
+    for value, run in groupby(values):
+        count = len(list(run))
+        if value not in handles:
+            data += head + pack(value)
+            if value in _SHARED_NUMBERS:
+                handles[value] = handle
+            head, handle, count = _LATER_HEAD, handle + 1, count - 1
+        if count and value in handles:
+            data += _REFERENCE.pack(REFERENCE, handles[value]) * count
+        elif count:
+            data += (head + pack(value)) * count
+            handle += count
     return [bytes(data)]
 
 

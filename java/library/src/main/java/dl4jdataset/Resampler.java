@@ -181,6 +181,10 @@ final class Resampler {
      */
     List<RawStep> reachingAhead(List<RawStep> steps, int observed) {
         int wanted = observed == 0 || !options.looksAhead() ? observed : observed + options.lead + plan.horizon;
+        if (0 < observed && observed < steps.size() && (!options.looksAhead() || knowsOnlyTheCalendar())) {
+            notes.at(steps.get(observed).row, null);
+            notes.warn(null, "from here on the rows lack what is forecast, so the series ends before them", null);
+        }
         List<RawStep> result = new ArrayList<>(steps.subList(0, observed));
         for (int index = observed; index < wanted && (index < steps.size() || knowsOnlyTheCalendar()); index++) {
             RawStep last = steps.get(observed - 1);
