@@ -121,6 +121,8 @@ def test_the_cases_use_every_encoder_and_every_option(expectations):
     assert {type(encoder).__name__ for slot in slots for encoder in slot.values()} == set(SHARING)
     contents = list(map(content_of, recipes))
     options = {field.name for field in fields(dl.Recipe) if field.init} - {"notes", "features_mask", "labels_mask"}
+    options -= {"attention_mask", "truncate", "max_length"}  # the tests of sequences have these
+    options -= {"time_of_day", "lead", "every", "sums", "known", "future", "scale_by", "scales"}  # test_forecasts.py
     assert {name for content in contents for name in content} >= options
     assert {name for content in contents for name in content.get("normalizer", ())} >= {"in_float64", "labels"}
     assert any(recipe.labels == "features" for recipe in recipes)
