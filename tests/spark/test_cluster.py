@@ -145,7 +145,7 @@ def test_retried_tasks_leave_no_duplicate_and_appends_go_on_counting(session, tm
 def test_a_failed_job_leaves_the_old_folder(session, tmp_path):
     dl.save_batches(dl.DataSet.from_classes([[-1, 1]], [0], 3), tmp_path / "out")
     frame = numbered(session, 0, 400).withColumn("labels", F.when(F.col("features")[0] == 390, 7).otherwise(0))
-    with pytest.raises(Exception, match="the class '7', which is not among the classes"):
+    with pytest.raises(Exception, match="the class '7' is not among the classes"):
         write(frame, tmp_path / "out", num_classes=3)
     assert os.listdir(tmp_path / "out") == ["dataset-0.bin"]
     assert ids_in(tmp_path / "out") == [-1]
