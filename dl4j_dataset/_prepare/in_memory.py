@@ -63,14 +63,14 @@ def _policy(missing: Missing | None) -> Policy:
 
 
 def classes_encoder(classes: int | Iterable[object]) -> Encoder:
-    """For the arguments `num_classes` and `classes`. Among ids, False and True count as 0 and 1."""
+    """For the arguments `num_classes` and `classes`. As in `pad`, -100 is no class, and False and True may be ids."""
     if isinstance(classes, int):
         classes = range(checks.integer("num_classes", classes, 1, MOST_IDS))
     encoder = Classes(classes)  # type: ignore[arg-type]
     names = {name.lower() for name in encoder._class_names}
     if names >= {"0", "1"} and not names & {"false", "true"}:
-        return encoder._with(aliases={"false": 0, "true": 1})
-    return encoder
+        encoder = encoder._with(aliases={"false": 0, "true": 1})
+    return encoder if str(IGNORED) in names else encoder._with(na=[str(IGNORED)])
 
 
 class _Rows(NamedTuple):
@@ -258,7 +258,7 @@ class _ClassIds:
         spellings = Spellings(class_name(spell(value)) for value in new)
         cells = Cells(np.arange(len(new)), self._encoder._missing_spellings(spellings), spellings)
         for value, spelling, position in zip(new, spellings, self._encoder._class_ids(cells).tolist(), strict=True):
-            if position == UNSEEN and spelling != str(IGNORED):
+            if position == UNSEEN and spelling not in self._encoder._reads.na:
                 problem = f"the class {quoted(spelling)} is not among the classes ({listed(self._names)})"
                 raise DataError(f"{problem}. Add it to them, or drop the row", place=rows.place([values.index(value)]))
             self._known[value] = max(position, NO_CLASS)

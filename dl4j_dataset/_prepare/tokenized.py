@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sequences.labels import IGNORED
 from dl4j_dataset._sources.column import Column, Request
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset.errors import DataError, ShapeError
@@ -15,7 +16,7 @@ from dl4j_dataset.errors import DataError, ShapeError
 if TYPE_CHECKING:
     from dl4j_dataset._prepare.fields import Place
 
-IDS, MASK, NO_LABEL = "input_ids", "attention_mask", "-100"
+IDS, MASK, NO_LABEL = "input_ids", "attention_mask", str(IGNORED)
 
 
 def lists_named(table: Table, name: str) -> Column | None:

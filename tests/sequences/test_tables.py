@@ -105,6 +105,13 @@ def test_some_rows_may_leave_the_label_out(read):
             read(sparse, labels_per="step", **options)
 
 
+def test_the_label_that_pytorch_ignores_is_masked_as_in_pad(read):
+    found = read({"y": [0, 1, -100, 1, -100]}, labels="y", labels_per="step", num_classes=2)
+    assert found == pad(IN_TIME, [[-100, 1, 0], [-100, 1]], num_classes=2, metadata=["b", "a"])
+    lists = {"x": IN_TIME, "y": [[-100, 1, 0], [-100, 1]]}
+    assert from_table(lists, features="x", labels="y", num_classes=2) == found.replace(metadata=None)
+
+
 def test_true_and_false_are_classes_beside_a_null(read):
     data = read({"kind": [True, False, None, True, False]}, labels="kind", classes=[False, True], labels_2d=True)
     assert (data.label_names, data.labels.tolist()) == (["false", "true"], [[0, 1], [1, 0]])
