@@ -90,7 +90,7 @@ def test_images_as_bytes_also_as_hugging_face_keeps_them():
     ("cell", "message"),
     [
         ("absent.png", "absent.png"),
-        ("", "line 3, column 'photo': the value is missing"),
+        ("", "line 3, column 'photo': the image is missing"),
         ("http://localhost/a.png", "is a URL"),
     ],
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from PIL import Image as Pillow
 
 import dl4j_dataset as dl
-from dl4j_dataset.encoders import Array, Category, Classes, Image, Number, Tags, Text, Time
+from dl4j_dataset.encoders import Array, Category, Classes, Ids, Image, Number, Tags, Text, Time
 from tests.serving.jvm import content_of, recipe_of
 
 WORDS = (["red", "Green", "b10", "b9", "café", "NA"], ["1", "2", "10", "-3"], ["true", "false"])
@@ -196,6 +196,10 @@ def array(draw, is_label):
     return Array(names=names, fill=fill, flatten=draw.chance(0.3)), cell
 
 
+def ids(draw, is_label):
+    return Ids(), lambda is_new: draw.randrange(80 if is_new else 50)
+
+
 # Every encoder needs a maker here. Whether it may be a feature, and whether a label:
 MAKERS = {
     "Number": (number, True, True),
@@ -206,6 +210,7 @@ MAKERS = {
     "Text": (text, True, False),  # as a label it needs a text among the inputs, which `text_case_of` gives it
     "Image": (image, True, True),
     "Array": (array, True, True),
+    "Ids": (ids, True, False),
 }
 SHARING = ["Number", "Category", "Classes", "Tags", "Time"]  # those that can share an array with other columns
 

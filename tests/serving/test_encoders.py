@@ -48,9 +48,7 @@ def cases(name, is_label):
         training = [{"k": 0, "x": cell(False)} for _ in range(60)]
         missing = "mask" if is_label and name != "Image" else "drop"
         recipe = quietly(dl.Recipe(*sides, missing=missing).fit, training)
-        rows = [{"k": 0, "x": cell(True)} for _ in range(5)]
-        if name != "Array":  # whose gaps are single values
-            rows.append({"k": 0, "x": None})
+        rows = [{"k": 0, "x": cell(True)} for _ in range(5)] + [{"k": 0, "x": None}]
         if not isinstance(recipe, Exception) and not isinstance(data := quietly(recipe.transform, rows), Exception):
             yield recipe, rows, data
 

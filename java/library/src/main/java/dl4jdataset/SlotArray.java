@@ -156,12 +156,19 @@ final class SlotArray {
         if (shownSteps == shown.length) {
             return null;
         }
-        if (slot.hasStepAxis()) { // DL4J needs a flag for each step, even to hide a whole example
-            int steps = slot.shape[channelsLast ? 0 : 1];
-            double[] eachStep = IntStream.range(0, count * steps).mapToDouble(at -> shown[at / steps]).toArray();
-            return maskType.array(eachStep, count, steps);
+        if (slot.shape != null && slot.shape.length > 1) {
+            return maskOfWholeArrays();
         }
         return maskType.array(shown, slot.arrangement.maskShape(count, length));
+    }
+
+    /** DL4J needs a flag for each step or pixel, even to hide a whole example. */
+    private INDArray maskOfWholeArrays() {
+        int[] shapeOfOne = slot.shape.clone();
+        shapeOfOne[channelsLast ? shapeOfOne.length - 1 : 0] = 1;
+        int size = Slot.sizeOf(shapeOfOne);
+        double[] flags = IntStream.range(0, count * size).mapToDouble(at -> shown[at / size]).toArray();
+        return maskType.array(flags, slot.hasStepAxis() ? new int[] {count, size} : forAll(shapeOfOne));
     }
 
     private int[] shape() {
