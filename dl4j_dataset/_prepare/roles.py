@@ -78,6 +78,12 @@ def _implied_options(table: Table, options: Preparing) -> dict[str, Any]:
             implied["label"] = [table.key_of(column) for column in labels if column not in taken]
     if options.label or options.classes or not implied.get("label"):
         implied.pop("regression", None)
+    forecast = table.hints.forecast
+    may_forecast = options.window and options.horizon != 0 and not options.classes
+    if forecast and may_forecast and set(options.label) <= set(forecast["label"]):
+        implied |= forecast
+    if implied.get("gaps") and (options.time is not None or not options.window):
+        del implied["gaps"]
     return implied
 
 

@@ -57,6 +57,7 @@ SEPARATED_TEXT = (*_CSV, *_TSV)
 PLAIN_TEXT = (".txt", ".dat", ".txt.gz", ".dat.gz")
 _REMARKS = r"(?i)(?:[ \t]*(?:[#%][^\r\n]*)?[\r\n])*[ \t]*"
 _TAG_OR_END = _REMARKS + r"(?:@|(?:[#%][^\r\n]*)?\Z)"  # the remarks may be longer than what is looked at
+_TSF_START = _REMARKS + r"(?:@(?!data)[^\r\n]*[\r\n]\s*)*?@(?:frequency|horizon|missing|equallength)\s"
 _SVMLIGHT_LABEL = r"[-+.0-9eE]+(,[-+.0-9eE]+)*|\w+"
 _SVMLIGHT_PAIR = r"qid:\w+|(0|[1-9][0-9]*):[-+]?([.0-9][-+.0-9eE]*|(?i:nan|inf|infinity))"
 _CLOCK = r"[0-9][0-9]?:[0-5][0-9]"
@@ -110,6 +111,7 @@ FORMATS = {
             text_sign=_TAG_OR_END,
             is_table=True,
         ),
+        Format("tsf", "text.tsf", (".tsf", ".tsf.gz"), None, _TSF_START, _TAG_OR_END, is_table=True),
         Format(
             "conll",
             "text.conll",
@@ -179,9 +181,11 @@ def table_format(file: TableFile) -> Format:
     if found and found.is_table and not found.is_text:
         return found
     start = file.text.start
-    for one in FORMATS.values():
-        if one.text_start and re.match(one.text_start, start):
-            return one
+    fitting = [one for one in FORMATS.values() if one.text_start and re.match(one.text_start, start)]
+    if FORMATS["arff"] in fitting and FORMATS["tsf"] in (found, *fitting):  # both start with @relation
+        return FORMATS["tsf"]
+    if fitting:
+        return fitting[0]
     if found is FORMATS["conll"]:  # whose words may look like anything
         return found
     is_named_table = found in (FORMATS["csv"], FORMATS["tsv"])

@@ -97,6 +97,13 @@ class LineSequences(View):
             last = self._at(last.position - width)
         return [self._steps(self.columns[positions[0]], last), *single]
 
+    def beside(self, steps: Column) -> list[Column]:
+        """The columns before and after a column of steps."""
+        assert steps.span
+        first, last = steps.span
+        after = self.columns[last + 1 :] if last >= 0 else map(self._at, range(last + 1, 0))
+        return [*self.columns[:first], *after]
+
     def place(self, row: int, column: Column | None = None, step: int = 0) -> str:
         if column and column.span:
             position = column.span[0] + step

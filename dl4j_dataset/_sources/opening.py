@@ -74,6 +74,15 @@ def _is_folder_of_images(given: Any) -> bool:
 
 def _with_steps(found: Found | Table, options: Reading, needs: Needs | None) -> Found | Table:
     """A table that has no lists holds a sequence on each line, if steps are asked for."""
+    if not isinstance(found, Found) and not found.hints.rows_are_files:
+        if needs and needs.conventions and needs.conventions.steps:
+            from dl4j_dataset._sources.series_rows import as_in_training
+
+            return as_in_training(found, needs)
+        if options.window and not needs and (options.lists or found.hints.implied.get("lists")) == "steps":
+            from dl4j_dataset._sources.series_rows import by_options
+
+            return by_options(found, options)
     keys = needs.features if needs and needs.has_lists_of_steps else ()
     is_asked = options.lists == "steps" or any(".." in str(key) for key in keys)
     if isinstance(found, Found) or not is_asked or any(column.depth for column in found.columns):

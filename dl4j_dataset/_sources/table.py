@@ -44,6 +44,7 @@ class Hints:
     """What a format says about the use of its table. The reader fills it in while it opens the file."""
 
     implied: Mapping[str, Any] = field(default_factory=dict)  # keywords of `convert` that follow from the format
+    forecast: Mapping[str, Any] = field(default_factory=dict)  # more of them, for windows that predict its `label`
     refused: Collection[str] = ()  # and those that make no sense for it
     why_label: str = ""  # a note on the label that `implied` names
     not_features: Collection[Column] = ()  # unless the user names them

@@ -133,6 +133,7 @@ class Conventions:
     local_clock: bool = False  # the calendar of a time with a zone is that of its own clock, and not that of UTC
     trims_padding: bool = False  # the missing values at the end of a line of a .ts file are no steps
     blank_steps: bool = False  # in a file of one column, a blank line can be a missing value
+    steps: tuple[str, ...] = ()  # the columns that held a whole series on each row, from which windows were cut
 
     # These go by a column's name, or else by its position.
     day_first: Mapping[str, bool] = field(default_factory=dict)

@@ -91,6 +91,13 @@ def conll():
     return "in.conllu", {"text": "form", "label": "upos"}, dl.sequences.pad([[2], [3]], [["X"], ["Y"]])
 
 
+def tsf():
+    header = "@relation r\n@attribute series_name string\n@attribute start date\n@frequency monthly\n@data\n"
+    saved(header + "a:2020-01-01 00-00-00:1,2,3\nb:2021-01-01 00-00-00:4,5,6\n", "in.tsf")
+    windows = dl.DataSet(np.float32([[[1, 2]], [[4, 5]]]), np.float32([[3], [6]]), metadata=["a", "b"])
+    return "in.tsf", {"window": 2, "labels_2d": True}, windows
+
+
 def workbook():
     FRAME.to_excel("in.xlsx", index=False, engine="openpyxl")
     return "in.xlsx", {"label": "y"}, ROWS
@@ -114,6 +121,7 @@ READ_ONLY = {
     "parts": parts,
     "texts": texts,
     "ts": ts,
+    "tsf": tsf,
     "workbook": workbook,
     "zip": zipped,
 }

@@ -173,7 +173,7 @@ def test_the_same_data_gives_the_same_bytes(format):
     assert contents() == before
 
 
-CAN_LOOK_WHOLE = {"conll", "csv", "sequence-csv", "svmlight", "ts"}
+CAN_LOOK_WHOLE = {"conll", "csv", "sequence-csv", "svmlight", "ts", "tsf"}
 
 
 @pytest.mark.parametrize("format", sorted(FORMATS.keys() - CAN_LOOK_WHOLE))

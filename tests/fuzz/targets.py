@@ -96,7 +96,7 @@ def vectors(data):
 
 PARSERS = (vectors, arrays, containers, java_streams, normalizer_files, idx, tables, nd4j_text, recipes)
 TARGETS = {target.__name__: target for target in PARSERS}
-TARGETS |= {name: _text_format(name) for name in ("svmlight", "arff", "ts", "json", "conll")}
+TARGETS |= {name: _text_format(name) for name in ("svmlight", "arff", "ts", "tsf", "json", "conll")}
 
 _TEXT_SEEDS = {
     "svmlight": ["# note\n1 qid:4 2:1 4:2.5 # 9\n\n0\r\n-1 1:-1e-3 3:+4\n", "1,3 0:1\n 2:nan\n", "0.5,2 10:1 2:2\n"],
@@ -104,6 +104,10 @@ _TEXT_SEEDS = {
         "@relation r\n@attribute 'a b' real\n@attribute c {x,'y z'}\n@data\n1,x\n?,'y z'\n",
         "@relation r\n@attribute s string\n@attribute d date yyyy-MM\n@data\n'a\\n',2024-02,{2} % c\n{1 2023-01}\n",
         "@relation r\n@attribute b relational\n@attribute x real\n@attribute y real\n@end b\n@data\n'1,2\\n3,?'\n?\n",
+    ],
+    "tsf": [
+        "# c\n@relation r\n@attribute series_name string\n@attribute size numeric\n@attribute start_timestamp date\n"
+        "@frequency monthly\n@horizon 2\n@data\nT1:3:2020-01-31 00-00-00:1,?,3\nT2:4:1999-01-01 12-30-00:4.5\n"
     ],
     "ts": [
         "# note\n@dimensions 2\n@classLabel true a b\n@data\n1,2:3,?:a\n4,5:6:B\n",

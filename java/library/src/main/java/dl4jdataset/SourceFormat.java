@@ -48,7 +48,7 @@ final class SourceFormat {
         followsLocalClock = settings.flag("local_clock") || columns.isEmpty(); // as without any training
         // These tell which lines of a file are rows, and Java is given rows. The zones are for Spark.
         settings.finish("header", "encoding", "quote", "trims_padding", "blank_steps", "sheet", "skip_rows",
-                "header_rows", "skip_footer", "footer_start", "fingerprint", "zones");
+                "header_rows", "skip_footer", "footer_start", "fingerprint", "zones", "steps");
     }
 
     /** The column of a name or a position, or null for null. */
