@@ -80,11 +80,15 @@ def split_windows(
     return Split(whole.cut(slice(cut), "the training part"), whole.cut(slice(cut, None), "the test part"))
 
 
+class TooShort(DataError):
+    """No series has the steps for one window."""
+
+
 def window_starts(steps: int, window: int, stride: int, horizon: int, name: str = "the series") -> range:
     """The first step of each window."""
     needed = checks.integer("window", window, 1) + checks.integer("horizon", horizon, 0)
     if steps < needed:
-        raise DataError(
+        raise TooShort(
             f"{name} has {steps:,} steps, but a window of {window:,} with a horizon of {horizon:,} needs {needed:,}. "
             "Use a shorter window, or more data"
         )

@@ -16,6 +16,7 @@ from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.streams import rebatch
 from dl4j_dataset._prepare.in_memory import BatchEncoder, Given, input_slot, output_slot
+from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Form, Slot
 from dl4j_dataset._sequences.labels import label_steps, one_row_each
 from dl4j_dataset._sequences.placing import Padder
@@ -24,6 +25,7 @@ from dl4j_dataset._sources.column import folded
 from dl4j_dataset.errors import DataError, DataWarning, ShapeError
 from dl4j_dataset.spark._arrays import to_dense, to_steps
 from dl4j_dataset.spark._options import WriteOptions
+from dl4j_dataset.spark._series import SeriesColumns
 
 # What a read notes on its labels column, so that a write can give the same files back.
 LABEL_NAMES, LABELS_2D = "dl4j_label_names", "dl4j_labels_2d"
@@ -182,19 +184,23 @@ def _in_shape(dataset: DataSet, shape: tuple[int, ...]) -> DataSet:
     return dataset.replace(features=features.reshape(len(features), *shape))
 
 
+def by_recipe(schema: Any, options: WriteOptions) -> RecipeColumns | SeriesColumns:
+    from dl4j_dataset._prepare.verbs import for_batches
+
+    for name, value in vars(options).items():
+        if name not in _BESIDE_A_RECIPE and value != getattr(WriteOptions, name):
+            raise DataError(f"a recipe says how the columns are used, so leave out the option {name}")
+    recipe = Recipe.load(options.recipe)
+    if recipe.window and recipe.is_fitted and not recipe._has_tokens:
+        return SeriesColumns(schema, recipe, options.batch_size)
+    return RecipeColumns(schema, for_batches(recipe), options.batch_size)
+
+
 class RecipeColumns:
-    """The same by a fitted recipe. Its warnings are gathered, since nobody would see them on an executor."""
+    """As Columns, by a fitted recipe. Its warnings are gathered, since nobody would see them on an executor."""
 
-    def __init__(self, schema: Any, options: WriteOptions) -> None:
-        from dl4j_dataset._prepare.verbs import for_batches
-
-        if others := [
-            name
-            for name, value in vars(options).items()
-            if name not in _BESIDE_A_RECIPE and value != getattr(WriteOptions, name)
-        ]:
-            raise DataError(f"a recipe says how the columns are used, so leave out the option {others[0]}")
-        self.recipe, self._size = for_batches(options.recipe), options.batch_size
+    def __init__(self, schema: Any, recipe: Recipe, batch_size: int) -> None:
+        self.recipe, self._size = recipe, batch_size
         self.warnings: list[str] = []
         names = {folded(name) for name in schema.names}
         needed = (key for slot in self.recipe._inputs for key in slot.encoders if isinstance(key, str))

@@ -17,9 +17,10 @@ from dl4j_dataset._store import lazy
 from dl4j_dataset._store.shelf import Shelf
 from dl4j_dataset._store.template import Template, example_bytes
 from dl4j_dataset.errors import DataError, warn
-from dl4j_dataset.spark._columns import Columns, RecipeColumns
+from dl4j_dataset.spark._columns import Columns, by_recipe
 from dl4j_dataset.spark._frames import schema_of, to_arrow
 from dl4j_dataset.spark._options import ReadOptions, WriteOptions, parse
+from dl4j_dataset.spark._series import SeriesColumns
 from dl4j_dataset.spark._staging import Job, Staged
 
 _PARTITION_BYTES = 64 << 20
@@ -87,6 +88,7 @@ class _Message(datasource.WriterCommitMessage):  # type: ignore[misc]
     partition: int
     staged: Staged
     warnings: list[str]
+    series: bytes
 
 
 class _SparkWriter(datasource.DataSourceArrowWriter):  # type: ignore[misc]
@@ -94,8 +96,8 @@ class _SparkWriter(datasource.DataSourceArrowWriter):  # type: ignore[misc]
         if not options.path:
             raise DataError("name the folder to write: save(path)")
         self._options = options
-        self._columns = RecipeColumns(schema, options) if options.recipe else Columns(schema, options)
-        layout = self._columns.recipe.layout if isinstance(self._columns, RecipeColumns) else options.layout
+        self._columns = by_recipe(schema, options) if options.recipe else Columns(schema, options)
+        layout = options.layout if isinstance(self._columns, Columns) else self._columns.recipe.layout
         self._normalizer = normalizers.load(options.normalizer) if options.normalizer else None
         self._job = Job(options.path, overwrite, layout)
 
@@ -104,14 +106,16 @@ class _SparkWriter(datasource.DataSourceArrowWriter):  # type: ignore[misc]
         if self._normalizer is not None:
             batches = self._normalizer.transform(batches, layout=self._options.layout)
         staged = self._job.stage(batches, release_named(self._options.release))
-        return _Message(
-            TaskContext.get().partitionId(), staged, getattr(self._columns, "warnings", [])[:_MOST_WARNINGS]
-        )
+        warnings = [] if isinstance(self._columns, Columns) else self._columns.warnings[:_MOST_WARNINGS]
+        series = self._columns.series if isinstance(self._columns, SeriesColumns) else b""
+        return _Message(TaskContext.get().partitionId(), staged, warnings, series)
 
     def commit(self, messages: list[_Message]) -> None:
-        self._job.publish([message.staged for message in sorted(messages, key=lambda message: message.partition)])
+        if isinstance(self._columns, SeriesColumns):
+            self._columns.refuse_torn_series([message.series for message in messages])
         for text in list(dict.fromkeys(text for message in messages for text in message.warnings))[:_MOST_WARNINGS]:
             warn(text)  # which reaches the driver's log
+        self._job.publish([message.staged for message in sorted(messages, key=lambda message: message.partition)])
 
     def abort(self, messages: list[_Message | None]) -> None:
         self._job.clean_up()
