@@ -43,7 +43,9 @@ _MOST_STEPS = 60
     metavar="N",
     help="Show the first N examples' masks.",
 )
-@click.option("--plot", "picture", metavar="FILE", help="Draw classes, masks and examples to a .png, .svg or .pdf.")
+@click.option(
+    "--plot", "picture", metavar="FILE", help="Draw classes, masks, examples or windows to a .png, .svg or .pdf."
+)
 @json_option
 def command(
     path: str,
@@ -63,15 +65,17 @@ def command(
       dl4j-dataset inspect train --plot train.png
     """
     from dl4j_dataset._inspect import inspect
-    from dl4j_dataset._inspect.picture import draw
+    from dl4j_dataset._inspect.picture import draw, draw_table
 
     if picture and os.path.exists(picture) and not force:
         raise FileExistsError(f"{picture} exists. To replace it, pass --force")
     layout = layout or "NCW"
     facts = inspect(path, values=values, layout=layout, **text_options)
-    if picture and facts["kind"] not in ("DataSet", "MultiDataSet", "splits"):
+    if picture and facts["kind"] not in ("DataSet", "MultiDataSet", "splits", "table"):
         raise click.ClickException(f"{spelled_out(path)} holds a {facts['kind']}, and --plot draws only examples")
-    if picture:
+    if picture and facts["kind"] == "table":
+        draw_table(path, facts, picture, overwrite=force)
+    elif picture:
         draw(path, picture, layout, overwrite=force)
     if as_json:
         click.echo(json.dumps(facts, indent=2))
@@ -127,11 +131,33 @@ def _columns(facts: dict[str, Any]) -> Iterator[str | Table]:
     yield from ("", _table(rows))
     if len(facts["columns"]) > _MOST_COLUMNS:
         yield f"... and {len(facts['columns']) - _MOST_COLUMNS:,} more columns, which --json lists"
+    if facts["series"]:
+        yield from ("", *_series(facts["series"]))
     guess = "" if facts["label"] is None else f", if column {facts['label']!r} is the one to predict"
     if facts["problem"]:
         yield from ("", f"It cannot be converted as it is: {facts['problem']}")
     else:
-        yield from ("", f"To convert it{guess}:", f"  {facts['command']}")
+        yield from ("", f"To {'forecast' if facts['forecast'] else 'convert'} it{guess}:", f"  {facts['command']}")
+
+
+def _series(series: dict[str, Any]) -> Iterator[str]:
+    from dl4j_dataset._prepare.clock import Step
+
+    shortest, longest = series["lengths"]["min"], series["lengths"]["max"]
+    rows = counted(longest, "step") if shortest == longest else f"{shortest:,} to {longest:,} steps"
+    named = "" if series["id"] is None else f", named by column {series['id']!r}"
+    yield f"Series: {series['count']:,} of {rows}{named}"
+    if series["time"] is None:
+        return
+    disorder = "" if series["in_order"] else ", not in order"
+    yield f"Span: {series['first']} to {series['last']}, by column {series['time']!r}{disorder}"
+    if series["step"] is None:
+        yield "Step: none is regular. For a forecast, merge the rows into steps with --every"
+        return
+    yield f"Step: {Step.parse(series['step'])}"
+    gaps = f"{series['gaps']:,}, which lack {counted(series['missing_steps'], 'step')}" if series["gaps"] else "none"
+    repeats = f"; {counted(series['repeated_times'], 'row')} with a repeated time" if series["repeated_times"] else ""
+    yield f"Gaps: {gaps}{repeats}"
 
 
 def _recipe(facts: dict[str, Any]) -> Iterator[str | Table]:

@@ -82,10 +82,16 @@ def inspect(
     return _Survey.of(path, files, values, layout).facts(path)
 
 
-def training_part(file_or_folder: Place) -> str | None:
-    """The part that stands for a split, in a picture for instance. None if this is no split."""
+def parts_of(file_or_folder: Place) -> dict[str, str]:
+    """The place of each part of a split, or of its first fold, from the training part on. Empty if it is no split."""
     splits = contents_of(batch_files(file_or_folder)).splits
-    return joined(os.fspath(file_or_folder), next(iter(splits[0].parts.values())).name) if splits else None
+    parts = splits[0].parts if splits else {}
+    return {role: joined(os.fspath(file_or_folder), part.name) for role, part in parts.items()}
+
+
+def is_table(file_or_folder: Place) -> bool:
+    files = batch_files(file_or_folder)
+    return bool(files) and _foreign_kind(os.fspath(file_or_folder), contents_of(files), files) == TABLE
 
 
 def _foreign_kind(path: str, contents: Contents, files: list[StoredFile]) -> str | None:

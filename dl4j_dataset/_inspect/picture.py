@@ -19,9 +19,11 @@ from dl4j_dataset._containers.masks import real_steps
 from dl4j_dataset._containers.selection import select
 from dl4j_dataset._containers.tally import Tally
 from dl4j_dataset._containers.vocabulary import NO_CLASS
-from dl4j_dataset._inspect.facts import training_part
+from dl4j_dataset._inspect.facts import inspect, is_table, parts_of
+from dl4j_dataset._inspect.forecasts import draw_saved, forecast_column
 from dl4j_dataset._io.figures import BLUE, LIGHT_BLUE, drawable, drawing
 from dl4j_dataset._io.places import Place
+from dl4j_dataset._prepare.datasets import saved_recipe
 from dl4j_dataset._store import lazy
 from dl4j_dataset._store.template import example_bytes
 from dl4j_dataset.errors import DataError
@@ -47,14 +49,40 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
     """Draw a DataSet, a MultiDataSet, a file or a folder, and return the Matplotlib figure.
 
     `target` is a .png, .svg or .pdf file to save it to. With the layout "NWC", images are channels-last too. Of a
-    split, the training part is drawn.
+    split, the training part is drawn. A converted forecast, or a table of series, shows windows with their targets.
     """
+    if isinstance(data, (str, os.PathLike)) and is_table(data):
+        return draw_table(os.fspath(data), inspect(data), target, overwrite=True)
     return draw(data, target, layout, overwrite=True)
+
+
+def draw_table(path: str, facts: dict[str, Any], target: Place | None, *, overwrite: bool) -> Figure:
+    """`facts` are those of `inspect`."""
+    if not facts["forecast"]:
+        raise DataError("a table is drawn only if it has series to forecast. Convert it, and draw that", place=path)
+    with drawing(target, overwrite=overwrite) as figure:
+        from dl4j_dataset._inspect.series_picture import draw_series
+
+        draw_series(figure, path, facts["forecast"])
+    return figure
+
+
+def _draw_forecast(figure: Figure, path: str) -> bool:
+    """False if no recipe says that it is one."""
+    parts = parts_of(path) or {"": path}
+    recipe = saved_recipe(next(iter(parts.values())))
+    if recipe is None or not recipe.is_fitted or forecast_column(recipe) is None:
+        return False
+    return draw_saved(figure, recipe, {name: lazy.open(part, layout=recipe.layout) for name, part in parts.items()})
 
 
 def draw(data: Any, target: Place | None, layout: Layout, *, overwrite: bool) -> Figure:
     with drawing(target, overwrite=overwrite) as figure:
-        part = training_part(data) if isinstance(data, (str, os.PathLike)) else None
+        part = None
+        if isinstance(data, (str, os.PathLike)):
+            if _draw_forecast(figure, os.fspath(data)):
+                return figure
+            part = next(iter(parts_of(data).values()), None)
         if not isinstance(data, (Container, lazy.SavedData)):
             data = lazy.open(part or data, layout=layout)
         if not len(data):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from dl4j_dataset._inspect.proposal import propose
+from dl4j_dataset._inspect.series import find_series
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._sources.catalog import FORMATS, open_table
 from dl4j_dataset._sources.detection import detect
@@ -25,13 +26,16 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
     with Spool() as spool:
         table = _opened(Source(path, replace(options, auto=True), spool))
         profiles = profile(table, table.columns)
-    proposal = propose(path, table, profiles, options)
+        notes, series = [*table.all_notes], find_series(table, profiles)
+    proposal = propose(path, table, profiles, options, series)
     label = proposal.label
     return {
         "rows": profiles[0].rows or max(one.rows for one in profiles),
         "columns": list(map(_column_facts, profiles)),
-        "notes": [*table.all_notes],
+        "notes": notes,
+        "series": series and series.facts(),
         "label": label and (label.name or label.position),
+        "forecast": dict(proposal.keywords) if proposal.is_forecast and not proposal.problem else None,
         "command": proposal.command,
         "problem": proposal.problem,
     }
