@@ -150,6 +150,9 @@ class PieceEncoder:
         placeholders: dict[int, Array] = {}
         hidden: Array | None = None  # the examples that lose their labels
         for index, (stored, encoder, rows) in enumerate(zip(self._slots, self._encoders, selections, strict=True)):
+            if hidden is None and (ids := self._ids_of_steps(index, rows)) is not None:
+                made.append(SlotValues(ids, None, rows.lengths, encoder.size))
+                continue
             values = rows.by_step(encoder.values(rows.run))
             gaps = rows.by_step(encoder.gaps(rows.run)) if stored.masks else None
             if gaps is not None and stored.hides_labels:
@@ -171,6 +174,16 @@ class PieceEncoder:
             if stored.has_marks and self._recipe.labels is None:
                 data = self._with_first_pieces(data, rows)
         return Unscaled(data, placeholders)
+
+    def _ids_of_steps(self, index: int, rows: Selection) -> Array | None:
+        """For a class at every step, which becomes one-hot only as it is padded, since that saves a large copy."""
+        stored, encoder = self._slots[index], self._recipe._slots[index].first
+        field, *others = stored.columns.fields
+        is_one_hot = isinstance(field, NameField) and len(encoder._class_names or ()) == encoder._width
+        is_plain = not (others or field.gap_count or stored.has_marks or stored.columns.mask) and rows.order is None
+        if not (stored.slot.is_label and rows.lengths is not None and is_one_hot and is_plain and encoder._width > 1):
+            return None
+        return encoder._class_ids(field.cells_in(rows.run)).reshape(-1)
 
     def _given_mask(self, stored: StoredSlot, rows: Selection, values: Array) -> Array | None:
         if stored.has_marks and stored.slot.is_label:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -34,6 +34,7 @@ from dl4j_dataset.errors import OptionError
 from dl4j_dataset.normalizers._statistics import Moments
 
 T = TypeVar("T", bound="TableExamples")
+R = TypeVar("R")
 
 _WIDE_BYTES = 4096  # of an example, from which a piece holds only a few batches
 
@@ -175,21 +176,27 @@ class TableExamples(Examples):
     # The examples
 
     def pieces(self) -> Iterator[Piece]:
-        recipe, step, first = self.recipe, self.recipe.normalizer, self.recipe._slots[0].first
-        for unscaled in self.unscaled_pieces():
-            piece = step.scaled(unscaled, recipe.layout) if step else unscaled.data
-            if step and step.in_float64:
-                piece = piece.astype(recipe.dtype)
-            yield first._reshaped(piece, recipe.layout) if isinstance(piece, DataSet) else piece
+        return self._encoded(self._finished)
 
     def unscaled_pieces(self) -> Iterator[Unscaled]:
+        return self._encoded(lambda unscaled: unscaled)
+
+    def _finished(self, unscaled: Unscaled) -> Piece:
+        recipe, step = self.recipe, self.recipe.normalizer
+        piece = step.scaled(unscaled, recipe.layout) if step else unscaled.data
+        if step and step.in_float64:
+            piece = piece.astype(recipe.dtype)
+        return recipe._slots[0].first._reshaped(piece, recipe.layout) if isinstance(piece, DataSet) else piece
+
+    def _encoded(self, finish: Callable[[Unscaled], R]) -> Iterator[R]:
+        """`finish` runs on the thread that has encoded the piece, and so beside whoever writes the one before."""
         with ExitStack() as stack:
             recipe = self.recipe
             own = Padder(align_labels=recipe.align_labels or "end", min_length=self.min_steps, layout=recipe.layout)
             encoder = PieceEncoder(recipe, self.slots, self.padder or own, stack)
 
-            def encoded(piece: RawPiece) -> Unscaled:
-                return encoder.encode(piece.selections, self._metadata_of(piece))
+            def encoded(piece: RawPiece) -> R:
+                return finish(encoder.encode(piece.selections, self._metadata_of(piece)))
 
             pieces = self.raw_pieces(self.slots, encoder.step_bytes)
             if encoder.is_trivial:

@@ -9,7 +9,7 @@ from typing import Any
 from dl4j_dataset._base.options import from_keywords, given
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._prepare.examples import TableExamples
-from dl4j_dataset._prepare.fitting import Prepared, fit_parts, report_losses
+from dl4j_dataset._prepare.fitting import Prepared, fit_encoders, fit_parts, report_losses
 from dl4j_dataset._prepare.inputs import plan_of, read_by_recipe
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue, read
@@ -76,7 +76,8 @@ def transform_padded(recipe: Recipe, table: Table, padder: Padder) -> Piece:
             raise DataError(f"{error.problem}. Pass missing={choices}", place=error.place, option="missing") from None
         for note in found.dropped:
             warn(f"{table.name}: {note}")
-        (examples,) = fit_parts([found.examples])
+        examples = found.examples.using(fit_encoders(found.examples))
+        report_losses(examples)
         longest = padder.min_length or 1  # all pieces get one length, so that the padding lies where it is asked for
         for piece in examples.raw_pieces([]):
             lengths = (stored.lengths[piece.owners] for stored in examples.slots if stored.lengths is not None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, timezone
@@ -17,7 +17,7 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import splits
 from dl4j_dataset._prepare.clock import as_datetime, spelled
-from dl4j_dataset._prepare.examples import RawPiece, TableExamples
+from dl4j_dataset._prepare.examples import R, RawPiece, TableExamples
 from dl4j_dataset._prepare.fields import Run
 from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
@@ -199,7 +199,7 @@ class Windows(TableExamples):
         ids = [""] if recipe.id is None or self.metadata is None else entries_of(self.metadata, slice(None))
         return replace(recipe, scales=fit_scales(chunks, ids))
 
-    def unscaled_pieces(self) -> Iterator[Unscaled]:
+    def _encoded(self, finish: Callable[[Unscaled], R]) -> Iterator[R]:
         with ExitStack() as stack:
             encoder = WindowEncoder(self.recipe, self.slots, stack)
 
@@ -216,11 +216,11 @@ class Windows(TableExamples):
             row_bytes = max(encoder.step_bytes, sum(stored.columns.row_bytes for stored in self.slots))
             pieces = map(loaded, self._blocks(encoder.window_bytes, row_bytes))
             if encoder.is_trivial:
-                yield from (encoder.windows(*piece) for piece in pieces)
+                yield from (finish(encoder.windows(*piece)) for piece in pieces)
             else:  # the last core is for whoever writes the pieces
                 threads = max(1, cores() - 1)
                 yield from in_order(
-                    lambda piece: encoder.windows(*piece), pieces, 2 * examples.PIECE_BYTES, threads=threads
+                    lambda piece: finish(encoder.windows(*piece)), pieces, 2 * examples.PIECE_BYTES, threads=threads
                 )
 
     def _with_times(self, metadata: Sequence[object] | None, starts: Array) -> Sequence[object]:
