@@ -30,10 +30,8 @@ final class ExampleArrays {
         }
         List<SlotTrack> inputs = tracks.subList(0, plan.inputs.size());
         List<SlotTrack> outputs = tracks.subList(inputs.size(), tracks.size());
-        boolean isApart = false; // a text to predict has a length of its own
-        for (SlotTrack output : outputs) {
-            isApart |= output.slot.makesSteps;
-        }
+        // A text to predict has a length of its own.
+        boolean isApart = outputs.stream().anyMatch(output -> output.slot.makesSteps);
         boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Slot.Form.FLAT && !isApart;
         for (SlotTrack input : inputs) {
             SlotArray made = new SlotArray(plan, input, isPair ? outputs.get(0) : input, examples, scales, null);

@@ -110,11 +110,7 @@ final class SlotArray {
         for (int channel = 0; channel < numbers.length; channel++, at += stride) {
             boolean isGap = masksGaps && Double.isNaN(numbers[channel]);
             boolean isMasked = isStepMasked || isGap || (step.mask != null && step.mask.hides(channel));
-            double value = isGap ? 0 : numbers[channel];
-            int entry = ownScale == null || isGap ? -1 : scaledEntries[firstChannel + channel];
-            if (entry >= 0) {
-                value = (value - ownScale.centers[entry]) / ownScale.spreads[entry];
-            }
+            double value = isGap ? 0 : inOwnScale(numbers[channel], firstChannel + channel);
             if (slot.scale != null) {
                 value = isMasked && !scalesMasked ? 0 : slot.scale.scaled(value, firstChannel + channel);
             }
@@ -123,6 +119,11 @@ final class SlotArray {
                 shownEach[at] = 1;
             }
         }
+    }
+
+    private double inOwnScale(double value, int channel) {
+        int entry = ownScale == null ? -1 : scaledEntries[channel];
+        return entry < 0 ? value : (value - ownScale.centers[entry]) / ownScale.spreads[entry];
     }
 
     /** Only in plain rows of labels does a normalizer scale what is masked. Elsewhere it leaves 0. */
