@@ -99,3 +99,9 @@ def test_a_dataset_of_pytorch_is_refused_with_a_way_that_works():
     advised = str(caught.value).partition("Pass ")[2].rpartition(", with")[0]
     dl.convert(eval(advised, {"dl4j_dataset": dl, "dataset": dataset}), "out.bin")
     assert dl.load("out.bin") == dl.DataSet(*(tensor.numpy() for tensor in dataset.tensors))
+
+
+def test_a_dict_of_tensors_is_a_table():
+    torch = pytest.importorskip("torch")
+    dl.convert({"x": torch.tensor([[1.0, 2.0], [3.0, 4.0]]), "y": torch.tensor([1, 0])}, "out.bin", label="y")
+    assert dl.load("out.bin") == dl.DataSet.from_classes([[1, 2], [3, 4]], ["1", "0"])

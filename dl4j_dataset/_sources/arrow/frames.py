@@ -83,7 +83,8 @@ def _nested_columns(frame: Any) -> list[int]:
 def _column(cells: Any) -> pa.Array:
     if is_sparse(cells):
         return SparseMatrix.of_scipy(cells, _NAME)[:]
-    if hasattr(getattr(cells, "dtype", None), "fill_value"):
+    is_tensor = hasattr(cells, "__dlpack__") and not isinstance(cells, (np.ndarray, pa.Array))
+    if is_tensor or hasattr(getattr(cells, "dtype", None), "fill_value"):
         cells = np.asarray(cells)
     if _is_polars(cells):
         cells = _within_64_bits(cells)
