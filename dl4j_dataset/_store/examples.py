@@ -103,6 +103,10 @@ class Ready(Examples):
     def count(self) -> int:
         return self.length
 
+    @property
+    def padded(self) -> bool:
+        return self.saved is not None and self.saved._template.lengths_differ
+
     def pieces(self) -> Iterator[Piece]:
         return filter(len, self.stream())
 

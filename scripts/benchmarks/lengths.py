@@ -13,7 +13,7 @@ from harness import QUICK, Job, Timed, peak_megabytes, race, report
 
 import dl4j_dataset as dl
 
-COUNT, TRAINED = (640, 64) if QUICK else (64_000, 1_600)
+COUNT, TRAINED = (640, 64) if QUICK else (32_000, 960)
 CHANNELS, SIZE = 8, 32
 WAYS = {"shuffled": {}, "by length": {"by_length": True}}
 
@@ -68,7 +68,7 @@ def train(java: subprocess.Popen[str], work: Path) -> None:
 
         return Job(run, lambda updates: updates == TRAINED // SIZE)
 
-    times = race({name: epoch(name) for name in WAYS}, rounds=3)
+    times = race({name: epoch(name) for name in WAYS}, rounds=2)
     report(
         f"DL4J's epoch of an LSTM of 32 units on {TRAINED:,} of them, by length against shuffled",
         times["shuffled"] / times["by length"],

@@ -44,6 +44,16 @@ def test_the_flag_counts_what_it_cuts_and_statistics_come_from_the_rest(tmp_path
     assert dl.Recipe.load(tmp_path / "out.bin").transform(table) == found
 
 
+def test_files_of_sequences_are_cut_too(tmp_path):
+    (tmp_path / "in.ts").write_text("@problemName p\n@classLabel true a b\n@data\n1,2,3:a\n4:b\n")
+    for name, steps in (("a", "1\n2\n3\n"), ("b", "4\n")):
+        (tmp_path / "files" / name).mkdir(parents=True)
+        (tmp_path / "files" / name / "0.csv").write_text(steps)
+    for source in ("in.ts", "files"):
+        dl.convert(tmp_path / source, tmp_path / "out.bin", max_length=2, force=True)
+        assert dl.load(tmp_path / "out.bin").replace(metadata=None) == sequences.pad([[1, 2], [4]], ["a", "b"])
+
+
 def test_a_recipe_that_only_cuts_is_saved_with_a_single_file(tmp_path):
     dl.convert(as_csv(LONG, tmp_path / "in.csv"), tmp_path / "out.bin", id="id", label="y", max_length=2)
     assert dl.Recipe.load(tmp_path / "out.bin").max_length == 2

@@ -112,6 +112,7 @@ def test_the_mask_says_what_is_padding_and_labels_stay_aligned(tmp_path):
 def test_the_summary_inspect_and_check_give_the_share_and_name_the_flag(source, tmp_path):
     plain = dl.convert(source, tmp_path / "plain", batch_size=32, shuffle=True, seed=1)
     share = padding(files(tmp_path / "plain"))
+    assert all(batch.features_mask[:, -1].any() for batch in files(tmp_path / "plain"))
     assert plain.parts["data"].padding == dl.inspect(tmp_path / "plain")["padding"]["share"] == pytest.approx(share)
     assert f"padding        {share:.0%} of the steps" in str(plain) and "pass by_length=True" in str(plain)
     assert f"{share:.0%} of the steps are padding. Batched with --by-length" in run("inspect", tmp_path / "plain")
