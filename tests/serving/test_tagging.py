@@ -48,6 +48,8 @@ def test_words_as_lists_as_rows_and_as_raw_sentences(java, name, grouping):
     output = np.random.default_rng(0).random((*mask.shape, len(recipe.classes))).astype("f4")
     output = output if grouping else output.swapaxes(1, 2)
     assert_same_answers(java.decode(recipe, [output], [mask]), recipe.decode(output, mask))
+    assert recipe.decode(output, data) == recipe.decode(output, mask)
+    assert_same_answers(java.prepare(recipe, RAW, fed_outputs=[output]).answers, recipe.decode(output, data))
 
 
 def test_pieces_with_a_second_input_and_with_one_label(any_java):
