@@ -29,12 +29,17 @@ def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
 _WITH_MARK = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
 _USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)  # a shortcut for most cells
 _SIMPLE = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.ASCII)  # and another
-WITH_UNIT = re.compile(r"[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d.,:/-]{1,4}")
+CURRENCY = re.compile(r"[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|Rs\.?")
+_LETTERS = r"A-Za-z%‰°µμΩ²³$¢£¥\u20a0-\u20bf\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u017f\u0400-\u04ff\u4e00-\u9fff"
+_WORD = rf"[{_LETTERS}][{_LETTERS}/.]{{0,11}}(?:(?<=m)[23])?"
+_WITH_UNIT = re.compile(
+    rf"(?P<sign>[-+]?)(?:(?P<currency>{CURRENCY.pattern}) ?)?(?P<number>[-+]?[.,]?[0-9](?:[0-9.,' ]{{0,40}}[0-9])?)"
+    rf" ?(?P<rest>/?{_WORD}(?: {_WORD})?)?"
+)
 ACCOUNTANTS_NEGATIVE = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 _HINTS = (
     (ACCOUNTANTS_NEGATIVE, "write a negative number with a minus sign in front"),
     (re.compile(r"#[A-Z/0]+[!?]|#+"), "it is a spreadsheet's error value: correct it, or count it as missing with {}"),
-    (WITH_UNIT, "remove the unit from the cells"),
 )
 
 
@@ -55,6 +60,22 @@ def is_number(text: str) -> bool:
     return bool(_SIMPLE.fullmatch(text) or marks_that_fit(text))
 
 
+def split_unit(text: str) -> tuple[str, str, str] | None:
+    """The currency in front of a number, the number, and what follows it. None if it has neither, or is no number."""
+    text = text.strip().translate(_PLAIN)
+    is_debt = text.startswith("(") and text.endswith(")")  # as accountants write -$5
+    match = _WITH_UNIT.fullmatch(f"-{text[1:-1]}" if is_debt else text)
+    if not match or not (match["currency"] or (match["rest"] and not is_debt)):
+        return None
+    number = match["sign"] + match["number"]
+    return (match["currency"] or "", number, match["rest"] or "") if is_number(number) else None
+
+
+def _without_unit(text: str) -> str:
+    parts = None if _USUAL.fullmatch(text) else split_unit(text)
+    return parts[1] if parts else text
+
+
 @dataclass(frozen=True)
 class NumberStyle:
     """A file's decimal mark. Unless that is `sure`, 1,234 may be a little over one or over a thousand."""
@@ -65,7 +86,7 @@ class NumberStyle:
     @classmethod
     def shown_by(cls, cells: Iterable[str]) -> NumberStyle | None:
         """The style of these cells, or None if they would fit both."""
-        marks = (marks_that_fit(cell) for cell in cells if "." in cell or "," in cell)
+        marks = (marks_that_fit(_without_unit(cell)) for cell in cells if "." in cell or "," in cell)
         telling = list(islice((mark for mark in marks if len(mark) == 1), _TELLING_CELLS))
         points, commas = telling.count("."), telling.count(",")
         if not points and not commas:
@@ -93,6 +114,10 @@ class NumberStyle:
                 raise ValueError(
                     f"does not fit the decimal mark {self.decimal!r} of this file; "
                     f"correct it, or pass {option('decimal')}"
+                )
+            if split_unit(text):
+                raise ValueError(
+                    f"is not a number; remove the unit from the cells, or have it read with {option('auto', True)}"
                 )
             hints = (hint for pattern, hint in _HINTS if pattern.fullmatch(text))
             hint = next(hints, "correct it, or count it as missing with {}")

@@ -16,6 +16,7 @@ from dl4j_dataset._containers.lengths import Padding
 from dl4j_dataset._convert.java import Written, java_lines
 from dl4j_dataset._convert.settings import Settings
 from dl4j_dataset._prepare.datasets import DataSetExamples
+from dl4j_dataset._prepare.decisions import shown
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._redaction import redacted_text
 from dl4j_dataset._store.template import Template
@@ -71,7 +72,7 @@ class Conversion:
         return self.recipe.feature_names if self.recipe else []
 
     def __str__(self) -> str:
-        lines = [*(f"Auto: {line}" for line in self.decisions), *(f"Note: {note}" for note in self.notes)]
+        lines = [*(f"Auto: {line}" for line in shown(self.decisions)), *(f"Note: {note}" for note in self.notes)]
         for part in self.parts.values():
             batches = f" in {counted(part.batches, 'batch', 'batches')}" if part.batches else ""
             lines.append(f"Wrote {counted(part.examples, 'example')}{batches} to {part.place}")

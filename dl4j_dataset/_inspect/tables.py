@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._inspect.proposal import propose
 from dl4j_dataset._inspect.series import find_series
 from dl4j_dataset._io.places import is_folder
@@ -14,6 +15,7 @@ from dl4j_dataset._sources.folders import parts
 from dl4j_dataset._sources.options import Reading
 from dl4j_dataset._sources.patterns import path_of, paths_of
 from dl4j_dataset._sources.profile import MOST_DISTINCT, Profile, profile
+from dl4j_dataset._sources.second_header import has_second_header
 from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._sources.text.file import TableFile
@@ -25,8 +27,13 @@ _EXAMPLES = 3
 def table_facts(path: str, options: Reading) -> dict[str, Any]:
     with Spool() as spool:
         table = _opened(Source(path, replace(options, auto=True), spool))
+        notes = []
+        if has_second_header(table):
+            options = replace(options, header_rows=2)
+            table = _opened(Source(path, replace(options, auto=True), spool))
+            notes.append(f"took the row below the names for a second header ({option('header_rows')})")
         profiles = profile(table, table.columns)
-        notes, series = [*table.all_notes], find_series(table, profiles)
+        notes, series = [*table.all_notes, *notes], find_series(table, profiles)
     proposal = propose(path, table, profiles, options, series)
     label = proposal.label
     return {
@@ -59,6 +66,6 @@ def _column_facts(found: Profile) -> dict[str, Any]:
         "missing_share": found.missing / max(1, found.cells),
         "distinct": found.distinct,
         "has_more": len(found.values) > MOST_DISTINCT,
-        "words": list(found.strays),
+        "words": [*found.strays, *found.missing_codes],
         "examples": list(values),
     }

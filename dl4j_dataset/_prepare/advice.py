@@ -15,6 +15,7 @@ from dl4j_dataset._prepare.inputs import read_input, read_table
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue
 from dl4j_dataset._prepare.roles import Roles, roles_of, with_table_options
+from dl4j_dataset._prepare.suggest import in_unit, mixing
 from dl4j_dataset._sources.column import Column, ColumnError
 from dl4j_dataset._sources.options import EVERY_COLUMN
 from dl4j_dataset._sources.profile import Profile, profile
@@ -95,8 +96,12 @@ def _obstacles(found: Profile, roles: Roles, options: Preparing) -> Iterator[str
     is_label = column in roles.labels
     is_feature = column in roles.features
     must_be_numbers = options.regression if is_label else is_feature and column not in roles.categories
-    if must_be_numbers and found.kind == "text" and is_label:
+    if must_be_numbers and found.mixed_units:
+        yield f"text, because {mixing(found)}"
+    elif must_be_numbers and found.kind == "text" and is_label:
         yield f"text, so if these are classes, leave out {option('regression', True)}"
+    elif must_be_numbers and found.unit is not None:
+        yield f"a number{in_unit(found)}, which {option('auto', True)} reads"
     elif must_be_numbers and found.kind == "text" and found.content == "category":
         yield f"text, with {counted(found.distinct, 'category', 'categories')} for {option('one_hot')}"
     elif must_be_numbers and found.kind != "number":
@@ -105,7 +110,7 @@ def _obstacles(found: Profile, roles: Roles, options: Preparing) -> Iterator[str
         yield kinds.get(found.kind) or texts.get(found.content, "text")
     elif must_be_numbers and found.strays:
         yield f"numbers, but for {listed(map(quoted, found.strays))}"
-    elif is_label and not (must_be_numbers or options.classes) and found.kind == "number" and not found.is_whole:
+    elif is_label and not (must_be_numbers or options.classes) and found.unit is None and not found.is_whole:
         yield "fractions, which are no classes"
     is_filled = not is_label and (column in roles.fills or (is_feature and EVERY_COLUMN in options.fills))
     is_excused = column in roles.categories and options.policy is None

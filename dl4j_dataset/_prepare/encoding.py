@@ -48,6 +48,7 @@ class MatrixEncoder:
             self._channels.append(_Channels(field, encoder, slice(start, self.size)))
         field, encoder, _ = self._channels[0]
         is_one_matrix = len(self._channels) == 1 and isinstance(field, NumberField)
+        is_one_matrix = is_one_matrix and len(stored.columns.numbers) == len(stored.columns.fields)
         self.is_trivial = is_one_matrix and encoder._is_identity and not field.gap_count
 
     def values(self, run: Run) -> Array:
@@ -91,9 +92,16 @@ class MatrixEncoder:
 def _joined(fields: Sequence[Field], encoders: Sequence[Encoder]) -> Iterator[tuple[Field, Encoder]]:
     """Neighbouring numbers that are treated alike become one column of lists, so that a wide table is no slower."""
 
+    skipped: dict[Field, int] = {}  # the entries before each field that belong to columns which were left out
+    unused = end = 0
+    for field in fields:
+        if isinstance(field, NumberField):
+            unused, end = unused + field.entries.start - end, field.entries.stop
+        skipped[field] = unused
+
     def treatment(pair: tuple[Field, Encoder]) -> object:
         field, encoder = pair
-        return field if encoder._joins_by is None else (type(encoder), encoder._joins_by)
+        return field if encoder._joins_by is None else (type(encoder), encoder._joins_by, skipped[field])
 
     for _, pairs in groupby(zip(fields, encoders, strict=True), treatment):
         neighbours, alike = zip(*pairs, strict=True)

@@ -24,6 +24,7 @@ from dl4j_dataset._prepare.stored import Selection, StoredSlot
 from dl4j_dataset._prepare.timeline import Timeline
 from dl4j_dataset._sequences.placing import Padder
 from dl4j_dataset._sources.arrays.cells import RaggedStack
+from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.metadata import Metadata, entries_of
 from dl4j_dataset._sources.table import Origins, Table
 from dl4j_dataset._store import examples
@@ -63,6 +64,7 @@ class TableExamples(Examples):
     group_codes: Array | None = None
     subsets: tuple[Subset, ...] = ()
     is_new_data: bool = False  # its recipe was fitted on other rows
+    auto_features: frozenset[Key] | None = None  # where `auto` wrote the recipe: those that no option names
     lengths_differ: bool = False
     min_steps: int | None = None  # to pad every piece to
     padder: Padder | None = None  # in place of the recipe's own, for the options of `pad` that a recipe lacks
@@ -86,7 +88,9 @@ class TableExamples(Examples):
         return replace(self, subsets=(*self.subsets, subset))
 
     def using(self: T, recipe: Recipe) -> T:
-        return replace(self, recipe=recipe)
+        """The recipe may have left out some of the features that were read."""
+        slots = tuple(stored.with_only(slot.encoders) for stored, slot in zip(self.slots, recipe._slots, strict=True))
+        return replace(self, recipe=recipe, slots=slots)
 
     def learnt(self, recipe: Recipe) -> Recipe:
         """The recipe with what these examples teach it beyond its encoders."""

@@ -64,7 +64,7 @@ class Field:
     def request(self, dtype: DType) -> Request:
         assert self.kind
         reads = self.encoder._reads
-        return Request(self.column, self.kind, tuple(reads.na), reads.date_format)
+        return Request(self.column, self.kind, tuple(reads.na), reads.date_format, unit=reads.unit)
 
     def read(self, cells: pa.Array, before: int, place: Place) -> Array:
         """What is stored of a batch, which follows `before` rows."""
@@ -171,7 +171,8 @@ class NumberField(Field):
     arrays = 1
 
     def request(self, dtype: DType) -> Request:
-        return Request(self.column, "number" if dtype.kind == "f" else "integer", tuple(self.encoder._reads.na))
+        reads = self.encoder._reads
+        return Request(self.column, "number" if dtype.kind == "f" else "integer", tuple(reads.na), unit=reads.unit)
 
     def stored(self, run: Run) -> Run:
         return [array[:, self.entries] for array in run[: self.arrays]]

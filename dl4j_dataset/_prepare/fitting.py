@@ -16,6 +16,7 @@ from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers.arrays import is_too_coarse
 from dl4j_dataset._containers.layout import Layout
+from dl4j_dataset._prepare import review
 from dl4j_dataset._prepare.datasets import DataSetExamples
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run
@@ -40,10 +41,13 @@ _FEWEST_FOR_THREADS = 10_000  # rows; with fewer, the threads would only queue f
 
 def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
     """The same parts with the recipe that the first one teaches. Folds need the warnings about all rows only once."""
+    parts = reviewed(parts)
     train = parts[0]
     with progress_bar("Fitting the recipe"):
         recipe = fit_encoders(train)
         recipe = _with_normalizer(train, train.learnt(recipe) if isinstance(train, TableExamples) else recipe)
+        if isinstance(train, TableExamples) and train.auto_features is not None:
+            recipe = review.with_findings(train.using(recipe), with_warnings=with_warnings)
         if isinstance(train, TableExamples) and not train.is_new_data:
             recipe = replace(recipe, profile=profile_of(train.using(recipe)))
     fitted: list[Any] = [part.using(recipe) for part in parts]
@@ -52,6 +56,16 @@ def fit_parts(parts: Sequence[P], *, with_warnings: bool = True) -> list[P]:
         if with_warnings:
             report_losses(fitted[0])
     return fitted
+
+
+def reviewed(parts: Sequence[P]) -> Sequence[P]:
+    """Without the features that `auto` chose, and that the first part has no value of."""
+    train = parts[0]
+    if not (isinstance(train, TableExamples) and train.auto_features):
+        return parts
+    recipe = review.without_empty_features(train)
+    narrowed: list[Any] = [part.using(recipe) for part in parts]
+    return narrowed
 
 
 def fit_encoders(train: Prepared) -> Recipe:

@@ -15,11 +15,12 @@ from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.array_keywords import plan_of_arrays
 from dl4j_dataset._prepare.datasets import check_shapes, recipe_of_datasets, saved_recipe, with_recipe
-from dl4j_dataset._prepare.fitting import Prepared, fit_encoders
+from dl4j_dataset._prepare.fitting import Prepared, fit_encoders, reviewed
 from dl4j_dataset._prepare.keywords import Plan, plan_of_table
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue, read
 from dl4j_dataset._prepare.recipe import Recipe
+from dl4j_dataset._prepare.review import has_other_codes
 from dl4j_dataset._prepare.roles import note_mark, with_table_options
 from dl4j_dataset._prepare.scan import Purpose
 from dl4j_dataset._prepare.starting import Start
@@ -56,7 +57,7 @@ class Input:
 
     def compare_with_start(self, train: Prepared) -> None:
         if self.start:
-            self.start.compare(fit_encoders(train), has_file_order=self.has_file_order)
+            self.start.compare(fit_encoders(reviewed([train])[0]), has_file_order=self.has_file_order)
 
     def column_names(self, fitted: Recipe) -> tuple[list[str], list[str]]:
         """Those of the features and of the labels, for a table."""
@@ -99,11 +100,11 @@ def plan_of(table: Table, options: Preparing, *, look_at_all_rows: bool = False)
     settled = with_table_options(table, options)
     if settled.lists == "arrays":
         return plan_of_arrays(table, settled)
-    recipe, notes = plan_of_table(table, settled, look_at_all_rows=look_at_all_rows)
+    plan = plan_of_table(table, settled, look_at_all_rows=look_at_all_rows)
     names_its_labels = options.label or options.regression or options.classes
     if table.hints.why_label and settled.label and not names_its_labels:
-        notes.insert(0, table.hints.why_label)
-    return Plan(recipe, notes)
+        plan.notes.insert(0, table.hints.why_label)
+    return plan
 
 
 def read_table(table: Table, options: Preparing, spool: Spool, start: Start | None = None) -> Input:
@@ -112,7 +113,7 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
         options = replace(options, classes=start.classes)
 
     def attempt(look_at_all_rows: bool) -> Input:
-        recipe, notes = plan_of(table, options, look_at_all_rows=look_at_all_rows)
+        recipe, notes, profiles, optional = plan_of(table, options, look_at_all_rows=look_at_all_rows)
         if start:
             recipe = start.continued_by(recipe, may_reorder=not options.features)
         if options.normalize:
@@ -120,7 +121,10 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
         purpose = Purpose(group=options.group, trace=options.trace, takes_any_order=options.gaps == "ignore")
         found = read(table, recipe, spool, purpose)
         notes = [*table.all_notes, *notes, *found.notes]
-        return Input(found.examples, notes, found.dropped, start=start, has_file_order=not options.features)
+        if not look_at_all_rows and has_other_codes(found.examples, profiles):
+            return attempt(True)
+        examples = replace(found.examples, auto_features=optional) if profiles else found.examples
+        return Input(examples, notes, found.dropped, start=start, has_file_order=not options.features)
 
     if options.auto:
         with suppress(ColumnError):  # the first rows may not show all that a column holds

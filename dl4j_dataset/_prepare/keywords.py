@@ -10,17 +10,20 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import counted, listed, option
 from dl4j_dataset._containers.vocabulary import MOST_CLASSES
 from dl4j_dataset._images import java_order
+from dl4j_dataset._prepare.decisions import line
 from dl4j_dataset._prepare.forecast_keywords import window_settings, with_forecast, with_window_choices
 from dl4j_dataset._prepare.in_memory import classes_encoder
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.roles import IMAGE_OPTIONS, TEXT_COLUMN_OPTIONS, Roles, roles_of
 from dl4j_dataset._prepare.slots import Encoders
-from dl4j_dataset._prepare.suggest import described, suggest, suggest_regression
+from dl4j_dataset._prepare.suggest import Wishes, described_fill, suggest
+from dl4j_dataset._prepare.suggest_labels import suggest_number, why_regression
 from dl4j_dataset._prepare.tokenized import NO_LABEL
-from dl4j_dataset._sources.column import Column
+from dl4j_dataset._sources.column import Column, Key
 from dl4j_dataset._sources.options import CLASS_OPTIONS, EVERY_COLUMN, TEXT_OPTIONS
 from dl4j_dataset._sources.profile import Profile, holds_booleans, profile, row_counters
+from dl4j_dataset._sources.second_header import refuse_second_header
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._text.splitting import WAYS
 from dl4j_dataset.encoders import Category, Classes, Encoder, Ids, Image, Number, Tags, Text
@@ -40,6 +43,8 @@ class Plan(NamedTuple):
 
     recipe: Recipe
     notes: list[str]
+    profiles: Mapping[Column, Profile] = {}  # what `auto` has seen
+    optional: frozenset[Key] = frozenset()  # the features that `auto` may still leave out
 
 
 def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = False) -> Plan:
@@ -49,11 +54,13 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
     if options.as_datavec and len(roles.labels) == 1 and roles.has_plain_labels:
         options = with_datavec_classes(table, roles.labels[0], options, are_indices=not roles.texts)
     profiles: dict[Column, Profile] = {}
+    numbers: dict[Column, Encoder] = {}  # the labels that `auto` predicts as numbers
     if options.auto:
-        is_label_open = roles.has_plain_labels and not (options.regression or options.classes)
-        undecided = [*roles.features, *(roles.labels if is_label_open else [])]
+        open_labels = roles.labels if roles.has_plain_labels and not options.classes else []
+        undecided = list(dict.fromkeys([*roles.features, *open_labels]))
+        refuse_second_header(table, undecided)
         profiles = {found.column: found for found in profile(table, undecided, whole=look_at_all_rows)}
-        if is_label_open and suggest_regression([profiles[one] for one in roles.labels], options, decisions):
+        if numbers := _number_labels(table, [profiles[one] for one in open_labels], options, decisions):
             options = replace(options, regression=True)
             if options.window or options.horizon:  # the past of a forecast is a feature
                 roles = roles_of(table, options)
@@ -85,7 +92,7 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         settings |= _settings_for_steps(roles, options)
     recipe = Recipe(
         features if len(features) > 1 else features[0],
-        keyed(table, _label_encoders(table, roles, options, len(inputs))) or None,
+        keyed(table, numbers or _label_encoders(table, roles, options, len(inputs))) or None,
         lists=lists,
         align_labels=options.align_labels,
         window=options.window,
@@ -100,7 +107,23 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         scale = _label_scale(options)
         recipe = replace(recipe, labels={key: one._with(scale=scale) for key, one in targets.encoders.items()})
     recipe = with_forecast(table, recipe, options)
-    return Plan(recipe, [*roles.notes, *_notes(table, roles, options, plain, recipe)])
+    needed = {*map(table.key_of, roles.named), *recipe.known, *(key for one in recipe._outputs for key in one.encoders)}
+    optional = frozenset(map(table.key_of, profiles)) - needed
+    return Plan(recipe, [*roles.notes, *_notes(table, roles, options, plain, recipe)], profiles, optional)
+
+
+def _number_labels(
+    table: Table, labels: list[Profile], options: Preparing, decisions: list[str]
+) -> dict[Column, Encoder]:
+    """Nothing if the labels are classes."""
+    why = why_regression(table, labels, options, decisions) if labels and not options.regression else None
+    encoders = {}
+    for found in labels if why or options.regression else ():
+        encoder, reason, ways = suggest_number(found, options, why)
+        assert encoder is not None
+        encoders[found.column] = encoder
+        decisions.append(line(found.column, reason, ways))
+    return encoders
 
 
 def keyed(table: Table, encoders: Mapping[Column, Encoder]) -> Encoders:
@@ -156,18 +179,19 @@ def _feature_encoders(
                 names or None, unseen="error" if names else "warn", fill="zeros" if chooses_fills else None
             )
         elif options.auto:
-            encoder, reason = suggest(
-                profiles[column],
+            wishes = Wishes(
                 must_keep=column in roles.named,
                 fills=chooses_fills and column not in roles.fills,
+                is_quantity=roles.fills.get(column) in ("mean", "median"),
                 scales=is_float and not options.normalize,
                 allows_fractions=is_float,
                 has_steps=options.lists == "steps",
             )
+            encoder, reason, ways = suggest(profiles[column], wishes)
         if encoder is not None:
             encoders[column] = encoder = filled(encoder, column, roles.fills.get(column), general_fill)
         if reason:
-            decisions.append(f"{column}: {reason}{'' if encoder is None else described(encoder)}")
+            decisions.append(line(column, reason + (described_fill(encoder) if encoder else ""), ways))
     return encoders
 
 

@@ -58,7 +58,9 @@ class Preparing(Reading):
         keep=_normalize,
         alone="standardize",
     )
-    normalize_labels: Option[bool, bool] = Option(OUTPUT, None, "Scale regression labels too.", False)
+    normalize_labels: Option[bool | None, bool | None] = Option(
+        OUTPUT, None, "Whether regression labels are scaled too. By default only --auto scales them."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,7 +90,7 @@ class Preparing(Reading):
         """The last step of the recipe that these options ask for."""
         path = self.saved_normalizer
         if path is None:
-            return Normalizing(self.normalize, self.normalize_labels) if self.normalize in KINDS else None
+            return Normalizing(self.normalize, bool(self.normalize_labels)) if self.normalize in KINDS else None
         if not exists(path):
             raise refusal("normalize", f"takes {', '.join(KINDS)} or a saved normalizer, and there is no file {path}")
         return Normalizing("saved", original=normalizers.load(path))

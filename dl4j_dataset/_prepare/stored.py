@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from dl4j_dataset._prepare.columns import SlotColumns
 from dl4j_dataset._prepare.fields import Field, Run
 from dl4j_dataset._prepare.slots import Slot
 from dl4j_dataset._sequences.ragged import runs
+from dl4j_dataset._sources.column import Key
 from dl4j_dataset._store.spool import Runs
 
 
@@ -82,6 +85,14 @@ class StoredSlot:
     def hides_labels(self) -> bool:
         """Whether an example that lacks one of its values must be kept out of the loss instead."""
         return self.masks and not self.takes_mask
+
+    def with_only(self, keys: Collection[Key]) -> StoredSlot:
+        """Without the fields of other columns, whose values stay in the runs unused."""
+        if len(keys) == len(self.columns.fields):
+            return self
+        columns = copy(self.columns)
+        columns.fields = [field for field in columns.fields if field.key in keys]
+        return replace(self, columns=columns)
 
     def lacks(self, run: Run) -> Array:
         """Whether each row has a missing value that is left to the policy."""

@@ -1,23 +1,24 @@
-"""Chooses an encoder for a column from what it holds, and says why."""
+"""Chooses an encoder for a feature from what it holds, and says why.
+
+This settles only how a column is read. Whatever depends on how its values are spread, such as a flag for frequent gaps,
+is left to fitting, which sees the training part alone.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE, WITH_UNIT
-from dl4j_dataset._base.wording import listed, option, quoted
-from dl4j_dataset._prepare.options import Preparing
+from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE
+from dl4j_dataset._base.wording import is_command, listed, option, quoted
 from dl4j_dataset._sources.profile import Profile
+from dl4j_dataset._sources.units import NO_UNIT, SECONDS
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
 from dl4j_dataset.errors import DataError, warn
 
 MOST_CATEGORIES = 40
 _MOST_TAGS = 200
-_MOST_CLASS_IDS = 20  # beyond it, whole numbers are classes only if they count up from 0 or 1
-_MOST_LIKELY_CLASSES = 100
 _FILLS = {
     "previous": "the value before",
     "zeros": "zeros",
@@ -36,115 +37,156 @@ _USELESS = {
 
 
 class Suggestion(NamedTuple):
-    """What to do with a column, and why."""
+    """What to do with a column, and why. A doubtful one has `ways` to change it, as `decisions.line` takes them."""
 
     encoder: Encoder | None  # None leaves the column out
     reason: str
+    ways: tuple[str, ...] = ()
 
 
-def suggest(
-    found: Profile, *, must_keep: bool, fills: bool, scales: bool, allows_fractions: bool, has_steps: bool
-) -> Suggestion:
-    """`has_steps` says that the column's outer lists are the steps of a sequence."""
-    if found.content == "identifier" and found.kind == "text" and all(map(WITH_UNIT.fullmatch, found.values)):
-        reason = f"its numbers have a unit, as in {quoted(min(found.values))}"
-        warn(f"{found.column} cannot be read as numbers, because {reason}. Remove the unit from the cells")
-        if not must_keep:
-            return Suggestion(None, f"left out, because {reason}")
-    if found.content in _USELESS and not (must_keep and found.kind != "other"):
-        key = found.column.name or found.column.position
-        hint = f"; to use it pass {option('text', key)}" if found.content == "free text" else ""
-        return Suggestion(None, f"left out, because {_USELESS[found.content]}{hint}")
+class Wishes(NamedTuple):
+    """What the options say about one feature."""
+
+    must_keep: bool
+    fills: bool  # they leave the fill to `auto`
+    is_quantity: bool  # they name a fill that only numbers have
+    scales: bool
+    allows_fractions: bool
+    has_steps: bool  # the column's outer lists are the steps of a sequence
+
+
+def suggest(found: Profile, wishes: Wishes) -> Suggestion:
+    content = found.content
+    if content in _USELESS and not (wishes.must_keep and found.kind != "other"):
+        return _left_out(found)
+    if found.kind == "time" or content == "time":
+        return _time(found, wishes)
+    is_kept_id = content in _USELESS and found.is_named_id  # of which each would be a category by itself
+    if found.kind == "number" and (wishes.is_quantity or is_kept_id or not found.why_code):
+        return _number(found, wishes)
+    if found.column.depth > wishes.has_steps:
+        return Suggestion(Tags(max_tags=_MOST_TAGS), f"tags, multi-hot, at most {_MOST_TAGS}")
+    return _category(found, wishes)
+
+
+def _left_out(found: Profile) -> Suggestion:
+    if found.mixed_units:
+        warn(f"{found.column} cannot be read as numbers, because {mixing(found)}. Write its cells in one unit")
+        return Suggestion(None, f"left out, because {mixing(found)}", ("use it, write its cells in one unit",))
+    ways: tuple[str, ...] = ()
+    if found.content == "free text":
+        ways = (f"use it, pass {option('text', _key(found))}",)
+    elif found.content == "identifier" and found.why_code and not found.is_named_id:
+        ways = (_way_to_number(found),)
+    return Suggestion(None, f"left out, because {_USELESS[found.content]}", ways)
+
+
+def mixing(found: Profile) -> str:
+    units = [quoted(unit) if unit else "none" for unit in found.mixed_units]
+    return f"it mixes the units {', '.join(units[:-1])} and {units[-1]}"
+
+
+def _key(found: Profile) -> str | int:
+    return found.column.name or found.column.position
+
+
+def _way_to_number(found: Profile) -> str:
+    fill = f"{_key(found)}=median" if is_command() else {_key(found): "median"}
+    return f"use it as a number, pass {option('fill', fill)}"
+
+
+def _category(found: Profile, wishes: Wishes) -> Suggestion:
+    reason, ways = "a category, one-hot", list[str]()
+    if found.why_code:
+        reason += f", because {found.why_code}"
+        ways.append(_way_to_number(found))
+    if found.mixed_units:
+        reason += f", because {mixing(found)}"
+        ways.append("use it as a number, write its cells in one unit")
+    if found.distinct > MOST_CATEGORIES:
+        reason += f"; beyond {MOST_CATEGORIES}, the rarest share a channel"
+    category = Category(max_categories=MOST_CATEGORIES, fill="zeros" if wishes.fills else None)
+    return Suggestion(category, reason, tuple(ways))
+
+
+def _number(found: Profile, wishes: Wishes) -> Suggestion:
+    missing = missing_values(found)
+    if found.content == "empty":
+        return Suggestion(Number(fill=0 if wishes.fills else None, na=missing.spellings), f"a number{missing.reason}")
+    is_scaled = wishes.scales and not found.is_boolean
+    fill: Literal["median", "mode"] = "median" if is_scaled else "mode"
+    tells_only_by_gaps = found.distinct == 1 and found.missing > 0
+    number = Number(
+        unit=found.unit,
+        fill=fill if wishes.fills else None,
+        flag_missing=(tells_only_by_gaps or "auto") if wishes.fills else False,
+        scale="standardize" if is_scaled else None,
+        na=missing.spellings,
+    )
+    what = "true or false, as 1 or 0" if found.is_boolean else f"a number{in_unit(found)}"
+    return Suggestion(number, f"{what}{', standardized' * is_scaled}{missing.reason}", missing.ways)
+
+
+def in_unit(found: Profile) -> str:
+    if found.unit is None:
+        return ""
+    return {NO_UNIT: " with suffixes such as K and M", SECONDS: " of seconds"}.get(
+        found.unit, f" in {quoted(found.unit)}"
+    )
+
+
+class MissingValues(NamedTuple):
+    """A column's own spellings of a missing value, with their part of its decision."""
+
+    spellings: tuple[str, ...]
+    reason: str = ""
+    ways: tuple[str, ...] = ()
+
+
+def missing_values(found: Profile) -> MissingValues:
     if negatives := list(filter(ACCOUNTANTS_NEGATIVE.fullmatch, found.strays)):
         raise DataError(
             f"{found.column} has {quoted(negatives[0])}, which may be a negative number. Write it with a minus sign in "
             f"front, or pass it to {option('na')}"
         )
-    strays = f"; {listed(map(quoted, found.strays))} counts as missing" if found.strays else ""
-    if found.kind == "number":
-        number = _number(found, fills, scales)
-        what = "true or false, as 1 or 0" if found.is_boolean else "a number"
-        return Suggestion(number, f"{what}{strays}")
-    if found.kind == "time" and not allows_fractions:
+    codes = found.missing_codes
+    if not found.strays and not codes:
+        return MissingValues(())
+    shown = listed([*codes, *map(quoted, found.strays)])
+    way = "keep it as a value, take it out of 'na' in the recipe" if codes else "keep it, correct those cells"
+    return MissingValues((*found.strays, *codes), f"; {shown} counts as missing", (way,))
+
+
+def _time(found: Profile, wishes: Wishes) -> Suggestion:
+    if not wishes.allows_fractions:
         return Suggestion(None, "left out, because it holds times, which need a float type")
-    if found.kind == "time":
-        parts = _parts(found)
-        time = Time(
-            parts,
-            cyclic=True,
-            scale="standardize" if scales else None,
-            fill="median" if fills else None,
-            na=found.strays,
-        )
-        return Suggestion(time, f"a time, as its {listed(parts)}{strays}")
-    if found.column.depth > has_steps:
-        return Suggestion(Tags(max_tags=_MOST_TAGS), f"tags, multi-hot, at most {_MOST_TAGS}")
-    category = Category(max_categories=MOST_CATEGORIES, fill="zeros" if fills else None)
-    cap = f"; beyond {MOST_CATEGORIES}, the rarest share a channel" if found.distinct > MOST_CATEGORIES else ""
-    return Suggestion(category, f"a category, one-hot{cap}")
-
-
-def _number(found: Profile, fills: bool, scales: bool) -> Number:
-    if found.content == "empty":
-        return Number(fill=0 if fills else None, na=found.strays)
-    is_scaled = scales and not found.is_boolean
-    fill: Literal["median", "mode"] = "median" if is_scaled else "mode"
-    return Number(
-        fill=fill if fills else None,
-        flag_missing=fills and found.distinct == 1 and found.missing > 0,  # which is then all that it tells
-        scale="standardize" if is_scaled else None,
-        na=found.strays,
+    parts, missing = _parts(found), missing_values(found)
+    time = Time(
+        parts,
+        cyclic=True,
+        scale="standardize" if wishes.scales else None,
+        fill="median" if wishes.fills else None,
+        date_format=found.date_format,
+        na=(*missing.spellings, *(f"{code}.0" for code in found.missing_codes)),
     )
+    what = f"a date in the form {found.date_format}" if found.date_format else "a time"
+    reason = f"{what}, as its {listed(parts)}{', standardized' * wishes.scales}{missing.reason}"
+    return Suggestion(time, reason, missing.ways)
 
 
-def described(encoder: Encoder) -> str:
-    """The end of a decision, for the settings that several encoders share."""
-    settings = encoder._settings()
-    text = ", standardized" if settings.get("scale") else ""
-    if "fill" in settings:
-        text += f"; a missing one becomes {_FILLS.get(settings['fill'], repr(settings['fill']))}"
-    return text
+def described_fill(encoder: Encoder) -> str:
+    """The end of a decision. The fill may be the user's own."""
+    fill = encoder._settings().get("fill")
+    return "" if fill is None else f"; a missing one becomes {_FILLS.get(fill, repr(fill))}"
 
 
 def _parts(found: Profile) -> list[Any]:
     """Those that can vary, as far as the times seen tell."""
+    if found.date_format:
+        return ["year", "month", *(["day", "weekday"] if "%d" in found.date_format else [])]
     days = np.asarray(found.values, np.int64) // (86_400 * 10**9)
     is_clock_alone = len(days) > 0 and days.min() >= 0 and max(found.values) <= 86_400 * 10**9  # which is 24:00
     return [
         *([] if is_clock_alone else ["year", "month", "day", "weekday"]),
         *(["hour"] if found.has_clock or is_clock_alone else []),
     ]
-
-
-def suggest_regression(labels: Sequence[Profile], options: Preparing, decisions: list[str]) -> bool:
-    """Whether the labels are numbers to predict. It adds that to the decisions."""
-    first = labels[0]
-    reason = "there are several" if len(labels) > 1 else _why_regression(first)
-    reason = reason or ("it is to be scaled" if options.normalize_labels else None)
-    needs_classes = options.stratify or options.balance
-    if reason and needs_classes and first.distinct > _MOST_LIKELY_CLASSES:
-        asked = option("stratify", True) if options.stratify else option("balance")
-        raise DataError(
-            f"{first.column} looks like a number to predict, and {asked} is for classes. Leave it out, or list the "
-            f"classes with {option('classes')}"
-        )
-    if reason is None or needs_classes:
-        hint = f"; to predict it as a number pass {option('regression', True)}" if first.content == "number" else ""
-        decisions.append(f"{first.column}: the label, as classes{hint}")
-        return False
-    hint = "" if options.normalize_labels else f"; to standardize it pass {option('normalize_labels', True)}"
-    decisions += [f"{one.column}: the label, as a number to predict, because {reason}{hint}" for one in labels]
-    return True
-
-
-def _why_regression(found: Profile) -> str | None:
-    """Why a label is a number to predict, or None if it is a class."""
-    if found.kind != "number" or found.is_boolean or found.content == "empty":
-        return None
-    if not found.is_whole:
-        return "it has fractions"
-    (present, distinct, _), (lowest, highest) = found.head, found.head_range
-    counts_up = lowest in (0, 1) and highest - lowest < 1.2 * distinct
-    if distinct <= _MOST_CLASS_IDS or (counts_up and distinct < present / 2):
-        return None
-    return f"it has more than {_MOST_CLASS_IDS} different numbers"

@@ -127,6 +127,7 @@ class CellTable(Table):
                 self._names_of_ids(one.column) if one.kind == "text" and not one.as_ids else (),
                 self._missing_codes,
                 one.with_clock and follows_clock,
+                one.unit,
             )
             for one, (kind, style) in zip(requests, styles, strict=True)
         ]
@@ -136,7 +137,9 @@ class CellTable(Table):
         unsettled = []
         for request in dict.fromkeys(requests):
             column = request.column
-            if not self.storage(column).is_text:
+            if not self.storage(column).is_text and request.date_format and column.kind == "number":
+                self._time_styles[request] = "time", times.TimeStyle(request.date_format)  # such as 20240131
+            elif not self.storage(column).is_text:
                 self._time_styles[request] = ("time" if column.kind == "time" or column.is_duration else "number"), None
                 self._zones[label_of(column)] = self.storage(column).zone
             elif request not in self._time_styles:

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dl4j_dataset._base.numbers import BOOLEANS, MISSING, NumberStyle, is_number
+from dl4j_dataset._base.numbers import BOOLEANS, CURRENCY, MISSING, NumberStyle, is_number
 from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._sources.column import Column, Kind
 from dl4j_dataset._sources.durations import are_durations, seconds_of
 from dl4j_dataset._sources.times import PLACEHOLDER_YEARS, TimeStyle, is_time
+from dl4j_dataset._sources.units import value_in
 
 NUMBER_TYPES = {"number": pa.float64(), "integer": pa.int64()}
 _TIME = pa.timestamp("ns")
@@ -54,6 +55,7 @@ class CellReader:
     names: tuple[str, ...] = ()  # what the column's ids stand for; a negative one is missing
     missing_codes: frozenset[float] = frozenset()  # a name that spells one of these numbers is missing too
     with_clock: bool = False  # as in Request
+    unit: str | None = None  # as in Request
 
     def convert(self, array: pa.Array, *, is_coded: bool = False) -> pa.Array:
         """`is_coded` says that the parser has made the dictionary that was asked for."""
@@ -121,6 +123,8 @@ class CellReader:
             return self._from_numbers(pc.divide(counts, _PER_SECOND[array.type.unit]))
         if pa.types.is_temporal(array.type):
             return self._from_times(array)
+        if self.times and self.times.date_format:  # a date that is stored as a number
+            return self._from_text(array.cast(pa.string()))
         return self._from_numbers(array)
 
     def _lists(self, array: pa.Array) -> pa.Array:
@@ -199,6 +203,10 @@ class CellReader:
     def _plain_numbers(self, array: pa.Array) -> pa.Array:
         """The quick way, for a column that has nothing but plain numbers, spaces and missing values."""
         array = pc.utf8_trim_whitespace(array)
+        if self.unit:
+            unit, digits = re.sub(r"[$.]", r"\\\g<0>", self.unit), "(-?[0-9]+(?:[.,][0-9]+)?)"
+            in_front = f"{unit} ?{digits}" if CURRENCY.fullmatch(self.unit) else f"{digits}"
+            array = pc.replace_substring_regex(array, f"^(?:{in_front}|{digits} ?{unit})$", r"\1\2")
         array = pc.if_else(pc.is_in(array, pa.array(MISSING | self.missing)), None, array)
         if self.numbers.decimal == ",":
             array = pc.replace_substring(pc.replace_substring(array, ".", "?"), ",", ".")  # a point must not pass
@@ -213,6 +221,9 @@ class CellReader:
             return NumberStyle().integer(str(seconds)) if self.kind == "integer" else float(seconds)
         if self.column.is_duration and text == "NaT" and self.kind == "number":
             return math.nan
+        if self.unit is not None:
+            value = value_in(self.unit, text, self.numbers)
+            return NumberStyle().integer(str(value)) if self.kind == "integer" else float(value)
         return self.numbers.integer(text) if self.kind == "integer" else self.numbers.number(text)
 
     def _each(self, array: pa.Array, parse: Callable[[str], Any], to: pa.DataType, missing: frozenset[str]) -> pa.Array:

@@ -65,6 +65,7 @@ class Request(NamedTuple):
     sparse: bool = False  # sparse vectors may come unchecked, as `vectors` has them, and not as lists with zeros
     as_ids: bool = False  # where a file stores ids and lists their names, give the ids as text, and not the names
     with_clock: bool = False  # times with a zone may come as structs of `utc` and of `clock`, which their zone shows
+    unit: str | None = None  # text may have it beside its number, as `units` reads it
 
 
 class ColumnError(DataError):

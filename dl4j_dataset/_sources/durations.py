@@ -1,4 +1,4 @@
-"""Lengths of time as pandas, Python, ISO 8601 and spreadsheets write them."""
+"""Lengths of time as people, pandas, Python, ISO 8601 and spreadsheets write them."""
 
 from __future__ import annotations
 
@@ -19,12 +19,19 @@ _WRITTEN = [
 ]
 # A spreadsheet's cell in the format h:mm that holds more than a day is a date just after its calendar begins.
 _EARLY_DATE = re.compile(rf"(?P<date>190[04]-\d\d-\d\d)(?: {_CLOCK})?", re.ASCII)
+_COUNT = r"\d{1,9}(?:\.\d{1,9})?"
+# Alone, 45m may as well be metres. So these count only in a column that is known to hold lengths of time.
+_IN_WORDS = re.compile(
+    rf"(?P<minus>-)?(?=\d)(?:(?P<days>{_COUNT}) ?d(?:ays?)?,? ?)?(?:(?P<hours>{_COUNT}) ?h(?:(?:ou)?rs?)?,? ?)?"
+    rf"(?:(?P<minutes>{_COUNT}) ?m(?:in(?:ute)?s?)?,? ?)?(?:(?P<seconds>{_COUNT}) ?s(?:ec(?:ond)?s?)?)?",
+    re.ASCII | re.IGNORECASE,
+)
 _SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def seconds_of(text: str) -> Decimal | None:
     """None if the text is no duration."""
-    match = next(filter(None, (form.fullmatch(text) for form in (*_WRITTEN, _EARLY_DATE))), None)
+    match = next(filter(None, (form.fullmatch(text) for form in (*_WRITTEN, _EARLY_DATE, _IN_WORDS))), None)
     if match is None:
         return None
     fields = match.groupdict()

@@ -17,10 +17,12 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE, BOOLEANS, MISSING, is_number
 from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._redaction import redacted
-from dl4j_dataset._sources import times
+from dl4j_dataset._sources import number_evidence, times
 from dl4j_dataset._sources.column import Column, Request, WrongKind
 from dl4j_dataset._sources.durations import seconds_of
+from dl4j_dataset._sources.number_evidence import MOST_CODES, MOST_STRAYS
 from dl4j_dataset._sources.table import Table, joined, without_lists
 from dl4j_dataset._sources.time_evidence import without_century
 from dl4j_dataset._sources.vectors import is_vector, stored_values
@@ -44,9 +46,10 @@ HEAD_ROWS = 20_000  # by which identifiers and free text are told from categorie
 MOST_DISTINCT = 50_000  # that are counted
 _FIRST_ROWS = 1000  # whose spellings tell the kind, until a later one disagrees
 _HEAD_CELLS = 2_000_000
-_MOST_STRAYS = 10
 _JUDGED_TIMES = 9
+_NO_DATES = (0, 99991231, 99999999)  # among dates that are written as numbers
 _PLAIN_NUMBER = r"^-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
+_UNPADDED_NUMBER = r"^-?(0|[1-9][0-9]*|0[0-9])([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
 _TIME_NAME = re.compile(r"(?i)t|ts|step|year|day|.*(date|timestamp|epoch)|(date_?)?time")
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key|index|idx|no|nr|row[\W_]?(number|num))$|[a-z](Id|ID)$")
 
@@ -69,14 +72,52 @@ class Profile:
     counts_up: bool = True
     first: float | None = None
     has_clock: bool = False
+    unit: str | None = None
+    mixed_units: tuple[str, ...] = ()  # for text that would be numbers, if it had only one of these
+    padded: str | None = None  # a spelling such as 02107, if all its numbers have so many digits
 
     @property
     def request(self) -> Request:
-        return Request(self.column, self.kind, self.strays, sparse=True)
+        return Request(self.column, self.kind, self.strays, sparse=True, unit=self.unit)
 
     @property
     def distinct(self) -> int:
         return min(len(self.values), MOST_DISTINCT)
+
+    @property
+    def is_named_id(self) -> bool:
+        return bool(_ID_NAME.search(self.column.name)) or self.column.is_index
+
+    @property
+    def _has_plain_whole_numbers(self) -> bool:
+        is_plain = self.unit is None and not (self.column.depth or self.column.is_duration or self.is_boolean)
+        return self.kind == "number" and self.is_whole and is_plain
+
+    @property
+    def date_format(self) -> str | None:
+        """For numbers that are dates, such as 20240131."""
+        if not self._has_plain_whole_numbers or self.padded or not self.distinct or self.values[-1] < 190001:
+            return None
+        return number_evidence.compact_date_format(self.values[~np.isin(self.values, _NO_DATES)])
+
+    @property
+    def why_code(self) -> str | None:
+        """Why its numbers are names, such as postal codes, or None if they are not."""
+        if not self._has_plain_whole_numbers or not self.distinct:
+            return None
+        if self.padded:
+            return f"it has codes such as {self.padded}"
+        is_code = self.distinct > 2 and number_evidence.is_name_of_code(self.column.name)
+        return "its name is that of a code" if is_code else None
+
+    @property
+    def missing_codes(self) -> tuple[str, ...]:
+        """Numbers such as -9999 that stand for a missing value."""
+        if self.kind != "number" or self.column.size:
+            return ()
+        if self.date_format:
+            return tuple(str(code) for code in _NO_DATES if code in self.values[[0, -1]])
+        return number_evidence.missing_codes(self.values)
 
     @property
     def content(self) -> Content:
@@ -90,13 +131,13 @@ class Profile:
             return "constant"
         present, distinct, words = self.head
         all_differ = distinct == present >= 10
-        is_named_id = bool(_ID_NAME.search(self.column.name)) or self.column.is_index
+        is_named_id = self.is_named_id
         if self.kind == "text":
             if (distinct > max(20, present / 2)) or all_differ:
                 return "free text" if words >= 3 else "identifier"
             has_secrets = any("://" in text and redacted(text) != text for text in self.values)
             return "identifier" if has_secrets else "category"  # a recipe would save them
-        if self.kind == "time":
+        if self.kind == "time" or self.date_format:
             return "time"
         if (
             self.is_whole
@@ -107,6 +148,8 @@ class Profile:
             return "row counter"
         if self.is_whole and is_named_id and distinct > max(2, present / 2):
             return "identifier"
+        if self.why_code:
+            return "identifier" if distinct > max(20, present / 2) or all_differ else "category"
         return "boolean" if self.is_boolean else "number"
 
     def add(self, array: pa.Array) -> None:
@@ -137,6 +180,10 @@ class Profile:
             self._add_numbers(numbers)
         if len(self.values) <= MOST_DISTINCT:
             self.values = np.union1d(self.values, numbers) if len(self.values) else np.unique(numbers)
+        elif self.kind == "number":  # codes for missing values lie at the ends
+            outside = np.unique(numbers[(numbers < self.values[0]) | (numbers > self.values[-1])])
+            if len(outside):
+                self.values = np.union1d(self.values, [*outside[:MOST_CODES], *outside[-MOST_CODES:]])
 
     def _add_numbers(self, numbers: Any) -> None:
         self.is_whole = self.is_whole and bool((numbers == np.floor(numbers)).all())
@@ -180,6 +227,18 @@ def runs_backwards(table: Table, column: Column, series: Column | None) -> bool:
             falls, rises = ((values[1:] < values[:-1]) & is_same).sum(), ((values[1:] > values[:-1]) & is_same).sum()
             return bool(falls > 1 and falls > 10 * rises)
     return False
+
+
+def head_counts(table: Table, found: Profile) -> Array:
+    """How often each number of a column occurs in the first rows."""
+    numbers, rows = [], 0
+    with closing(table.for_first_rows().batches([found.request])) as batches:
+        for batch in batches:
+            numbers.append(batch.data.column(0).slice(0, HEAD_ROWS - rows))
+            if (rows := rows + batch.data.num_rows) >= HEAD_ROWS:
+                break
+    cells = without_lists(joined(numbers))
+    return np.asarray(cells.filter(pc.invert(cells.is_null(nan_is_null=True))).value_counts().field(1))
 
 
 def row_counters(table: Table, columns: Sequence[Column]) -> list[Column]:
@@ -296,7 +355,7 @@ def _plainly_numbers(table: Table, columns: Sequence[Column], rows: int | None) 
         for batch in batches:
             data = batch.data if rows is None else batch.data.slice(0, rows - batch.first_row)
             cells = pa.concat_arrays(data.columns)
-            fits = pc.or_(pc.match_substring_regex(cells, _PLAIN_NUMBER), pc.is_in(cells, pa.array(MISSING)))
+            fits = pc.or_(pc.match_substring_regex(cells, _UNPADDED_NUMBER), pc.is_in(cells, pa.array(MISSING)))
             is_plain &= np.asarray(fits.fill_null(True)).reshape(len(likely), -1).all(axis=1)
             if rows is not None and batch.first_row + batch.data.num_rows >= rows:
                 break
@@ -339,18 +398,24 @@ def _kind(table: Table, column: Column, counts: Counter[str], others: int) -> Pr
     has_format = table.storage(column).is_text and any(
         times.fits(text, given) for text in islice(present, 2) for given in formats
     )
+    units = number_evidence.Units()
+    if not (has_format or column.is_duration):
+        units = number_evidence.units_among(present, total)
+    if units.unit is not None:
+        return Profile(column, "number", units.strays, unit=units.unit)
     kinds: list[Literal["number", "time"]] = ["time", "number"] if has_format else ["number", "time"]
     for kind in kinds:
         strays = _strays_among_times(present, total, date_format) if kind == "time" else _strays(present, column)
         stray_count = sum(present[text] for text in strays)
-        if len(strays) > _MOST_STRAYS or 2 * stray_count >= total:
+        if len(strays) > MOST_STRAYS or stray_count >= total / (100 if units.mixed else 2):
             continue
         if stray_count == 1 and table.advice(0, column):  # a row of units, which reading then reports
             return Profile(column, kind)
-        are_codes = len(present) <= _MOST_STRAYS < total and all(t.isdecimal() or t in strays for t in present)
+        are_codes = len(present) <= MOST_STRAYS < total and all(t.isdecimal() or t in strays for t in present)
         if not (strays and are_codes):  # as 0, 1, 2, 3+
-            return Profile(column, kind, tuple(sorted(strays)))
-    return Profile(column, "text")
+            padded = number_evidence.zero_padded(present.keys() - strays) if kind == "number" else None
+            return Profile(column, kind, tuple(sorted(strays)), padded=padded)
+    return Profile(column, "text", mixed_units=units.mixed)
 
 
 def _strays(texts: Iterable[str], column: Column) -> list[str]:
@@ -358,7 +423,7 @@ def _strays(texts: Iterable[str], column: Column) -> list[str]:
     words = (text for text in texts if not is_number(text))
     if column.is_duration:
         words = (text for text in words if seconds_of(text) is None and text != "NaT")
-    return list(islice(words, _MOST_STRAYS + 1))
+    return list(islice(words, MOST_STRAYS + 1))
 
 
 def _strays_among_times(counts: Mapping[str, int], total: int, date_format: str | None) -> list[str]:
@@ -368,7 +433,7 @@ def _strays_among_times(counts: Mapping[str, int], total: int, date_format: str 
     for text in counts:
         if not exists(text):
             (impossible if times.is_time(text) else words).append(text)
-        if len(words) > _MOST_STRAYS:
+        if len(words) > MOST_STRAYS:
             break
-    are_rare = len(impossible) <= _MOST_STRAYS and sum(counts[text] for text in impossible) <= max(1, total // 100)
+    are_rare = len(impossible) <= MOST_STRAYS and sum(counts[text] for text in impossible) <= max(1, total // 100)
     return words + impossible if are_rare else words

@@ -15,6 +15,8 @@ from dl4j_dataset._sources.durations import seconds_of
 POSIX_FIRST_YEAR = 1969  # of the hundred that strptime gives to years of two digits
 PLACEHOLDER_YEARS = (1, 9999)  # databases write such dates for "never" and "still open"
 
+COMPACT_FORMATS = ("%Y%m%d", "%Y%m")  # of dates that pass for numbers
+
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, len(name))}
 _CLOCK = (
@@ -201,6 +203,8 @@ class _Placeholder(ValueError):
 
 
 def _formatted(text: str, date_format: str) -> datetime:
+    if date_format in COMPACT_FORMATS:
+        text = text.removesuffix(".0")  # as pandas writes whole numbers beside a gap
     try:
         moment = datetime.strptime(text, date_format)
     except (ValueError, re.error):

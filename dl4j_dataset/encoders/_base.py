@@ -56,6 +56,7 @@ class Reads(NamedTuple):
     folder: str | None = None  # where the files lie that it names
     names: Sequence[str] = ()  # those that it expects, which tells whether stored ids are meant as they are
     with_previous: bool = False  # for times: it needs that of the step before too
+    unit: str | None = None  # which text may have beside its number
 
 
 class Use(NamedTuple):
@@ -195,6 +196,14 @@ class Encoder(ABC):
     def _describe_fit(self) -> str | None:
         """What a summary should tell of it, after the column's name."""
         return None
+
+    def _describe_choices(self) -> str | None:
+        """What fitting chose where a setting left it open, to end the line of `auto` about its column."""
+        return None
+
+    def _pooled_share(self, cells: Cells) -> float:
+        """The share of these cells that it cannot tell apart, because their names are rare."""
+        return 0
 
     def _serving_hints(self, column: str | int) -> list[str]:
         """Sentences for whoever serves the network from Java, about what a row must hold."""

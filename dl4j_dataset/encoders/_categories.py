@@ -135,6 +135,9 @@ class Category(Encoder):
     def _describe_unseen(self) -> str:
         return quoted(_POOLED) if self.rare and self.pool_unseen else self._describe_nothing()
 
+    def _pooled_share(self, cells: Cells) -> float:
+        return float(np.mean(self._positions(cells) >= len(self.categories or ()))) if self.rare else 0
+
     def _describe_nothing(self) -> str:
         return "the index 0" if self.index else "zeros"
 

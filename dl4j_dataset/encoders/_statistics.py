@@ -54,6 +54,37 @@ def median(stream: Stream, count: int) -> float:
     return upper if count % 2 else float(values[: count // 2].max()) / 2 + upper / 2
 
 
+def quartiles(stream: Stream, count: int) -> tuple[float, float, float]:
+    """Of `count` values, each between its two neighbours as in NumPy."""
+    if count <= _MOST_SORTED:
+        lower, middle, upper = np.quantile(np.concatenate(list(stream())), [0.25, 0.5, 0.75]).tolist()
+        return lower, middle, upper
+
+    def quartile(which: int) -> float:
+        rank, rest = divmod(which * (count - 1), 4)
+        below = _at_rank(stream, count, rank)
+        return below + (_at_rank(stream, count, rank + 1) - below) * rest / 4 if rest else below
+
+    return quartile(1), quartile(2), quartile(3)
+
+
+def followed_by(stream: Stream, value: float, count: int) -> Stream:
+    """As if the value came `count` more times."""
+
+    def longer() -> Iterator[Array]:
+        yield from stream()
+        for start in range(0, count, _MOST_SORTED):
+            yield np.full(min(_MOST_SORTED, count - start), value)
+
+    return longer
+
+
+def skewness(stream: Stream, moments: Moments) -> float:
+    """It is above 0 where the large values lie further out than the small ones."""
+    center, spread = center_and_spread("standardize", moments)
+    return sum(float((((values - center) / spread) ** 3).sum()) for values in stream()) / float(moments.count[0])
+
+
 def _at_rank(stream: Stream, count: int, rank: int) -> float:
     low, high = -np.inf, np.inf
 

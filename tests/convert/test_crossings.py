@@ -79,7 +79,7 @@ def test_a_recipe_never_takes_the_name_of_another_output(here, place):
     assert os.listdir(here) == ["in.csv"]
 
 
-@pytest.mark.parametrize(("labels", "is_advised"), [("0101", True), ("pqpq", False)])
+@pytest.mark.parametrize(("labels", "is_advised"), [("0121", True), ("0101", False), ("pqpq", False)])
 def test_regression_is_advised_only_for_numbers(labels, is_advised):
     done = dl.convert(pd.DataFrame({"a": [0.5, 1, 4, 2], "y": list(labels)}), "out.bin", label="y", auto=True)
     assert ("regression" in done.decisions[0]) == is_advised

@@ -37,7 +37,8 @@ def test_auto_decides_each_column_and_says_so():
     frame.loc[7, "survived"] = None
     frame.to_csv("in.csv", index=False)
     output = command("in.csv out --label survived --auto --batch-size 32")
-    lines = dict(line.removeprefix("Auto: column ").split(": ", 1) for line in output.splitlines() if "Auto: " in line)
+    notes = json.loads(Path("out-recipe.json").read_text())["notes"]
+    lines = dict(note.removeprefix("column ").split(": ", 1) for note in notes)
     assert [name.strip("'") for name in lines] == ["survived", *frame.columns[:-1]]
     expected = {"PassengerId": "numbers the rows", "name": "free text", "ticket": "identifier", "ship": "constant"}
     expected |= {
@@ -48,7 +49,8 @@ def test_auto_decides_each_column_and_says_so():
     }
     assert [name for name, words in expected.items() if words not in lines[repr(name)]] == []
     assert "dropped 1 row with missing values" in output and len(dl.open("out")) == 299
-    assert len(json.loads(Path("out-recipe.json").read_text())["notes"]) == len(lines)
+    printed = [line for line in output.splitlines() if line.startswith("Auto: ")]
+    assert all(any(name in line and line.endswith(decision) for line in printed) for name, decision in lines.items())
     assert dl.check("out") == []
 
 

@@ -66,7 +66,14 @@ def number(draw, is_label):
     size = None if draw.separator else draw.pick(None, None, 2, 3)
     offset = draw.pick(0, 0, 0, 100, 1.7e9 if draw.dtype == "float32" else 0)
 
+    unit = draw.pick(None, None, None, "$", "km", "")
+    forms = {None: [], "$": ["${}", "{} $"], "km": ["{} km", "{}Kms"], "": ["{}"]}[unit]
+
     def single():
+        if forms:
+            digits = f"{draw.gauss(50, 30):.2f}" if draw.is_float else str(draw.randrange(100))
+            suffix = draw.pick("", "K") if draw.is_float and unit != "km" and draw.dtype != "float16" else ""
+            return draw.choice(forms).format(digits.replace(".", "," if draw.separator == ";" else ".") + suffix)
         if draw.is_float:
             return draw.spelled(round(offset + draw.gauss(0, 9), 2))
         return draw.spelled(draw.randrange(100))
@@ -74,7 +81,11 @@ def number(draw, is_label):
     def cell(is_new):
         return [None if draw.chance(0.03) else single() for _ in range(size)] if size else single()
 
-    return Number(fill=fill, flag_missing=fill is not None and draw.chance(0.4), scale=draw.scale()), cell
+    settings = {"unit": unit, "fill": fill, "flag_missing": fill is not None and draw.pick(False, True, "auto")}
+    if draw.is_float:
+        settings |= {"log": draw.pick(False, False, True, "auto"), "clip": draw.pick(None, None, None, 3)}
+        settings |= {"scale": "robust" if draw.chance(0.2) else draw.scale()}
+    return Number(**settings), cell
 
 
 def _names(draw, unseen):

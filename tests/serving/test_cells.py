@@ -51,6 +51,22 @@ FORMATS = {
     "%I.%M 100%%": ["12.30 100%"],
 }
 DURATIONS = ["0:01:05.5", "36:00:00", "-1:00:00", "-1 days +23:59:30", "2 days, 6:00:00", "P1DT2H", "-PT0.25S"]
+UNITS = [  # the unit, what is written in it, and what is not
+    (
+        "$",
+        ["$2.39", "-$2", "$-2", "$ 1,234.5", "5 $", "$199.65K", "$5m", "2B", "($5.00)", "$1 Million"],
+        ["€5", "US$5", "(5)"],
+    ),
+    ("%", ["0.81%", "-3 %", "−1.5%"], ["5‰", "$5", "5K", "%"]),
+    ("", ["199.65K", "3k", "1.5M", "2 bn", "4 Lakhs", "1 crore"], ["5m", "$5", "5KB"]),
+    ("km", ["12 km", "12KM", "1,200 kms", "5K km"], ["12 mi", "12 km/h", "5K", "km 12"]),
+    ("mW", ["3 mW"], ["3 MW", "3 mw"]),
+    (
+        "s",
+        ["10h 15m", "45m", "1 day, 2 hours", "1.5 hrs", "-2min30s", "0:01:05.5", "PT1M"],
+        ["5 ms", "15m 10h", "2 weeks"],
+    ),
+]
 EVERY_PART = ["year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed"]
 
 
@@ -73,6 +89,13 @@ def trials():
     yield time, ["25/03/55"], {"separator": ","}, ["25/03/55", "25/03/30", "25 Mar 04", "25 Mar 05"], []
     yield number, ["0 days 00:00:30"], {"separator": ","}, [*DURATIONS, "7", "NaT", "NA"], ["1:30", "P", "PT1.5H"]
     yield Category(fill="mode"), ["5", "6", "-999.0"], {"separator": ","}, ["5", "6", "-999.0", "-9.99e2"], ["-0999"]
+    for unit, known, others in UNITS:
+        with_unit = Number(unit=unit, fill=-1, flag_missing=True)
+        yield with_unit, ["1.5"], {"separator": ","}, [*known, "7", "NA", "-999"], [*others, "1,5 €", "5 5", "K"]
+    yield Number(unit="€"), ["1,5 €"], {"separator": ";"}, ["2,39 €", "1.234,5€", "€ 3", "1,5k€", "2 Mn"], ["1.5 €"]
+    yield Number(unit="$"), ["$5"], {}, ["$1,234", "$1.234"], ["1,234"]
+    compact = Time(EVERY_PART, date_format="%Y%m%d")
+    yield compact, ["20240131"], {"separator": ","}, ["20240229", "20240229.0"], ["20230229", "2024-01-31"]
     for form, cells in FORMATS.items():
         yield Time(EVERY_PART, date_format=form), cells, {}, cells, ["2024-01-31"]
 

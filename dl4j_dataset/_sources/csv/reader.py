@@ -278,7 +278,7 @@ class CsvTable(LineTable):
 
     def _is_plain(self, reader: CellReader) -> bool:
         """Whether Arrow is likely to read the column as numbers, without thousands marks or booleans in the way."""
-        if reader.missing != self._missing_words or reader.column.is_duration:
+        if reader.missing != self._missing_words or reader.column.is_duration or reader.unit is not None:
             return False
         return not _NOT_PLAIN[reader.numbers.decimal].search("\n".join(self._samples[reader.column.position]))
 

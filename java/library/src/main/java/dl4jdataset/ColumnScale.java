@@ -6,7 +6,7 @@ final class ColumnScale {
     private final double[] spread;
 
     ColumnScale(RecipeSettings settings, int count) {
-        boolean isScaled = settings.word("scale", "standardize", "minmax") != null;
+        boolean isScaled = settings.word("scale", "standardize", "minmax", "robust") != null;
         center = isScaled ? settings.numbers("center", count) : null;
         spread = isScaled ? settings.divisors("spread", count) : null;
     }

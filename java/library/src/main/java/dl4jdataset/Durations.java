@@ -6,13 +6,18 @@ import java.time.LocalTime;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time as seconds: Java's own, and text as pandas, Python and ISO 8601 write it. */
+/** Lengths of time as seconds: Java's own, and text as people, pandas, Python and ISO 8601 write it. */
 final class Durations {
     private static final String SECONDS = "(?:\\.\\d{1,9})?";
     private static final Pattern CLOCK = Pattern.compile("(?:(?<minus>-)|(?<days>-?\\d{1,5}) days?,? \\+?)?"
             + "(?<hours>\\d{1,6}):(?<minutes>[0-5]\\d):(?<seconds>[0-5]\\d" + SECONDS + ")");
     private static final Pattern ISO = Pattern.compile("(?<minus>-)?P(?=.*\\d)(?:(?<days>\\d{1,5})D)?"
             + "(?:T(?:(?<hours>\\d{1,6})H)?(?:(?<minutes>\\d{1,7})M)?(?:(?<seconds>\\d{1,9}" + SECONDS + ")S)?)?");
+    private static final String COUNT = "\\d{1,9}" + SECONDS;
+    private static final Pattern IN_WORDS = Pattern.compile("(?i)(?<minus>-)?(?=\\d)"
+            + "(?:(?<days>" + COUNT + ") ?d(?:ays?)?,? ?)?(?:(?<hours>" + COUNT + ") ?h(?:(?:ou)?rs?)?,? ?)?"
+            + "(?:(?<minutes>" + COUNT + ") ?m(?:in(?:ute)?s?)?,? ?)?"
+            + "(?:(?<seconds>" + COUNT + ") ?s(?:ec(?:ond)?s?)?)?");
 
     private Durations() {
     }
@@ -30,7 +35,8 @@ final class Durations {
             return null;
         }
         String text = CellValues.stripped((String) cell);
-        Matcher found = (text.contains("P") ? ISO : CLOCK).matcher(text);
+        Pattern unlessIso = text.contains(":") ? CLOCK : IN_WORDS;
+        Matcher found = (text.contains("P") ? ISO : unlessIso).matcher(text);
         if (!found.matches()) {
             return null;
         }

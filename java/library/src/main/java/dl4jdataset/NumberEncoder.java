@@ -5,8 +5,15 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
-/** A number, or a list of a fixed size: filled, scaled and, on request, followed by flags for its gaps. */
+/** A number, or a list of a fixed size: read in its unit, filled, scaled, and perhaps followed by flags for gaps. */
 final class NumberEncoder extends Encoder {
+    private static final double NEARLY_ONE = 1 - 0x1p-24; // the largest share of the clip that float32 can tell from it
+    private static final double LARGEST_LOG = 709;
+
+    private final Unit unit;
+    private final boolean takesLog;
+    /** 0 for none. */
+    private final double clip;
     private final boolean isList;
     private final int count;
     private final boolean isCarried;
@@ -25,10 +32,23 @@ final class NumberEncoder extends Encoder {
         if (fillers != null && catalog.options.type.isWhole()) {
             Arrays.setAll(fillers, entry -> Math.rint(fillers[entry]));
         }
-        flagsMissing = settings.flag("flag_missing");
+        unit = settings.has("unit") ? new Unit(settings.text("unit")) : null;
+        flagsMissing = isChosen(settings, "flag_missing", "has_flag");
+        takesLog = isChosen(settings, "log", "has_log");
+        clip = settings.has("clip") ? Math.abs(settings.divisors("clip", 1)[0]) : 0;
         scale = new ColumnScale(settings, count);
         range = catalog.options.ranges.of(column);
-        settings.finish("fill_value", "center", "spread");
+        settings.finish("fill_value", "center", "spread", "has_flag", "has_log");
+    }
+
+    /** A switch that may be "auto", in which case fitting has set it under another name. */
+    private static boolean isChosen(RecipeSettings settings, String name, String learnt) {
+        Object value = settings.take(name);
+        if (!"auto".equals(value)) {
+            return value != null && RecipeSettings.as(Boolean.class, value, name);
+        }
+        Refusals.require(settings.has(learnt), "it lacks " + learnt + ", so " + Refusals.UNFITTED);
+        return settings.flag(learnt);
     }
 
     private static double[] fillersOf(Object fill, RecipeSettings settings, int count) {
@@ -70,16 +90,31 @@ final class NumberEncoder extends Encoder {
         List<?> entries = entriesOf(cell);
         boolean isWhole = true;
         for (int entry = 0; entry < count; entry++) {
-            double value = column.number(entries == null ? cell : entries.get(entry));
+            double value = column.number(entries == null ? cell : entries.get(entry), unit);
             if (Double.isNaN(value)) {
                 isWhole = false;
                 fill(entry, out, at, before);
             } else {
                 range.mind(value, column, notes);
-                out[at + entry] = scale.scaled(value, entry);
+                out[at + entry] = encoded(value, entry);
             }
         }
         return isWhole;
+    }
+
+    private double encoded(double value, int entry) {
+        double scaled = scale.scaled(takesLog ? Math.copySign(Math.log1p(Math.abs(value)), value) : value, entry);
+        return clip == 0 ? scaled : scaled / Math.hypot(1, scaled / clip);
+    }
+
+    private double decoded(double output, int entry) {
+        double scaled = output;
+        if (clip != 0) {
+            double share = Math.max(-NEARLY_ONE, Math.min(NEARLY_ONE, output / clip));
+            scaled = clip * share / Math.sqrt(1 - share * share);
+        }
+        double value = scale.unscaled(scaled, entry);
+        return takesLog ? Math.copySign(Math.expm1(Math.min(Math.abs(value), LARGEST_LOG)), value) : value;
     }
 
     /** Null if the cell itself is the value of every entry. */
@@ -97,7 +132,7 @@ final class NumberEncoder extends Encoder {
         if (isCarried && before != null) {
             out[at + entry] = before[at + entry];
         } else {
-            out[at + entry] = fillers == null ? Double.NaN : scale.scaled(fillers[entry], entry);
+            out[at + entry] = fillers == null ? Double.NaN : encoded(fillers[entry], entry);
         }
         if (flagsMissing) {
             out[at + count + entry] = 1;
@@ -108,7 +143,7 @@ final class NumberEncoder extends Encoder {
     Object decode(double[] values) {
         List<Double> numbers = new ArrayList<>();
         for (int entry = 0; entry < count; entry++) {
-            numbers.add(scale.unscaled(values[entry], entry));
+            numbers.add(decoded(values[entry], entry));
         }
         return isList ? numbers : numbers.get(0);
     }

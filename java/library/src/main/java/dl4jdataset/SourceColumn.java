@@ -54,16 +54,21 @@ final class SourceColumn {
 
     /** The cell as a number, or NaN if it is missing. */
     double number(Object given) {
+        return number(given, null);
+    }
+
+    /** The same for a column whose text may have this unit, which is null if it may have none. */
+    double number(Object given, Unit unit) {
         Object cell = CellValues.unwrapped(given);
         if (cell == null) {
             return Double.NaN;
         }
-        BigDecimal seconds = seconds(cell);
+        BigDecimal seconds = unit != null && unit.isSeconds() ? asDuration(cell) : seconds(cell);
         if (seconds != null) {
             return unlessCode(seconds.doubleValue(), DecimalMark.POINT, false);
         }
         if (cell instanceof String) {
-            return numberInText((String) cell);
+            return numberInText((String) cell, unit);
         }
         DecimalMark mark = source.isCsv ? DecimalMark.POINT : ofText;
         if (cell instanceof Number) {
@@ -77,13 +82,14 @@ final class SourceColumn {
 
     /** Null unless the cell is a length of time. Text can only be one in a column that held them in training. */
     BigDecimal seconds(Object cell) {
-        if (!(cell instanceof Duration || source.holdsDurations(this))) {
-            return null;
-        }
+        return cell instanceof Duration || source.holdsDurations(this) ? asDuration(cell) : null;
+    }
+
+    private BigDecimal asDuration(Object cell) {
         return cell instanceof String && word((String) cell) == null ? null : Durations.secondsOf(cell);
     }
 
-    private double numberInText(String cell) {
+    private double numberInText(String cell, Unit unit) {
         double usual = ofText.readUsual(cell);
         if (!Double.isNaN(usual)) {
             return unlessCode(usual, ofText, false);
@@ -92,9 +98,18 @@ final class SourceColumn {
         if (text == null || (text.equals("NaT") && source.holdsDurations(this))) {
             return Double.NaN;
         }
+        if (unit == null) {
+            DecimalMark mark = markOf(text);
+            return unlessCode(parsed(text, mark, false), mark, false);
+        }
+        Unit.Amount amount = unit.amountOf(text);
+        DecimalMark mark = markOf(amount.number);
+        return unlessCode(amount.times(parsed(amount.number, mark, amount.isMoney())), mark, false);
+    }
+
+    private DecimalMark markOf(String text) {
         boolean showsPoint = ofText == DecimalMark.COMMA && source.isCsv && ofText.read(text) == null; // as 1.5 does
-        DecimalMark mark = showsPoint ? DecimalMark.POINT : ofText;
-        return unlessCode(parsed(text, mark), mark, false);
+        return showsPoint ? DecimalMark.POINT : ofText;
     }
 
     /** The value, or NaN if it is a code for a missing one. */
@@ -108,7 +123,7 @@ final class SourceColumn {
         return value;
     }
 
-    private double parsed(String text, DecimalMark mark) {
+    private double parsed(String text, DecimalMark mark, boolean isMoney) {
         Double value = mark.read(text);
         if (value == null && CellValues.isBoolean(text)) {
             return text.equalsIgnoreCase("true") ? 1 : 0;
@@ -119,7 +134,8 @@ final class SourceColumn {
         // 1,234 needs a known mark. After decimal commas, a service's 1.234 is unlikely to mean the file's 1234.
         DecimalMark other = mark == DecimalMark.COMMA ? DecimalMark.POINT : DecimalMark.COMMA;
         boolean isSure = source.decimal == DecimalMark.POINT || (mark == DecimalMark.COMMA && !source.isCsv);
-        if (!isSure && DecimalMark.plain(text).indexOf(other.sign) >= 0 && other.read(text) != null) {
+        boolean isGrouped = isMoney && ofText == DecimalMark.POINT;
+        if (!isSure && !isGrouped && DecimalMark.plain(text).indexOf(other.sign) >= 0 && other.read(text) != null) {
             throw Refusals.of(Refusals.quoted(text)
                     + " may hold a decimal mark or a thousands mark. Pass it as a Java number");
         }

@@ -50,6 +50,9 @@ final class TimeReader {
         if (cell == null || CellValues.isNaN(cell)) {
             return null;
         }
+        if (cell instanceof Number && insistsOnFormat) { // such as 20240131
+            return readText(column.word(CellValues.spelled(cell)));
+        }
         return cell instanceof String ? readText(column.word((String) cell)) : Moment.of(cell);
     }
 
@@ -69,6 +72,9 @@ final class TimeReader {
 
     /** The fields of a text in the format, or null. A format's hours end at 23, but 24:00 ends a day. */
     private Map<String, String> formatted(String text) {
+        if (text.endsWith(".0") && dateFormat.matches("%Y%m(%d)?")) { // as pandas writes whole numbers beside a gap
+            return format.fields(text.substring(0, text.length() - 2), true);
+        }
         Matcher end = END_OF_DAY.matcher(text);
         if (!dateFormat.contains("%H:%M") || !end.find()) {
             return format.fields(text, true);
