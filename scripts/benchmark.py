@@ -19,6 +19,7 @@ TOPICS = (
     "formats",
     "recipes",
     "forecasting",
+    "auto",
     "drift",
     "growth",
     "media",

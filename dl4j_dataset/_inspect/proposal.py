@@ -24,9 +24,11 @@ from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.examples import Drawing
 
 _LABEL_NAME = re.compile(r"labels?|class|target|y|outcome|survived|churn(ed)?|species|category|result", re.IGNORECASE)
+_OUTCOME_NAME = re.compile(r"(.*[\W_])?(price|sales|salary|wage|revenue|charges|purchase|close|default|fraud)", re.I)
 _USABLE = ("number", "boolean", "category")
 _MOST_LABELS_TRIED = 3
 _TRAINING_SHARE = 0.8
+_MOST_GAPS = 0.2  # as a share of a likely label's rows, which are dropped
 _MOST_CELLS_TRIED = 20_000_000  # beyond it, a trial would take as long as the conversion that it is to save
 _CELLS_OF_A_COLUMN = 4_000  # which a column costs however short it is
 
@@ -91,7 +93,10 @@ def _candidates(table: Table, profiles: Sequence[Profile]) -> Iterator[tuple[Col
         yield usable[0], {"text": _key(table, texts[0]), "label": _key(table, usable[0]), "auto": True}
     if len(usable) > 1 and "label" not in table.hints.implied:
         named = [column for column in usable if _LABEL_NAME.fullmatch(column.name.strip())]
-        for column in list(dict.fromkeys([*reversed(named), *reversed(usable)]))[:_MOST_LABELS_TRIED]:
+        outcomes = [column for column in usable if _OUTCOME_NAME.fullmatch(column.name.strip())]
+        filled = [one.column for one in profiles if one.content in _USABLE and one.missing <= _MOST_GAPS * one.cells]
+        likely = [*reversed(named), *reversed(outcomes), *reversed(filled), *reversed(usable)]
+        for column in list(dict.fromkeys(likely))[:_MOST_LABELS_TRIED]:
             yield column, {"label": _key(table, column), "auto": True}
     yield None, {"auto": True}
 

@@ -184,6 +184,7 @@ def _feature_encoders(
                 fills=chooses_fills and column not in roles.fills,
                 is_quantity=roles.fills.get(column) in ("mean", "median"),
                 scales=is_float and not options.normalize,
+                clips=bool(roles.labels) and not (options.window or options.id is not None or column.depth),
                 allows_fractions=is_float,
                 has_steps=options.lists == "steps",
             )

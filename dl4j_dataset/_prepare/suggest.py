@@ -51,6 +51,7 @@ class Wishes(NamedTuple):
     fills: bool  # they leave the fill to `auto`
     is_quantity: bool  # they name a fill that only numbers have
     scales: bool
+    clips: bool  # not in a series or without labels, where outliers are often what is to be found
     allows_fractions: bool
     has_steps: bool  # the column's outer lists are the steps of a sequence
 
@@ -121,6 +122,7 @@ def _number(found: Profile, wishes: Wishes) -> Suggestion:
         fill=fill if wishes.fills else None,
         flag_missing=(tells_only_by_gaps or "auto") if wishes.fills else False,
         scale="standardize" if is_scaled else None,
+        clip="auto" if is_scaled and wishes.clips else None,
         na=missing.spellings,
     )
     what = "true or false, as 1 or 0" if found.is_boolean else f"a number{in_unit(found)}"

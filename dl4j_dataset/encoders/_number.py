@@ -21,6 +21,7 @@ from dl4j_dataset.errors import DataError, OptionError
 from dl4j_dataset.normalizers._statistics import Moments
 
 FILLS = ("mean", "median", "mode", "previous")
+_SWITCHES = {"flag_missing": "auto", "log": "auto", "has_flag": None, "has_clip": None, "has_log": None}  # or these
 _MOST_ENTRIES = 1 << 24
 _NEARLY_ONE = 1 - 2**-24  # an output at or beyond the clip stands for the largest value that float32 can tell from it
 _LARGEST_LOG = 709  # of a finite number
@@ -28,6 +29,8 @@ _LARGEST_LOG = 709  # of a finite number
 _FREQUENT_GAPS = 0.05  # as a share of the training values
 _FEWEST_GAPS = 5  # from which a network can learn anything
 _SKEWED = 1.0
+_FAR = 6  # spreads from the center, which a million normal values seldom reach
+_USUAL_CLIP = 5
 
 
 class _Learnt(NamedTuple):
@@ -38,6 +41,7 @@ class _Learnt(NamedTuple):
     spread: float | None
     has_frequent_gaps: bool
     has_log: bool
+    has_outliers: bool
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -58,13 +62,15 @@ class Number(Encoder):
             and their logarithms less so.
         scale: "standardize" to a mean of 0 and a deviation of 1, "minmax" to the range 0 to 1, or "robust" to a median
             of 0 and quartiles 1 apart. Where the quartiles are equal, "robust" divides by the deviation.
-        clip: Keep the result x between -clip and clip, softly and in order: x / sqrt(1 + (x / clip) ** 2).
+        clip: Keep the result x between -clip and clip, softly and in order: x / sqrt(1 + (x / clip) ** 2). With "auto",
+            at 5, and only if a scaled training value lies beyond 6.
         na: More spellings of a missing value, in this column alone.
         size: The length of the column's lists. Fitting finds it.
         fill_value: The mean, median or mode. Fitting learns it.
         center: With `spread`, the scaling: (x - center) / spread. Fitting learns both.
         spread: For lists, these three have an entry for each of theirs.
         has_flag: What fitting made of flag_missing="auto".
+        has_clip: What fitting made of clip="auto".
         has_log: What fitting made of log="auto".
     """
 
@@ -73,13 +79,14 @@ class Number(Encoder):
     flag_missing: bool | Literal["auto"] = False
     log: bool | Literal["auto"] = False
     scale: Literal["standardize", "minmax", "robust"] | None = None
-    clip: float | None = None
+    clip: float | Literal["auto"] | None = None
     na: Sequence[str] = ()
     size: int | None = None
     fill_value: float | Sequence[float] | None = None
     center: float | Sequence[float] | None = None
     spread: float | Sequence[float] | None = None
     has_flag: bool | None = None
+    has_clip: bool | None = None
     has_log: bool | None = None
 
     def __post_init__(self) -> None:
@@ -88,14 +95,16 @@ class Number(Encoder):
         elif self.fill is not None:
             self._set(fill=checks.number("fill", self.fill))
         checks.choice("scale", self.scale, "robust", *_statistics.SCALES)
-        for name, open_value in (("flag_missing", "auto"), ("log", "auto"), ("has_flag", None), ("has_log", None)):
+        for name, open_value in _SWITCHES.items():
             if (value := getattr(self, name)) is not False and value != open_value:
                 self._set(**{name: checks.switch(name, value)})
         if self.unit is not None:
             _check_unit(self.unit)
-        if self.clip is not None:
+        if self.clip == "auto" and not self.scale:
+            raise OptionError('clip="auto" looks for outliers among scaled values, so it needs scale')
+        if self.clip not in (None, "auto"):
             self._set(clip=checks.number("clip", self.clip))
-            if self.clip <= 0:
+            if self._limit <= 0:
                 raise checks.refuse("clip", "a number above 0", self.clip)
         self._set(
             na=checks.texts("na", self.na),
@@ -122,6 +131,13 @@ class Number(Encoder):
     @property
     def _takes_log(self) -> bool:
         return bool(self.has_log if self.log == "auto" else self.log)
+
+    @property
+    def _limit(self) -> float:
+        """That of the clip, or 0 for none."""
+        if isinstance(self.clip, str):
+            return _USUAL_CLIP if self.has_clip else 0
+        return self.clip or 0
 
     @property
     def _changes_values(self) -> bool:
@@ -169,7 +185,7 @@ class Number(Encoder):
     def _joins_by(self) -> Hashable | None:
         if self._flags or self.fill == "previous":
             return None
-        return self._fills, self._takes_log, self.scale, self.clip
+        return self._fills, self._takes_log, self.scale, self._limit
 
     @classmethod
     def _joined(cls, encoders: Sequence[Number]) -> Number:
@@ -181,7 +197,7 @@ class Number(Encoder):
             return entries
 
         size = sum(number.size or 1 for number in encoders)
-        joined = Number(size=size, log=encoders[0]._takes_log, clip=encoders[0].clip)
+        joined = Number(size=size, log=encoders[0]._takes_log, clip=encoders[0]._limit or None)
         if encoders[0]._fills:
             joined = joined._with(fill="mean", fill_value=each_entry("_filler"))
         if scale := encoders[0].scale:
@@ -192,8 +208,8 @@ class Number(Encoder):
     def _is_fitted(self) -> bool:
         lacks_fill = isinstance(self.fill, str) and self.fill_value is None
         lacks_scale = self.scale and (self.center is None or self.spread is None)
-        lacks_flag = self.flag_missing == "auto" and self.has_flag is None
-        return not (lacks_fill or lacks_scale or lacks_flag or (self.log == "auto" and self.has_log is None))
+        choices = (self.flag_missing, self.has_flag), (self.log, self.has_log), (self.clip, self.has_clip)
+        return not (lacks_fill or lacks_scale or ("auto", None) in choices)
 
     @property
     def _fills(self) -> bool:
@@ -215,6 +231,8 @@ class Number(Encoder):
         choices = []
         if self.log == "auto" and self.has_log:
             choices.append("its logarithm is taken first, because it is skewed")
+        if self.clip == "auto" and self.has_clip:
+            choices.append("its outliers are clipped softly")
         if self.flag_missing == "auto" and self.has_flag:
             choices.append("a channel flags its frequent gaps")
         return "; ".join(choices) or None
@@ -235,6 +253,8 @@ class Number(Encoder):
                 learnt[name] = values if self.size else values[0]
         if self.flag_missing == "auto":
             learnt["has_flag"] = any(entry.has_frequent_gaps for entry in entries)
+        if self.clip == "auto":
+            learnt["has_clip"] = any(entry.has_outliers for entry in entries)
         if self.log == "auto":
             learnt["has_log"] = entries[0].has_log
         return self._learning(**learnt)
@@ -275,13 +295,15 @@ class Number(Encoder):
         if self.log == "auto" and self.has_log is None and not self.size:
             has_log = _is_skewed(stream, moments)
         center = spread = None
+        has_outliers = False
         if self.scale:
             if has_log:
                 stream, filler = _logarithms(stream), float(_log(np.float64(filler)))
                 moments = _statistics.moments_of(stream)
             center, spread = self._scaling(stream, moments, filler, missing if self._fills else 0)
+            has_outliers = bool(max(moments.highest[0] - center, center - moments.lowest[0]) > _FAR * spread)
         has_frequent_gaps = missing >= max(_FEWEST_GAPS, _FREQUENT_GAPS * (count + missing))
-        return _Learnt(fill_value, center, spread, has_frequent_gaps, has_log)
+        return _Learnt(fill_value, center, spread, has_frequent_gaps, has_log, has_outliers)
 
     def _scaling(self, stream: _statistics.Stream, moments: Moments, filler: float, fills: int) -> tuple[float, float]:
         """The center and the spread of the values, and of so many that are filled in."""
@@ -316,17 +338,17 @@ class Number(Encoder):
         if self.scale:
             values = values - np.asarray(self.center, np.float64)
             values /= np.asarray(self.spread, np.float64)
-        if self.clip:
-            values = values / np.hypot(1, values / self.clip)
+        if limit := self._limit:
+            values = values / np.hypot(1, values / limit)
         out[:, :width] = values if self.fill is not None else np.where(unknown, 0, values)
         if self._flags:
             out[:, width:] = cells.missing
 
     def _decode(self, values: Array) -> list[Any]:
         numbers = values[:, : self.size or 1].astype(np.float64)
-        if self.clip:
-            shares = np.clip(numbers / self.clip, -_NEARLY_ONE, _NEARLY_ONE)
-            numbers = self.clip * shares / np.sqrt(1 - shares**2)
+        if limit := self._limit:
+            shares = np.clip(numbers / limit, -_NEARLY_ONE, _NEARLY_ONE)
+            numbers = limit * shares / np.sqrt(1 - shares**2)
         if self.scale:
             numbers = numbers * np.asarray(self.spread) + np.asarray(self.center)
         if self._takes_log:

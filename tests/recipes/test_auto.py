@@ -162,11 +162,20 @@ def test_frequent_gaps_get_a_flag():
     assert dl.load("out.bin").features[:, 1].tolist() == (rows % 5 == 0).tolist()
 
 
-def test_the_test_part_decides_neither_a_flag_nor_a_logarithm():
+def test_only_a_column_with_outliers_is_clipped():
+    wild = np.append(NOISE[0, 1:], 1e4)
+    result = auto({"wild": wild, "tame": NOISE[1], "y": ["p", "q"] * 100}, label="y")
+    found, plain = dl.load("out.bin").features, standardized(wild)
+    np.testing.assert_allclose(found.T, [plain / np.sqrt(1 + plain**2 / 25), standardized(NOISE[1])], atol=1e-5)
+    assert "clipped" in decision(result, "wild") and "clipped" not in decision(result, "tame")
+
+
+def test_the_test_part_decides_no_flag_clip_or_logarithm():
     x, y = NOISE[0].copy(), 50 + NOISE[1]
     x[150:], y[150:] = np.nan, np.exp(8 + 2 * NOISE[2, 150:])
+    x[-1] = 1e4
     recipe = auto({"x": x, "y": y}, label="y", split=150).recipe
-    assert (recipe.feature_names, recipe.labels["y"].has_log) == (["x"], False)
+    assert (recipe.feature_names, recipe.features["x"].has_clip, recipe.labels["y"].has_log) == (["x"], False, False)
 
 
 @pytest.mark.parametrize(

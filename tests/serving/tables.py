@@ -85,6 +85,7 @@ def number(draw, is_label):
     if draw.is_float:
         settings |= {"log": draw.pick(False, False, True, "auto"), "clip": draw.pick(None, None, None, 3)}
         settings |= {"scale": "robust" if draw.chance(0.2) else draw.scale()}
+        settings |= {"clip": "auto"} if settings["scale"] and draw.chance(0.3) else {}
     return Number(**settings), cell
 
 

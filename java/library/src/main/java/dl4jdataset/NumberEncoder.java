@@ -9,6 +9,7 @@ import java.util.List;
 final class NumberEncoder extends Encoder {
     private static final double NEARLY_ONE = 1 - 0x1p-24; // the largest share of the clip that float32 can tell from it
     private static final double LARGEST_LOG = 709;
+    private static final double USUAL_CLIP = 5;
 
     private final Unit unit;
     private final boolean takesLog;
@@ -35,20 +36,34 @@ final class NumberEncoder extends Encoder {
         unit = settings.has("unit") ? new Unit(settings.text("unit")) : null;
         flagsMissing = isChosen(settings, "flag_missing", "has_flag");
         takesLog = isChosen(settings, "log", "has_log");
-        clip = settings.has("clip") ? Math.abs(settings.divisors("clip", 1)[0]) : 0;
+        clip = clipOf(settings);
         scale = new ColumnScale(settings, count);
         range = catalog.options.ranges.of(column);
-        settings.finish("fill_value", "center", "spread", "has_flag", "has_log");
+        settings.finish("fill_value", "center", "spread", "has_flag", "has_log", "has_clip");
     }
 
     /** A switch that may be "auto", in which case fitting has set it under another name. */
     private static boolean isChosen(RecipeSettings settings, String name, String learnt) {
         Object value = settings.take(name);
-        if (!"auto".equals(value)) {
-            return value != null && RecipeSettings.as(Boolean.class, value, name);
+        if ("auto".equals(value)) {
+            return choiceOfFitting(settings, learnt);
         }
-        Refusals.require(settings.has(learnt), "it lacks " + learnt + ", so " + Refusals.UNFITTED);
-        return settings.flag(learnt);
+        return value != null && RecipeSettings.as(Boolean.class, value, name);
+    }
+
+    private static double clipOf(RecipeSettings settings) {
+        Object value = settings.take("clip");
+        if ("auto".equals(value)) {
+            return choiceOfFitting(settings, "has_clip") ? USUAL_CLIP : 0;
+        }
+        double limit = value == null ? 0 : RecipeSettings.as(Number.class, value, "clip").doubleValue();
+        Refusals.require(value == null || (limit > 0 && Double.isFinite(limit)), "clip must be above 0");
+        return limit;
+    }
+
+    private static boolean choiceOfFitting(RecipeSettings settings, String name) {
+        Refusals.require(settings.has(name), "it lacks " + name + ", so " + Refusals.UNFITTED);
+        return settings.flag(name);
     }
 
     private static double[] fillersOf(Object fill, RecipeSettings settings, int count) {
