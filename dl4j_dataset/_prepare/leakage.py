@@ -85,7 +85,7 @@ def _ranges(values: Array, classes: Array) -> Array:
         return groups
     order = np.argsort(np.bincount(classes, groups) / sizes)
     cuts = np.sort(groups)[np.cumsum(sizes[order])[:-1] - 1]
-    return np.searchsorted(cuts, groups)
+    return np.asarray(np.searchsorted(cuts, groups))
 
 
 def _telling_numbers(features: dict[Field, Run], label: Array) -> dict[Field, str]:

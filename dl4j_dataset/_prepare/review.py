@@ -59,7 +59,7 @@ def _ends(matrix: Array) -> Array:
 
 def without_empty_features(train: TableExamples) -> Recipe:
     """A column with no value in the training part has nothing to teach, unless an option names it."""
-    recipe, encoders, reasons = train.recipe, [], {}
+    recipe, encoders, reasons = train.recipe, [], dict[str, str]()
     for stored, slot in zip(train.slots, recipe._slots, strict=True):
         empty = [] if slot.is_label else _empty_fields(train, stored)
         gone = {field.key for field in empty}
@@ -76,7 +76,7 @@ def without_empty_features(train: TableExamples) -> Recipe:
 def _empty_fields(train: TableExamples, stored: StoredSlot) -> list[Field]:
     open_keys: frozenset[Key] = train.auto_features or frozenset()
     rows = 0
-    empty = [
+    empty: list[Field] = [
         field
         for field in stored.columns.fields
         if field.gap_count and field.key in open_keys and isinstance(field, (NumberField, NameField, TimeField))
