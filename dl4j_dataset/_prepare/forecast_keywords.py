@@ -43,8 +43,6 @@ def with_window_choices(table: Table, options: Preparing, decisions: list[str]) 
         labels = profile(table, label_columns(table, options.label), whole=False)
         if all(one.kind == "number" and not one.is_boolean and not set(one.values) <= {0, 1} for one in labels):
             options = replace(options, regression=True)
-            hint = f"; for that of each window's own last step pass {option('horizon', 0)}"
-            decisions += [f"{one.column}: the label, as a number to forecast{hint}" for one in labels]
     return options
 
 
@@ -93,7 +91,7 @@ def _with_calendar(table: Table, recipe: Recipe, options: Preparing) -> Recipe:
 
 def _suggested_scale(recipe: Recipe, options: Preparing) -> Any:
     """docs/performance.md has the scores behind this choice."""
-    has_other_wish = options.normalize or options.normalize_labels or options.trace
+    has_other_wish = options.normalize or options.normalize_labels is not None or options.trace
     if not options.auto or has_other_wish or not recipe._horizon or np.dtype(recipe.dtype).kind != "f":
         return None
     own = [encoder for key, encoder in recipe._encoders() if key in recipe._forecast_columns]
@@ -108,17 +106,20 @@ def _scaled_by(recipe: Recipe, scale_by: Any, options: Preparing) -> Recipe:
         if key not in columns or not encoder._is_quantity:
             return encoder
         settings: Mapping[str, Any] = encoder._settings()
-        kept = {name: settings[name] for name in ("fill", "flag_missing", "na", "size") if name in settings}
+        kept = {name: settings[name] for name in ("unit", "fill", "flag_missing", "na", "size") if name in settings}
         if chooses_fills and encoder._fills:
             kept["fill"] = "previous"  # the median of all series may be far from this one's values
         return Number(**kept)
 
     if options.auto:
         own = "series" if scale_by == "id" else "window"
-        fill = "; a missing one becomes the value before" if chooses_fills and options.missing is None else ""
         starts = tuple(f"column {key!r}: a number" for key in columns)
-        notes = [note for note in notes if not note.startswith(starts)]
-        notes += [f"column {key!r}: its past is a feature, standardized by its own {own}{fill}" for key in columns]
+
+        def reworded(note: str) -> str:
+            note = note.replace(", standardized", f"; its past is a feature, standardized by its own {own}")
+            return note.replace("becomes the median", "becomes the value before") if chooses_fills else note
+
+        notes = [reworded(note) if note.startswith(starts) else note for note in notes]
     return recipe._with_each(plain, scale_by=scale_by, notes=notes)
 
 

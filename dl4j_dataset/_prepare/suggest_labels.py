@@ -78,14 +78,17 @@ def suggest_number(found: Profile, options: Preparing, why: str | None) -> Sugge
     """For a label that is a number to predict. `why` is None where the user has said so."""
     missing = missing_values(found)
     settings: dict[str, Any] = {}
-    reason = f"the label, as a number to predict{in_unit(found)}{f', because {why}' if why else ''}{missing.reason}"
+    verb = "forecast" if options.window and options.horizon != 0 else "predict"
+    reason = f"the label, as a number{in_unit(found)} to {verb}{f', because {why}' if why else ''}{missing.reason}"
     ways = list(missing.ways)
+    if verb == "forecast" and options.horizon is None:
+        ways.append(f"predict that of each window's own last step, pass {option('horizon', 0)}")
     if why and found.is_whole and 2 < found.distinct <= _MOST_LIKELY_CLASSES:
         ways.append(f"predict classes, list them with {option('classes')}")
     if _is_scaled(found, options):
         may_take_log = options.normalize_labels is None and not options.window
         settings = {"scale": "standardize", "log": "auto" if may_take_log else False}
-        reason += "; it is standardized, so the recipe's decode must give the network's answers their units"
+        reason += "; it is standardized, so pass the network's output to the recipe's decode"
         ways.append(f"leave it unscaled, pass {option('normalize_labels', False)}")
     elif options.normalize and options.normalize_labels is None and not options.saved_normalizer:
         ways.append(f"scale it too, pass {option('normalize_labels', True)}")
@@ -94,6 +97,8 @@ def suggest_number(found: Profile, options: Preparing, why: str | None) -> Sugge
 
 def _is_scaled(found: Profile, options: Preparing) -> bool:
     """A normalizer has the say over all scaling. Labels of 0 and 1 are meant for a sigmoid."""
+    if options.scale_by:  # which scales it otherwise
+        return False
     if options.normalize or options.normalize_labels is not None:
         return bool(options.normalize_labels) and not options.normalize
     is_binary = found.kind == "number" and found.distinct <= 2 and set(found.values) <= {0, 1}
