@@ -71,7 +71,7 @@ def split_unit(text: str) -> tuple[str, str, str] | None:
     return (match["currency"] or "", number, match["rest"] or "") if is_number(number) else None
 
 
-def _without_unit(text: str) -> str:
+def without_unit(text: str) -> str:
     parts = None if _USUAL.fullmatch(text) else split_unit(text)
     return parts[1] if parts else text
 
@@ -86,7 +86,7 @@ class NumberStyle:
     @classmethod
     def shown_by(cls, cells: Iterable[str]) -> NumberStyle | None:
         """The style of these cells, or None if they would fit both."""
-        marks = (marks_that_fit(_without_unit(cell)) for cell in cells if "." in cell or "," in cell)
+        marks = (marks_that_fit(without_unit(cell)) for cell in cells if "." in cell or "," in cell)
         telling = list(islice((mark for mark in marks if len(mark) == 1), _TELLING_CELLS))
         points, commas = telling.count("."), telling.count(",")
         if not points and not commas:

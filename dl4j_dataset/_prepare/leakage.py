@@ -120,4 +120,4 @@ def _correlations(columns: Array, label: Array) -> Array:
     """Without their signs, and 0 for a constant column."""
     with np.errstate(all="ignore"):
         columns, label = columns - columns.mean(axis=0), label - label.mean()
-        return np.nan_to_num(np.abs(label @ columns) / np.sqrt((columns**2).sum(axis=0) * (label**2).sum()))
+        return np.asarray(np.nan_to_num(np.abs(label @ columns) / np.sqrt((columns**2).sum(axis=0) * (label**2).sum())))

@@ -19,6 +19,7 @@ MOST_CODES = 4  # for missing values, at each end of a column's range
 
 _MOST_UNITS = 6  # more are words, as in addresses
 _FEW_NAMES = 20
+_MANY_READINGS = 10
 _NAME = re.compile(r"[0-9]{1,2}[A-Z]{1,2}|[0-9]+(st|nd|rd|th)\b.*")  # such as 2B, 4WD and 1st
 _MISSING_CODE = re.compile(r"-9|-?9+[6-9](\.9+)?|-?(7{3,}|8{3,})|-3276[78]|32767|65535|-?214748364[78]|4294967295")
 _HUGE = 1e20  # as NetCDF and GIS files fill their gaps
@@ -102,11 +103,19 @@ def missing_codes(values: Array) -> tuple[str, ...]:
         is_only_negative = low > 0 and least >= 0 and values[low - 1] <= -99
         if low and not is_only_negative and least - values[low - 1] <= 2 * span:
             low -= 1
-        elif high < len(values) and values[high] - most <= 3 * span:
+        elif high < len(values) and not _stands_above(values[high], values[low:high]):
             high += 1
         else:
             return tuple(map(spelled, (*values[:low], *values[high:])))
     return ()
+
+
+def _stands_above(code: float, readings: Array) -> bool:
+    """Prices end in 9 too. And 99 is a likely reading, unless the others are many or are the answers of a survey."""
+    least, most = readings[0], readings[-1]
+    if len(readings) < _MANY_READINGS and most > 9 and (code < 100 or spelled(most).endswith("9")):
+        return False
+    return bool(code - most > 3 * (most - least))
 
 
 def looks_like_code(value: float) -> bool:

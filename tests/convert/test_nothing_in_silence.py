@@ -275,8 +275,8 @@ def test_a_row_counter_among_the_features_gets_a_note():
 
 
 def test_auto_does_not_take_prices_for_identifiers():
-    with pytest.warns(dl.DataWarning, match=r"'fee' cannot be read as numbers.*unit, as in '\$0.5'"):
-        read_text("a,fee\n" + "".join(f"{row % 3},${row}.5\n" for row in range(30)), auto=True)
+    data = read_text("a,fee\n" + "".join(f"{row % 3},${row}.5\n" for row in range(30)), auto=True)
+    assert data.features[:, 1].argsort().tolist() == list(range(30))
 
 
 def test_a_name_forges_no_line_of_the_summary():

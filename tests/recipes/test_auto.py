@@ -115,6 +115,8 @@ def test_a_code_for_a_missing_value_is_missing_and_the_decision_stands_out():
         ([-9999, -9, 0, 40], ("-9999",)),
         ([12, 45, 80, 99], ()),
         ([199, 499, 999], ()),
+        ([4.99, 9.99, 19.99, 999.99], ()),
+        ([10, 20, 99], ()),
         ([-99, -60, 20], ()),
         ([1e21, 2e22, 5e25], ()),
     ],
@@ -270,3 +272,15 @@ def test_routine_decisions_share_a_line_and_doubtful_ones_come_last():
     assert "'n11' and 66 more: a number, standardized" in lines[0]
     assert lines[-1].startswith("Auto: CHECK column 'town'") and "(other) takes 79% of the rows" in lines[-1]
     assert 'pass one_hot="town"' in lines[-1]
+
+
+@pytest.mark.parametrize("options", [{}, {"scale_by": "window"}, {"normalize_labels": True}])
+def test_a_forecast_keeps_its_unit_and_its_codes_and_is_scaled_once(options):
+    prices = (1000 + 100 * NOISE[0, :40]).round()
+    cells = ["-9999", *(f"${price:,.2f}" for price in prices[1:])]
+    result = auto({"price": cells}, label="price", window=3, **options)
+    data = dl.load("out.bin")
+    assert np.ravel(result.recipe.decode(data.labels, data)["price"]) == pytest.approx(prices[3:], rel=1e-5)
+    assert 0.3 < data.labels[:, 0, -1].std() < 9 and "-9999 counts as missing" in str(result)
+    auto({"price": cells}, label="price", window=3, normalize_labels=False)
+    assert dl.load("out.bin").labels[:, 0, -1].tolist() == prices[3:].tolist()

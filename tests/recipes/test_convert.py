@@ -114,7 +114,8 @@ def test_any_flag_overrides_auto():
         "standardize",
         True,
     )
-    assert dl.convert(frame, "b.bin", features="PassengerId,age", **options).feature_names == ["PassengerId", "age"]
+    chosen = dl.convert(frame, "b.bin", features="PassengerId,age", **options)
+    assert chosen.feature_names == ["PassengerId", "age", "age is missing"]
     dropped = dl.convert(frame, "c.bin", missing="drop", normalize="minmax", **options)
     assert dropped.parts["data"].examples == len(frame.dropna()) and dl.load("c.bin").features.min() == 0
 

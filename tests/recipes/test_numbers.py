@@ -55,6 +55,8 @@ def test_amounts_show_the_decimal_mark_of_their_file():
     recipe = Recipe({"x": Number(unit="€")}, dtype="float64").fit(saved("x;y\n2,39 €;a\n1.234 €;b\n"))
     assert recipe.transform("in.csv").features[:, 0].tolist() == [2.39, 1234]
     assert recipe.transform(saved("x;y\n5.000 €;a\n")).features.tolist() == [[5000]]
+    with pytest.raises(dl.DataError, match="may hold a decimal mark or a thousands mark"):
+        recipe.fit("in.csv")
 
 
 def test_a_unit_goes_with_whole_types_codes_and_typed_numbers():

@@ -158,7 +158,7 @@ class CsvTable(LineTable):
             for text in texts:
                 if style := NumberStyle.shown_by([text]):
                     return style
-                if doubtful is None and ("." in text or "," in text) and numbers.is_number(text):
+                if doubtful is None and ("." in text or "," in text) and numbers.is_number(numbers.without_unit(text)):
                     doubtful = text
         if doubtful is None or usual.sure:
             return usual
