@@ -1,8 +1,9 @@
-"""The cast that every way into a recipe shares: an integer type changes no value, and a float type warns."""
+"""The cast that every way into a recipe shares: a float type may round a value, and nothing else is changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -18,27 +19,41 @@ class Caster:
     def __init__(self, dtype: DType, place: Callable[[Sequence[int]], str], *, can_keep: bool = True) -> None:
         self._dtype, self._place, self._can_keep = dtype, place, can_keep
         self.loss: str | None = None  # the warning for the first value that a float type changed
+        self.overflow: Callable[[], DataError] | None = None  # the error for the first that the type cannot hold
 
     def check(self, values: Array, first_row: int = 0) -> Array:
-        """The values in the type. A loss is only noted, since scaling may still make it harmless."""
+        """The values in the type. What a float type spoils is only noted, since scaling may still make it harmless."""
         result, changed = checked_cast(values, self._dtype)
-        if changed is None or self.loss:
+        if changed is None or self.overflow:
             return result
-        index = np.unravel_index(changed.argmax(), changed.shape)
-        place, value = self._place([first_row + int(index[0]), *map(int, index[1:])]), values[index].item()
+        unfit = changed & np.isinf(result) if self._dtype.kind == "f" else changed
         fix = f"a wider {option('dtype')}" + (f", or {option('dtype', 'keep')}" if self._can_keep else "")
-        if self._dtype.kind != "f":
-            raise DataError(f"{value} does not fit {self._dtype}. Pass {fix}", place=place, option="dtype")
-        self.loss = f"{place}: {value} becomes {result[index].item()} in {self._dtype}. To keep it, pass {fix}"
+        if unfit.any():
+            index, place = self._first(unfit, first_row)
+            problem = f"{values[index].item()} does not fit {self._dtype}. Pass {fix}"
+            self.overflow = partial(DataError, problem, place=place, option="dtype")
+            if self._dtype.kind != "f":
+                raise self.overflow()
+        elif not self.loss:
+            index, place = self._first(changed, first_row)
+            change = f"{values[index].item()} becomes {result[index].item()} in {self._dtype}"
+            self.loss = f"{place}: {change}. To keep it, pass {fix}"
         return result
 
     def cast(self, values: Array, first_row: int = 0) -> Array:
-        """The same, with one warning for the first loss."""
+        """The same for values that are not scaled: an overflow is an error, and the first loss gives one warning."""
         has_warned = self.loss is not None
         result = self.check(values, first_row)
+        if self.overflow:
+            raise self.overflow()
         if self.loss and not has_warned:
             warn(self.loss)
         return result
+
+    def _first(self, cells: Array, first_row: int) -> tuple[tuple[int, ...], str]:
+        """The index and the place of the first of these cells."""
+        row, *others = map(int, np.unravel_index(cells.argmax(), cells.shape))
+        return (row, *others), self._place([first_row + row, *others])
 
 
 def element_place(source: str, name: str, index: Sequence[int]) -> str:

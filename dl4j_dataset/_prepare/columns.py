@@ -23,6 +23,7 @@ from dl4j_dataset._prepare.fields import ArrayField, Field, NumberField, Place, 
 from dl4j_dataset._sources.column import Column, ColumnError, Request, WrongKind
 from dl4j_dataset._sources.vectors import BadVector, dense_lists, entries_of, is_vector
 from dl4j_dataset._store.sparse import SparseRows
+from dl4j_dataset.errors import DataError
 
 _MOST_WARNINGS = 5  # each one reads the file again to find its line
 _FEW_FIELDS = 8
@@ -141,6 +142,7 @@ class SlotColumns:
         if largest(matrix) >= exact:
             for index in self._fields_at(np.abs(matrix) >= exact):
                 self._refuse_infinite(self.numbers[index], matrix, place)
+                self._note_overflow(self.numbers[index], by_column, place)
                 self._note_loss(self.numbers[index], data.column(index), place)
         return matrix
 
@@ -175,6 +177,17 @@ class SlotColumns:
         if is_huge.any():
             problem = f"an infinite or huge value cannot be scaled. To count it as missing, pass it to {option('na')}"
             raise ColumnError(problem, place=place(int(is_huge.argmax()), field.column)).of(field.column)
+
+    def _note_overflow(self, field: NumberField, by_column: Array, place: Place) -> None:
+        values = by_column[:, field.entries]
+        with np.errstate(over="ignore"):
+            overflows = np.isinf(values.astype(self.dtype)) & np.isfinite(values)
+        if field.overflow or not overflows.any():
+            return
+        row = int(overflows.any(axis=1).argmax())
+        problem = f"{values[overflows][0]:.10g} does not fit {self.dtype}. Pass a wider {option('dtype')}"
+        problem += f", or count it as missing with {option('na')}"
+        field.overflow = lambda: DataError(problem, place=place(row, field.column), option="dtype")
 
     def _note_loss(self, field: NumberField, cells: pa.Array, place: Place) -> None:
         if field.loss or self._losses >= _MOST_WARNINGS:

@@ -60,6 +60,7 @@ class Field:
         self.is_per_sequence = False  # whether its gaps count sequences, and not rows
         self.is_excused = False  # whether its gaps may stay zeros, whatever the policy
         self.loss: Callable[[], str] | None = None  # the warning for a value that the type changes
+        self.overflow: Callable[[], DataError] | None = None  # the error for one that it would make infinite
 
     def request(self, dtype: DType) -> Request:
         assert self.kind
@@ -482,6 +483,7 @@ class ArrayField(Field):
                 caster.check(values, span.start)
         if caster and caster.loss:
             self.loss = partial(str, caster.loss)
+        self.overflow = caster.overflow if caster else None
 
     def _note_array_gaps(self, gaps: Array, span: slice) -> None:
         self._lacks[span] = gaps.reshape(len(gaps), -1).any(axis=1)

@@ -158,6 +158,7 @@ def _with_normalizer(train: Prepared, recipe: Recipe) -> Recipe:
         return replace(recipe, normalizer=step.fitted(train.unscaled_pieces(), are_continuous, recipe.layout, moments))
     except DataError:
         if isinstance(train, TableExamples) and step.needs_moments:
+            _refuse_overflows(train)
             _refuse_infinities(train, step.labels_too)
         raise
 
@@ -238,8 +239,18 @@ def report_unseen(field: Field, encoder: Encoder, stored: Iterable[Run], source:
         warn(f"{source}, {field.column}: {values} that training lacked became {encoder._describe_unseen()}: {names}")
 
 
+def _refuse_overflows(examples: TableExamples) -> None:
+    step = examples.recipe.normalizer
+    if step is not None and step.in_float64:
+        return
+    for _, field, encoder in examples.fields():
+        if field.overflow and not encoder._is_scaled:
+            raise field.overflow()
+
+
 def report_losses(examples: TableExamples) -> None:
-    """Warns of values that the type changes, unless they are scaled first."""
+    """Refuses values that the type cannot hold, and warns of those that it changes, unless they are scaled first."""
+    _refuse_overflows(examples)
     step = examples.recipe.normalizer
     if step is not None and step.in_float64:
         return

@@ -273,3 +273,20 @@ def test_a_fill_narrows_no_type_that_is_kept(fill, dtype):
     x = np.array([[0.1], [np.nan], [0.1]], dtype)
     np.savez("in.npz", x=x)
     np.testing.assert_array_equal(read("in.npz", dtype="keep", fill=fill).features, x[[0, 0, 0]], strict=True)
+
+
+@pytest.mark.parametrize(("dtype", "huge"), [("float16", 1.7e9), ("float32", 1e60)])
+@pytest.mark.parametrize("options", [{}, {"fill": "mean"}, {"normalize": True}], ids=str)
+def test_an_overflow_is_refused_by_every_way_in_even_after_a_value_that_is_only_rounded(dtype, huge, options):
+    x = np.array([[2049.0 if dtype == "float16" else 2.0**24 + 1], [huge]])
+    np.savez("in.npz", x=x)
+    pd.DataFrame({"x": x[:, 0]}).to_csv("in.csv", index=False)
+    for source, place in (("in.csv", "line 3"), ("in.npz", r"x\[1, 0]"), (dl.DataSet(x), r"features\[1, 0]")):
+        with pytest.raises(dl.DataError, match=f"{place}.*does not fit {dtype}"):
+            read(source, dtype=dtype, **options)
+
+
+@pytest.mark.parametrize("options", [{"auto": True}, {"normalize": True}], ids=str)
+def test_a_value_that_is_scaled_first_may_be_too_large_for_the_type(options):
+    data = read_text("x\n1700000000.5\n1700000002.5\n", dtype="float16", **options)
+    assert data.features.tolist() == [[-1], [1]]
