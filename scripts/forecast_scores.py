@@ -25,7 +25,7 @@ SETS = {  # the steps of a season, and the options
         {"id": "Store", "label": "Weekly_Sales", "known": "Holiday_Flag", "window": 8, "horizon": 4},
     ),
     "airline-passengers.csv": (12, {"label": "Passengers", "window": 12, "horizon": 6}),
-    "daily-min-temperatures.csv": (365, {"label": "Temp", "window": 14, "horizon": 7}),
+    "daily-min-temperatures.csv": (365, {"label": "Temp", "window": 14, "horizon": 7, "gaps": "fill"}),
     "taxi_new_york_passengers.csv": (336, {"label": "#Passengers", "window": 12, "horizon": 12}),
 }
 
@@ -39,7 +39,7 @@ def prepared(source: Path, season: int, options: dict, folder: Path) -> dict[str
     (cutoff,) = (note.rpartition(" ")[2] for note in result.notes if "test part starts" in note)
     raw = {"id": options.get("id"), "label": options["label"], "features": options["label"], "regression": True}
     raw |= {"time": result.recipe.time, "window": season, "horizon": options["horizon"], "labels_2d": True}
-    dl.convert(source, folder / "raw.bin", split=cutoff, **raw)
+    dl.convert(source, folder / "raw.bin", split=cutoff, gaps="fill", fill="previous", **raw)
     test = dl.load(folder / "raw-test.bin")
     past = test.features[:, 0]
     return {"true": test.labels, "naive": past[:, -1:], "seasonal naive": past[:, : options["horizon"]]}

@@ -41,7 +41,13 @@ def _differences(own: Recipe, trained: Recipe) -> Iterator[str]:
     if own._outputs:
         yield from _of_arrays("labels", own._outputs, trained._outputs)
         yield from _of_values("the horizon", own._horizon, trained._horizon)
+        yield from _of_values("the lead", own.lead, trained.lead)
     yield from _of_values("the window", own.window, trained.window)
+    yield from _of_values("scale_by", own.scale_by, trained.scale_by)
+    if own.scales != trained.scales:
+        yield "the series have other scales"
+    if own.step and trained.step:
+        yield from _of_values("the step", own.step, trained.step)
     here, there = own.normalizer, trained.normalizer
     if here is None or there is None:
         if here is not there:

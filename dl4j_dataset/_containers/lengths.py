@@ -104,12 +104,13 @@ class Padding:
         stretches = list(Lengths(record, layout).stretches())
         if not stretches:
             return
-        each = np.sum([ends for _, ends in stretches], axis=0)
+        each = stretches[0][1] if len(stretches) == 1 else np.sum([ends for _, ends in stretches], axis=0)
         self._steps += sum(steps for steps, _ in stretches) * len(each)
         self._examples += len(each)
         self._batches += starts_batch
         counts = np.bincount(each)
-        self._lengths.update({length: int(counts[length]) for length in np.flatnonzero(counts).tolist()})
+        for length in counts.nonzero()[0].tolist():
+            self._lengths[length] += int(counts[length])
 
     def include(self, other: Padding) -> None:
         self._steps += other._steps

@@ -126,8 +126,8 @@ def neighbours_in(runs: Runs, is_local: bool) -> Iterator[Neighbours]:
 
 
 def _neighbours(ids: Array, times: Array, first: int = 0) -> Neighbours:
-    earlier = np.flatnonzero(ids[1:] == ids[:-1])
-    return Neighbours(first + earlier + 1, times[earlier], times[earlier + 1])
+    is_same = ids[1:] == ids[:-1]
+    return Neighbours(np.flatnonzero(is_same) + (first + 1), times[:-1][is_same], times[1:][is_same])
 
 
 def step_of(pairs: Pairs, rows: int, times: Times) -> Step | None:

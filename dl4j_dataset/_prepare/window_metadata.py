@@ -43,10 +43,10 @@ def with_scales(
         return metadata
     entries: list[Any] = list(metadata or [None] * len(are_own))
     centers, spreads = scales.centers.tolist(), scales.spreads.tolist()
+    ids = {entry: f', "id": {json.dumps(entry, ensure_ascii=False)}' if has_ids else "" for entry in set(entries)}
     for at in np.flatnonzero(are_own).tolist():
         entry = entries[at]
-        own = f', "id": {json.dumps(entry, ensure_ascii=False)}' if has_ids else ""
-        text = f'{_SCALED}{json.dumps(centers[at])}, "spread": {json.dumps(spreads[at])}{own}}}'
+        text = f'{_SCALED}{centers[at]}, "spread": {spreads[at]}{ids[entry]}}}'  # a list of floats prints as JSON
         entries[at] = timed(text, entry.times) if isinstance(entry, _Timed) else text
     return FrozenList(entries)
 

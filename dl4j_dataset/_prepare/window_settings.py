@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dl4j_dataset._prepare.recipe import Recipe
 
 COLUMN_LISTS = ("static", "known", "future", "sums")
-_OF_WINDOWS = ("every", "sums", "step", "gaps", "known", "future", "lead", "scale_by", "scales")
+_OF_WINDOWS = ("known", "future", "lead", "scale_by", "scales", "every", "sums", "step", "gaps")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def in_one_form(recipe: Recipe) -> dict[str, Any]:
         settings["every"] = settings["step"] = Step.parse(recipe.every).spelling
     elif recipe.step not in (None, EACH_ROW):
         settings["step"] = Step.parse(recipe.step, "step").spelling
-    if (recipe.every is not None or recipe.step is not None) and recipe.gaps is None:
+    looks_ahead = recipe.time is not None and (recipe.known or recipe.future or recipe.lead or recipe.scale_by)
+    if (recipe.every is not None or recipe.step is not None or looks_ahead) and recipe.gaps is None:
         settings["gaps"] = "break"
     if recipe.gaps == "fill" and (recipe.missing_labels or recipe.missing or "error") == "error":
         settings["missing_labels"] = "drop"  # an inserted step is never a target

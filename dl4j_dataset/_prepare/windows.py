@@ -138,17 +138,19 @@ class Windows(TableExamples):
         return [np.minimum(first, last), np.maximum(first, last)]
 
     def rows_of(self, stored: StoredSlot) -> Iterator[Run]:
-        return (run for _, run in self._rows_by_series(stored))
+        for span, is_inside, _ in self._spans_of_rows(stored.columns.row_bytes):
+            run = stored.rows(span.start, span.stop)
+            yield run if is_inside.all() else [array[is_inside] for array in run]
 
-    def _rows_by_series(self, stored: StoredSlot) -> Iterator[tuple[Array, Run]]:
+    def _spans_of_rows(self, row_bytes: int) -> Iterator[tuple[slice, Array, Array]]:
+        """Some rows at a time, with which of them lie in the stretches, and the series of those."""
         stops = self.firsts + self.lengths
-        for span in spans(int(stops[-1] - self.firsts[0]), stored.columns.row_bytes, int(self.firsts[0])):
-            rows = np.arange(span.start, span.stop)
-            stretches = self.firsts.searchsorted(rows, "right") - 1
-            is_inside = rows < stops[stretches]
+        for span in spans(int(stops[-1] - self.firsts[0]), row_bytes, int(self.firsts[0])):
+            first, stop = self.firsts.searchsorted([span.start, span.stop - 1], "right")
+            counts = np.diff([span.start, *self.firsts[first:stop].tolist(), span.stop])
+            is_inside = np.arange(span.start, span.stop) < np.repeat(stops[first - 1 : stop], counts)
             if is_inside.any():
-                run = [array[is_inside] for array in stored.rows(span.start, span.stop)]
-                yield self.series[stretches[is_inside]], run
+                yield span, is_inside, np.repeat(self.series[first - 1 : stop], counts)[is_inside]
 
     # Missing values
 
@@ -186,15 +188,10 @@ class Windows(TableExamples):
         fields = {field.key: (stored, field) for stored in reversed(pasts) for field in stored.columns.fields}
 
         def chunks() -> Iterator[tuple[Array, Array]]:
-            for span in spans(int(self._timeline.edges[-1]), sum(stored.columns.row_bytes for stored in pasts)):
-                rows = np.arange(span.start, span.stop)
-                stretches = self.firsts.searchsorted(rows, "right") - 1
-                is_inside = (stretches >= 0) & (rows < (self.firsts + self.lengths)[stretches])
+            for span, is_inside, series in self._spans_of_rows(sum(stored.columns.row_bytes for stored in pasts)):
                 each = (fields[key] for key in recipe._forecast_columns)
                 cells = [field.cells_in(stored.rows(span.start, span.stop)) for stored, field in each]
-                values = np.hstack([np.where(one.missing, np.nan, one.values) for one in cells])
-                if is_inside.any():
-                    yield self.series[stretches[is_inside]], values[is_inside]
+                yield series, np.hstack([np.where(one.missing, np.nan, one.values) for one in cells])[is_inside]
 
         ids = [""] if recipe.id is None or self.metadata is None else entries_of(self.metadata, slice(None))
         return replace(recipe, scales=fit_scales(chunks, ids))
@@ -280,7 +277,7 @@ class Windows(TableExamples):
         """Whole series, or whole groups of them."""
         owners = np.concatenate([block.series for block in self._blocks()])
         groups = self.group_codes[owners] if self.group_codes is not None else owners
-        is_chosen = np.isin(self.series, owners[splits.grouped(groups.tolist(), len(owners), count, drawing.generator)])
+        is_chosen = np.isin(self.series, owners[splits.grouped(groups, len(owners), count, drawing.generator)])
         return self._of_series(is_chosen), self._of_series(~is_chosen)
 
     def folds(self, count: int, drawing: Drawing) -> Iterator[tuple[Windows, Windows]]:

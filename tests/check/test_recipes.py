@@ -48,6 +48,21 @@ def test_only_what_changes_the_numbers_is_a_difference(here, recipe, changes, di
     assert [difference in problem for _, problem in found] == ([True] if difference else [])
 
 
+@pytest.mark.parametrize(
+    ("changes", "settings", "difference"),
+    [
+        ({"t": [2, 4, 6, 8]}, {"scale_by": "window"}, "scale_by is window here and id there"),
+        ({"v": [5, 1, 9, 2]}, {}, "the series have other scales"),
+        ({"t": [2, 4, 6, 8]}, {}, "the step is 2 here and 1 there"),
+        ({}, {"lead": 1}, "the lead is 1 here and 0 there"),
+    ],
+)
+def test_forecasts_are_compared_by_their_clocks_and_scales(here, changes, settings, difference):
+    rows, recipe = {"t": [1, 2, 3, 4], "v": [1, 2, 4, 8]}, dl.Recipe({"v": Number()}, time="t", window=2, scale_by="id")
+    dl.convert(rows | changes, "data.bin", recipe=replace(recipe, **settings))
+    assert difference in problems("data.bin", zipped(here, recipe.fit(rows)))[0][1]
+
+
 def test_normalizers_are_compared_by_their_statistics(here):
     scaled = dl.Recipe({"size": Number()}, normalizer=Normalizing("standardize"))
     dl.convert(TABLE, "data.bin", recipe=scaled, save_recipe="data-recipe.json")
