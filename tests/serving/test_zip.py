@@ -134,3 +134,25 @@ def test_a_zips_recipe_guards_the_columns_that_its_normalizer_scales(here):
     saved(TEXT.replace("Arl", "Dun"), "new.csv")
     command("new.csv new.bin --label y --one-hot town --normalize model.zip")
     assert np.array_equal(dl.load("new.bin").features[1:], dl.load("train.bin").features[1:])
+
+
+@pytest.mark.java
+@pytest.mark.parametrize("rows", [2, 20_000])  # whose first batch is shorter, and longer, than what is summed
+def test_java_takes_only_the_recipe_that_was_saved_with_a_folder(java, here, rows):
+    def convert(target, scale, **options):
+        dl.convert({"x": np.arange(rows) * scale}, target, normalize=True, **options)
+
+    def served(folder):
+        return java.prepare(here / folder, [{"x": 1}]).features[0].item()
+
+    convert("d.npz", 1)
+    convert("d", 10, batch_size=rows)
+    convert("s", 100, batch_size=rows, split=rows - 1)
+    for folder in ("d", "s"):
+        assert served(folder) == pytest.approx(dl.Recipe.load(folder).transform({"x": 1}).features.item())
+
+    os.remove("d.folder-recipe.json")
+    dl.save_batches(dl.DataSet([[1.0], [2.0]]), "s/train", overwrite=True)
+    for folder in ("d", "s"):
+        with pytest.raises(Refused, match="was saved with other data"):
+            served(folder)

@@ -21,17 +21,13 @@ import java.util.zip.ZipOutputStream;
 
 /** Reads a recipe from its file or from a model's zip, and stores it in such a zip, with the files that it needs. */
 final class RecipeStore {
-    private static final String ENTRY = "recipe.json";
-    private static final int MOST_BYTES = 256 << 20;
+    static final int MOST_BYTES = 256 << 20;
+    private static final String ENTRY = RecipePlaces.NAME;
 
     private RecipeStore() {}
 
     static RecipePlan read(File source) throws IOException {
-        File file = source.isDirectory() ? new File(source, ENTRY) : source;
-        File beside = new File(source + "-" + ENTRY); // a folder of batches may hold nothing else
-        if (source.isDirectory() && !file.exists() && beside.isFile()) {
-            file = beside;
-        }
+        File file = source.isDirectory() ? RecipePlaces.ofFolder(source) : source;
         try (InputStream stream = new FileInputStream(file)) {
             return read(stream, file.toString(), file.getAbsoluteFile().getParentFile());
         }
