@@ -34,6 +34,12 @@ class TestMaxLength:
         java.assert_same(java.prepare(recipe, rows), recipe.transform(rows))
 
 
+@pytest.mark.java
+def test_the_last_value_of_the_only_feature_is_a_label_and_no_autoencoder(java):
+    recipe = dl.Recipe({"x": Number()}, {"x": Number()}, id="id", labels_per="last").fit(LONG)
+    java.assert_same(java.prepare(recipe, LONG), recipe.transform(LONG))
+
+
 def test_the_flag_counts_what_it_cuts_and_statistics_come_from_the_rest(tmp_path):
     table = as_csv(LONG, tmp_path / "in.csv")
     done = dl.convert(table, tmp_path / "out.bin", id="id", features="x", label="y", max_length=2, normalize=True)

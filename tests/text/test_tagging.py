@@ -150,7 +150,9 @@ def test_a_word_of_which_the_tokenizer_leaves_nothing_is_unknown_and_other_input
 @pytest.mark.parametrize("tokens", ["words", "vocab.txt"])
 @pytest.mark.parametrize(("source", "grouping"), [(TAGGED, {}), (WORD_ROWS, {"id": "id"})], ids=["lists", "long"])
 def test_a_raw_sentence_gets_one_answer_for_each_word(source, grouping, tokens):
-    recipe = convert(source, text="words", label="tags", tokens=tokens, **grouping)[1].recipe
+    done = convert(source, text="words", label="tags", tokens=tokens, **grouping)[1]
+    recipe = done.recipe
+    assert ("input.getLabelsMaskArray());" in done.java) == (tokens == "vocab.txt")
     words = recipe.features["words"].words("The dog barks!")
     assert words == ["The", "dog", "barks", "!"]
     raw = recipe.transform({"words": "The dog barks!"})

@@ -61,8 +61,8 @@ final class RecipePlan {
         predictsNext = ahead > 0;
         Refusals.require(ahead == 0 || (ahead == 1 && options.groupsRows() && words == null),
                 "its horizon does not suit its window and its labels");
-        labelsAreFeatures =
-                "features".equals(labels) || (options.window == 0 && !predictsNext && features.equals(labels));
+        boolean liesApart = options.window > 0 || predictsNext || file.has("labels_per") || file.has("labels_2d");
+        labelsAreFeatures = "features".equals(labels) || (!liesApart && features.equals(labels));
         List<List<Encoder>> ofOutputs = encodersOf(labelsAreFeatures ? features : labels, true);
 
         RecipeNormalizer normalizer = new RecipeNormalizer(
