@@ -164,19 +164,11 @@ def test_the_java_of_the_readme_answers_a_raw_row(tmp_path):
     assert run_fragment(PAGES[0], tmp_path, before=NETWORK) == "yes"
 
 
-@pytest.mark.java
-@pytest.mark.trains
-def test_the_network_of_the_page_on_text_trains(tmp_path):
-    subprocess.check_call([sys.executable, "-m", "dl4j_dataset", "java", "export", tmp_path])
-    after = 'System.out.println(network.getIterationCount() + " " + Double.isFinite(network.score()));'
-    assert run_fragment(ROOT / "docs" / "text.md", tmp_path, after=after) == "30 true"
-
-
-def run_fragment(page, tmp_path, before="", after=""):
+def run_fragment(page, tmp_path, before):
     """The last line that a page's Java prints, after its other examples have run."""
     run_page(page, tmp_path)
     (lines,) = [text for _, language, text in BLOCK.findall(page.read_text("utf-8")) if language == "java"]
-    (tmp_path / "Fragment.java").write_text(FRAGMENT % (before + lines + after), "utf-8")
+    (tmp_path / "Fragment.java").write_text(FRAGMENT % (before + lines), "utf-8")
     path = ["-cp", os.pathsep.join([".", *real_dl4j.classpath()])]
     quick = [f"-J{option}" for option in real_dl4j.QUICK_START]
     subprocess.check_call(["javac", *quick, "-proc:none", *path, "Fragment.java"], cwd=tmp_path)

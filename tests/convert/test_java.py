@@ -421,7 +421,7 @@ def test_the_lines_serve_images_tokenizers_and_vectors_with_the_recipe(words, hi
 
 
 def test_only_what_is_trained_on_is_mixed():
-    _, body = printed([str(FLOWERS), "out", "--label=species", "--batch-size=8", "--split=0.8"])
+    _, body = printed([str(FLOWERS), "out", "--label=species", "--batch-size=8", "--split=0.8", "--stratify"])
     assert re.findall(r"(\w+) = Batches.open\(.*\"\)\)(.*);", body) == [
         ("train", ".shuffle(1).dataSets()"),
         ("test", ".dataSets()"),
