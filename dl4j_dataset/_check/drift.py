@@ -58,13 +58,15 @@ def compare(source: object, recipe: Recipe, skip_rows: int | None) -> Drift:
     faults, options = [], Preparing(skip_rows=skip_rows)
     if not recipe.profile:
         faults.append(Fault("no-profile", None, "The recipe has no profile of its training columns."))
+    if _has_only_forecast_labels(recipe):
+        recipe = recipe._without_labels()  # as it is served, so that the rows of the future are no gaps
     with Spool() as spool, warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # what matters of them is a finding
         try:
             examples = read_by_recipe(source, recipe, options, spool, to_fit=False).examples
         except DataError as error:
             place = f"{error.place}: " if error.place else ""
-            faults.append(Fault("refused-rows", None, f"{place}{error.problem}."))
+            faults.append(Fault("refused-rows", None, f"{place}{error.problem.rstrip('. ')}."))
             try:
                 examples = read_by_recipe(source, recipe, options, spool, to_fit=False, is_survey=True).examples
             except DataError:
@@ -72,6 +74,11 @@ def compare(source: object, recipe: Recipe, skip_rows: int | None) -> Drift:
         if not isinstance(examples, TableExamples):
             raise DataError("these are examples that are prepared already. Name the table that they were made of")
         return Drift(faults, list(_compared(examples, recipe)))
+
+
+def _has_only_forecast_labels(recipe: Recipe) -> bool:
+    labels = {key for slot in recipe._outputs for key in slot.encoders}
+    return bool(recipe.window) and labels == set(recipe._forecast_columns)
 
 
 def _compared(examples: TableExamples, recipe: Recipe) -> Iterator[Compared]:

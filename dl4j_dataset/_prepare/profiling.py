@@ -33,6 +33,7 @@ _FOLDED_ROWS = 64  # NumPy reduces a few long rows much faster than many short o
 _LARGEST = float(np.finfo(np.float64).max)
 
 _CALENDAR_NAME = re.compile(
+    r"(?!(.*[\W_])?per[\W_])"  # hours_per_week is a rate
     r"(.*[\W_])?(year|yr|quarter|season|month|mnth|week|weekday|day|dayofweek|hour|hr|date|datetime|timestamp)",
     re.IGNORECASE,
 )

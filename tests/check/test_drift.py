@@ -135,6 +135,22 @@ def test_the_steps_of_one_series_are_not_taken_for_independent_rows():
     assert found(higher, recipe) == [("shifted", "warning", "column 'pulse'")]
 
 
+def test_a_rate_is_no_part_of_the_calendar():
+    table = pd.DataFrame({name: np.arange(200) % 20 + 30 for name in ("hours_per_week", "costPerDay", "paper_week")})
+    recipe = Recipe(dict.fromkeys(table, encoders.Number())).fit(table)
+    assert [column for *_, column in found(table // 10, recipe)] == ["column 'hours_per_week'", "column 'costPerDay'"]
+
+
+def test_the_future_rows_of_a_forecast_are_no_gaps():
+    table = pd.DataFrame({"day": range(200), "sold": np.arange(200.0) % 9, "price": np.arange(200) % 4})
+    options = {"time": "day", "label": "sold", "regression": True, "known": "price", "window": 14, "horizon": 7}
+    recipe = dl.convert(table, "out.bin", **options).recipe
+    latest = table[-21:].assign(sold=table["sold"][:-7])
+    assert found(latest, recipe) == []
+    assert found(latest.assign(sold=latest["sold"] * 100), recipe) == [("far-values", "error", "column 'sold'")]
+    assert ("more-gaps", "warning", "column 'sold'") in found(some(table, "sold", 0.3, np.nan), recipe)
+
+
 def test_the_command_takes_a_recipe_or_a_model_and_draws(fitted, here):
     fitted.save("recipe.json")
     table = customers(300, seed=1)
