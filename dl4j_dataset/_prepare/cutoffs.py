@@ -118,7 +118,12 @@ class _TimeSplit:
                 else f"pass {option('time')}"
             )
             raise refusal(keyword, f"is a date, so the rows need dates too: {fix}")
-        return Cutoff(TimeStyle(zoned=has_zone(text)).nanoseconds(text), is_local=not has_zone(text))
+        time, is_local = TimeStyle(zoned=has_zone(text)).nanoseconds(text), not has_zone(text)
+        recipe, timeline = self._examples.recipe, self._examples.timeline
+        clock = recipe._clock if recipe.every else None
+        if clock and timeline and (clock.is_local == is_local or not timeline.have_zones):
+            time = clock.start_of(np.array(time)).item()  # or training would get a step merged from later rows too
+        return Cutoff(time, is_local)
 
     def parts(self, cutoffs: Sequence[Cutoff]) -> list[TableExamples]:
         names = _NAMES.values() if len(cutoffs) > 1 else (_NAMES["train"], _NAMES["test"])

@@ -200,6 +200,8 @@ class Recipe:
         targets = {key: one._as_target() for key, one in features.items()}
         if None in targets.values():
             fix = f"name what to predict with {option('label')}, or pass {option('horizon', 0)}"
+            if self.id is None:
+                fix += f". If a column tells several series apart, pass it to {option('id')}"
             raise OptionError(f"only numbers can be forecast: {fix}")
         self._set(labels=FrozenDict(targets))
         if any(one._has_tokens for one in features.values()):  # a language model predicts at every step

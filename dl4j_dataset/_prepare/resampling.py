@@ -210,9 +210,11 @@ class Resampler:
         return observed, last
 
     def _count_gaps(self) -> None:
-        """Counts each column's missing values again, if the rows have changed."""
+        """Counts the rows and each column's missing values again, if the rows have changed."""
         if self.runs is self._given:
             return
+        for stored in self._slots:
+            stored.columns.rows = len(self.runs)
         known = {*self._scan.recipe.known, *self._scan.recipe.future}
         for stored, field in self._fields():
             field.gap_count, field.first_gap = 1, None

@@ -54,7 +54,7 @@ def transform(recipe: Recipe, source: object, keywords: Mapping[str, Any]) -> Pi
     with Spool() as spool, joining_like_warnings():
         found = read_by_recipe(source, recipe, options_for_reading(keywords), spool, to_fit=False)
         for note in found.dropped:
-            warn(f"{note}, so the examples are fewer than the input's. The recipe's `missing` says so")
+            warn(f"{note}, so the examples are fewer than the input's. The recipe asks for that")
         if isinstance(found.examples, TableExamples):
             report_losses(found.examples)
         return merged(found.examples)

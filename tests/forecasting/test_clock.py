@@ -99,6 +99,16 @@ def test_stacked_series_are_refused(options):
         convert(TWO_SHOPS, **options)
 
 
+def test_stacked_series_with_their_names_are_refused_too():
+    with pytest.raises(dl.DataError, match="several series apart, pass it to id="):
+        convert(TWO_SHOPS, window=2, auto=True)
+
+
+def test_a_recipe_opens_again_after_more_steps_were_inserted_than_there_were_rows():
+    convert(GAPPED, gaps="fill", fill=0, save_recipe="r.json", **W)
+    assert Recipe.load("r.json").profile["v"].gaps == pytest.approx(149 / 155, abs=1e-4)
+
+
 def test_rows_out_of_order_are_sorted_by_auto_and_else_refused():
     scrambled = series(days(6)).iloc[[2, 0, 5, 1, 4, 3]].reset_index(drop=True)
     result, data = convert(scrambled, window=2, auto=True)

@@ -75,6 +75,13 @@ def test_a_date_without_a_zone_means_the_local_clock():
     assert targets(convert(frame, split="2024-01-08T00:00Z", **W)[2]) == [9, 10]
 
 
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_no_row_after_the_date_is_merged_into_a_step_of_training(zone):
+    result, train, test = convert(series(days(42).tz_localize(zone)), every="1w", split="2024-01-31", **W)
+    assert (targets(train), targets(test)) == ([18, 25], [32, 39])
+    assert "the test part starts at 2024-01-29" in result.notes
+
+
 def test_a_sequence_belongs_where_its_last_row_does():
     _, train, test = convert(IN_TURN, id="shop", time="day", split="2024-01-12")
     assert (train.metadata, test.metadata) == (["a"], ["b"])
