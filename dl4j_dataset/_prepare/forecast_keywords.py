@@ -11,6 +11,7 @@ import numpy as np
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
+from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare.clock import DAY, Step
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.recipe import Recipe
@@ -19,11 +20,13 @@ from dl4j_dataset._prepare.timeline import survey
 from dl4j_dataset._sources.column import Key, Request
 from dl4j_dataset._sources.keys import find_all
 from dl4j_dataset._sources.profile import profile
-from dl4j_dataset._sources.table import Table
+from dl4j_dataset._sources.table import Table, without_lists
 from dl4j_dataset.encoders import Encoder, Number, Time
 from dl4j_dataset.errors import DataError, warn
 
 _CYCLES = (("hour", DAY), ("weekday", 7 * DAY), ("day_of_year", 365 * DAY))
+_LEAST_FOR_A_SCALE = 8  # steps of a window
+_FLAT_SHARE = 0.2  # of the rows, that have one value
 
 
 def with_window_choices(table: Table, options: Preparing, decisions: list[str]) -> Preparing:
@@ -63,7 +66,7 @@ def with_forecast(table: Table, recipe: Recipe, options: Preparing) -> Recipe:
         recipe = _with_calendar(table, recipe, options)
     if options.scale_by and options.trace:
         raise refusal("trace", f"fills the metadata, which {option('scale_by')} needs")
-    scale_by = options.scale_by or _suggested_scale(recipe, options)
+    scale_by = options.scale_by or _suggested_scale(table, recipe, options)
     return _scaled_by(recipe, scale_by, options) if scale_by else recipe
 
 
@@ -89,13 +92,23 @@ def _with_calendar(table: Table, recipe: Recipe, options: Preparing) -> Recipe:
     )
 
 
-def _suggested_scale(recipe: Recipe, options: Preparing) -> Any:
+def _suggested_scale(table: Table, recipe: Recipe, options: Preparing) -> Any:
     """docs/performance.md has the scores behind this choice."""
     has_other_wish = options.normalize or options.normalize_labels is not None or options.trace
     if not options.auto or has_other_wish or not recipe._horizon or np.dtype(recipe.dtype).kind != "f":
         return None
     own = [encoder for key, encoder in recipe._encoders() if key in recipe._forecast_columns]
-    return "id" if own and all(encoder._is_quantity for encoder in own) else None
+    if not (own and all(encoder._is_quantity for encoder in own)):
+        return None
+    is_short = (recipe.window or 1) < _LEAST_FOR_A_SCALE
+    return "id" if is_short or any(_is_often_flat(table, key) for key in recipe._forecast_columns) else "window"
+
+
+def _is_often_flat(table: Table, key: Key) -> bool:
+    """As rain and rare sales are. A window of those says little of the size of what follows."""
+    values = _first_values(table, key)
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return bool(counts.max(initial=0) > _FLAT_SHARE * counts.sum())
 
 
 def _scaled_by(recipe: Recipe, scale_by: Any, options: Preparing) -> Recipe:
@@ -123,17 +136,22 @@ def _scaled_by(recipe: Recipe, scale_by: Any, options: Preparing) -> Recipe:
     return recipe._with_each(plain, scale_by=scale_by, notes=notes)
 
 
+def _first_values(table: Table, key: Key) -> Array:
+    """The numbers in a column's first rows, or none if reading is going to refuse them."""
+    request = Request(table.find(key), "number")
+    with suppress(DataError), closing(table.for_first_rows().batches([request])) as batches:
+        for batch in batches:
+            return np.asarray(without_lists(batch.data.column(0)).to_numpy(zero_copy_only=False), np.float64)
+    return np.zeros(0)
+
+
 def _warn_of_countdowns(table: Table, recipe: Recipe) -> None:
     """The last value of a remaining life gives the next one away, and nobody knows it when it matters."""
     for key in recipe._forecast_columns[:1]:
-        column = table.find(key)
-        with suppress(DataError), closing(table.for_first_rows().batches([Request(column, "number")])) as batches:
-            if column.depth or (batch := next(batches, None)) is None:
-                return
-            changes = np.diff(batch.data.column(0).to_numpy(zero_copy_only=False).astype(np.float64))
-            falls = changes[changes < 0]
-            if len(falls) > 2 and (falls == falls[0]).all() and len(falls) > 3 * np.count_nonzero(changes > 0):
-                warn(
-                    f"{table.name}, {column}: it counts down, so its own past gives the answer away. To predict it "
-                    f"from the other columns, as for a remaining life, pass {option('horizon', 0)}"
-                )
+        changes = np.diff(_first_values(table, key))
+        falls = changes[changes < 0]
+        if len(falls) > 2 and (falls == falls[0]).all() and len(falls) > 3 * np.count_nonzero(changes > 0):
+            warn(
+                f"{table.name}, {table.find(key)}: it counts down, so its own past gives the answer away. To predict "
+                f"it from the other columns, as for a remaining life, pass {option('horizon', 0)}"
+            )

@@ -147,7 +147,7 @@ def roles_of(table: Table, options: Preparing) -> Roles:
     _refuse_shared("id", [keys.get("id")], {"time": [keys.get("time")]})
     _refuse_shared("known", known, {"label": labels, "drop": dropped, "id": [keys.get("id")]})
 
-    named = {*chosen, *categories, *fills, *known}
+    named = {*chosen, *categories, *fills, *known, *(labels if is_forecast else [])}
     taken = {*keys.values(), *map(table.find, _present(options.group, options.part_column))}
     if options.time is not None and options.id is None and not options.window:  # it says only where to split
         times = {keys.pop(name) for name in ("time", "time_of_day") if name in keys}

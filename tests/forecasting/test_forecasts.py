@@ -73,6 +73,22 @@ def test_auto_forecasts_whole_numbers_and_knows_the_calendar():
     )
 
 
+@pytest.mark.parametrize(
+    ("values", "options", "scale_by"),
+    [
+        (np.arange(60.0), {}, "window"),
+        (np.arange(60.0), {"window": 7}, "id"),
+        (np.arange(60.0) * (np.arange(60) % 3 == 0), {}, "id"),
+        (np.arange(60.0), {"normalize_labels": True}, None),
+        (np.arange(60.0), {"normalize_labels": False}, None),
+    ],
+)
+def test_auto_scales_by_window_where_that_shows_the_size(values, options, scale_by):
+    result, data = convert(series(days(60)).assign(v=values), **{"label": "v", "auto": True, "window": 8} | options)
+    assert result.recipe.scale_by == scale_by
+    assert result.recipe.decode(data.labels, data)["v"][-3:] == pytest.approx(values[-3:], abs=1e-4)
+
+
 def test_a_remaining_life_gets_a_warning():
     frame = pd.DataFrame(
         {"unit": np.repeat([1, 2], 30), "heat": np.arange(60) % 7, "life": np.tile(np.arange(30, 0, -1), 2)}
