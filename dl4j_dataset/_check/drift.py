@@ -73,7 +73,10 @@ def compare(source: object, recipe: Recipe, skip_rows: int | None) -> Drift:
                 return Drift(faults, [])
         if not isinstance(examples, TableExamples):
             raise DataError("these are examples that are prepared already. Name the table that they were made of")
-        return Drift(faults, list(_compared(examples, recipe)))
+        columns = list(_compared(examples, recipe))
+    if recipe.profile and not columns:  # as with texts that come without their labels
+        faults.append(Fault("no-profile", None, "The recipe has no profile of any of these columns."))
+    return Drift(faults, columns)
 
 
 def _has_only_forecast_labels(recipe: Recipe) -> bool:

@@ -173,6 +173,13 @@ def test_a_recipe_without_a_profile_says_so(fitted):
     assert found(customers(50), replace(fitted, profile=None)) == [("no-profile", "warning", None)]
 
 
+def test_a_table_of_which_nothing_can_be_compared_says_so():
+    table = pd.DataFrame({"words": ["a b", "b c"] * 10, "y": ["no", "yes"] * 10})
+    recipe = dl.convert(table, "out.bin", text="words", label="y").recipe
+    assert found(table, recipe) == []
+    assert found(table[["words"]], recipe) == [("no-profile", "warning", None)]
+
+
 def test_transform_and_convert_warn_of_a_value_far_outside_training():
     Path("train.csv").write_text("fee,y\n10,a\n11,b\n12,a\n13,b\n")
     Path("new.csv").write_text("fee\n1000\n14\n")
