@@ -19,7 +19,7 @@ from dl4j_dataset._prepare.roles import Roles, label_columns
 from dl4j_dataset._prepare.timeline import survey
 from dl4j_dataset._sources.column import Key, Request
 from dl4j_dataset._sources.keys import find_all
-from dl4j_dataset._sources.profile import profile
+from dl4j_dataset._sources.profile import dated_columns, profile
 from dl4j_dataset._sources.table import Table, without_lists
 from dl4j_dataset.encoders import Encoder, Number, Time
 from dl4j_dataset.errors import DataError, warn
@@ -34,7 +34,7 @@ def with_window_choices(table: Table, options: Preparing, decisions: list[str]) 
     if not (options.auto and options.window) or options.text:
         return options
     used = {*find_all(table, [key for key in (options.id, options.group) if key is not None])}
-    dated = [column for column in table.columns if column.kind == "time" and not column.depth and column not in used]
+    dated = [column for column in dated_columns(table) if column not in used]
     if options.time is None and options.gaps != "ignore" and len(dated) == 1:
         with suppress(DataError):  # such a column is then a feature as any other
             found = survey(table, table.key_of(dated[0]), options.id)

@@ -10,6 +10,7 @@ from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._prepare.clock import DAY, EACH_ROW
 from dl4j_dataset._prepare.scan import Scan
 from dl4j_dataset._prepare.timeline import Breaks, survey
+from dl4j_dataset._sources.profile import dated_columns
 from dl4j_dataset.errors import DataError
 
 _WASTED_BYTES = 1 << 20  # of labels, from which a smaller form is worth a note
@@ -22,7 +23,7 @@ def refuse_disorder(scan: Scan) -> None:
     if not recipe.window or scan.purpose.applying or scan.purpose.takes_any_order:
         return
     series, scrambled = scan.column(recipe.id), []
-    dated = [column for column in table.columns if column.kind == "time" and not column.depth and column != series]
+    dated = [column for column in dated_columns(table) if column != series]
     for column in dated[:_MOST_TIME_COLUMNS]:
         with suppress(DataError):  # the column may have no use, and so need not be readable
             found = survey(table, table.key_of(column), recipe.id)

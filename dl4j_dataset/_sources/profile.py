@@ -207,11 +207,20 @@ def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> l
             as_text |= set(columns) if as_text else {error.column}  # and not one more reading for each
 
 
+def dated_columns(table: Table) -> list[Column]:
+    """Those that hold times. A data frame or a Parquet file may well have them as texts."""
+    flat = [column for column in table.columns if not column.depth]
+    spelled = set()
+    with suppress(DataError):  # which reading will report
+        kinds = _kinds(table, [column for column in flat if column.kind == "text"], _FIRST_ROWS)
+        spelled = {column for column, found in kinds.items() if found.kind == "time"}
+    return [column for column in flat if column.kind == "time" or column in spelled]
+
+
 def time_columns(table: Table) -> list[Column]:
     """Those that hold times, and then numbers with the name of a time."""
-    flat = [column for column in table.columns if not column.depth]
-    named = [column for column in flat if column.kind == "number" and _TIME_NAME.fullmatch(column.name)]
-    return [*(column for column in flat if column.kind == "time"), *named]
+    numbers = [column for column in table.columns if column.kind == "number" and not column.depth]
+    return [*dated_columns(table), *(column for column in numbers if _TIME_NAME.fullmatch(column.name))]
 
 
 def runs_backwards(table: Table, column: Column, series: Column | None) -> bool:

@@ -109,8 +109,9 @@ def test_a_recipe_opens_again_after_more_steps_were_inserted_than_there_were_row
     assert Recipe.load("r.json").profile["v"].gaps == pytest.approx(149 / 155, abs=1e-4)
 
 
-def test_rows_out_of_order_are_sorted_by_auto_and_else_refused():
-    scrambled = series(days(6)).iloc[[2, 0, 5, 1, 4, 3]].reset_index(drop=True)
+@pytest.mark.parametrize("times", [days(6), days(6).strftime("%Y-%m-%d")], ids=["typed", "as texts"])
+def test_rows_out_of_order_are_sorted_by_auto_and_else_refused(times):
+    scrambled = series(times).iloc[[2, 0, 5, 1, 4, 3]].reset_index(drop=True)
     result, data = convert(scrambled, window=2, auto=True)
     assert result.recipe.decode(data.labels, data)["v"] == pytest.approx([3, 4, 5, 6])
     assert "only column of times" in result.decisions[0]
