@@ -101,16 +101,21 @@ class Padding:
         self._lengths: Counter[int] = Counter()
 
     def add(self, record: Record[Array], layout: Layout, *, starts_batch: bool = True) -> None:
-        stretches = list(Lengths(record, layout).stretches())
-        if not stretches:
+        if any(mask is not None for *_, mask in record.masked()):
+            stretches = list(Lengths(record, layout).stretches())
+            steps = sum(steps for steps, _ in stretches)
+            counts = np.bincount(sum(ends for _, ends in stretches)) if stretches else np.zeros(0)
+            lengths = {length: int(counts[length]) for length in counts.nonzero()[0].tolist()}
+        else:  # all have every step
+            arrays = [array for _, array in record.named() if array.ndim == 3]
+            steps = sum({array.shape[1 if is_channels_last(layout) else 2] for array in arrays})
+            lengths = {steps: len(arrays[0])} if arrays else {}
+        if not lengths:
             return
-        each = stretches[0][1] if len(stretches) == 1 else np.sum([ends for _, ends in stretches], axis=0)
-        self._steps += sum(steps for steps, _ in stretches) * len(each)
-        self._examples += len(each)
+        self._steps += steps * sum(lengths.values())
+        self._examples += sum(lengths.values())
         self._batches += starts_batch
-        counts = np.bincount(each)
-        for length in counts.nonzero()[0].tolist():
-            self._lengths[length] += int(counts[length])
+        self._lengths.update(lengths)
 
     def include(self, other: Padding) -> None:
         self._steps += other._steps

@@ -33,6 +33,8 @@ from dl4j_dataset._store.examples import Drawing, round_spans, spans
 from dl4j_dataset._store.subsets import picks_between
 from dl4j_dataset.errors import DataError
 
+_SMALLER = 4  # than other pieces, so that windows are still in the cache when they are written
+
 
 def _nothing() -> Array:
     return np.zeros(0, np.intp)
@@ -211,7 +213,7 @@ class Windows(TableExamples):
                 )
 
             row_bytes = max(encoder.step_bytes, sum(stored.columns.row_bytes for stored in self.slots))
-            pieces = map(loaded, self._blocks(encoder.window_bytes, row_bytes))
+            pieces = map(loaded, self._blocks(_SMALLER * encoder.window_bytes, row_bytes))
             if encoder.is_trivial:
                 yield from (finish(encoder.windows(*piece)) for piece in pieces)
             else:  # the last core is for whoever writes the pieces
