@@ -89,6 +89,12 @@ def test_auto_scales_by_window_where_that_shows_the_size(values, options, scale_
     assert result.recipe.decode(data.labels, data)["v"][-3:] == pytest.approx(values[-3:], abs=1e-4)
 
 
+def test_auto_keeps_the_past_of_a_label_that_counts_up():
+    result, data = convert(series(days(10)).astype({"v": int}), label="v", auto=True, time="day", window=2)
+    assert result.feature_names == ["v"]
+    assert result.recipe.decode(data.labels, data)["v"] == pytest.approx(range(3, 11))
+
+
 def test_a_remaining_life_gets_a_warning():
     frame = pd.DataFrame(
         {"unit": np.repeat([1, 2], 30), "heat": np.arange(60) % 7, "life": np.tile(np.arange(30, 0, -1), 2)}
