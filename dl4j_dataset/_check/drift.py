@@ -19,7 +19,7 @@ from dl4j_dataset._prepare.distribution import Distribution
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.inputs import read_by_recipe
 from dl4j_dataset._prepare.options import Preparing
-from dl4j_dataset._prepare.profiling import MOST_SAMPLED, Measured, describe_far, far_values, measure
+from dl4j_dataset._prepare.profiling import Measured, describe_far, far_values, measure
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Key
@@ -153,7 +153,7 @@ class _Comparison(NamedTuple):
         # Values below all of training have no quantile to show them, so its lowest serves as one.
         points = np.array([np.nextafter(trained.range[0], -np.inf), *trained.quantiles])
         now, before = np.sort(sample).searchsorted(points, "right") / len(sample), np.array([0, *trained.shares])
-        sizes = min(self.units, len(sample)), min(trained.units, MOST_SAMPLED // 2)
+        sizes = min(self.units, len(sample), self.found.sampled_rows), trained.units
         if (at := self._most_changed(now, before, *sizes)) is not None:
             bound = f"at most {points[at]:g}" if at else f"below {trained.range[0]:g}"
             yield Fault("shifted", self.name, f"{now[at]:.0%} are {bound}, and in training {before[at]:.0%}.")

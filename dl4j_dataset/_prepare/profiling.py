@@ -24,8 +24,9 @@ from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import warn
 
 MOST_COLUMNS = 2_000
-MOST_SAMPLED = 8_192
+_MOST_SAMPLED = 8_192
 _MOST_SAMPLED_CELLS = 2_000_000
+_MOST_CELLS_OF_A_COLUMN = 100_000  # a long list shows its values in few rows
 _MOST_CATEGORIES = 50
 _LEVELS = np.arange(1, 20) / 20
 _GOLDEN = np.uint32(2_654_435_769)  # its multiples fall evenly, so a sample by them follows no period of the rows
@@ -50,6 +51,7 @@ class Measured:
     rows: int
     gaps: float
     sample: Array | None = None  # of its numbers, in the order of the rows
+    sampled_rows: int = 0
     range: tuple[float, float] = (np.nan, np.nan)
     spellings: Counter[str] | None = None
 
@@ -113,7 +115,9 @@ def measure(stored: StoredSlot, encoders: Sequence[Encoder], runs: Iterable[Run]
             spellings = Counter(dict(zip(field.spellings, codes[field].tolist(), strict=True)))
             found = replace(found, spellings=+spellings)
         elif _holds_numbers(field):
-            found = replace(found, sample=_present(field, sampled), range=ranges.of(field))
+            found = replace(
+                found, sample=_present(field, sampled), sampled_rows=len(sampled[0]), range=ranges.of(field)
+            )
         measured.append(found)
     return measured
 
@@ -204,7 +208,8 @@ class _Sample:
 
     def __init__(self, stored: StoredSlot) -> None:
         self.seen = 0
-        self._most = min(MOST_SAMPLED, max(256, 8 * _MOST_SAMPLED_CELLS // stored.columns.row_bytes))
+        cells = min(_MOST_SAMPLED_CELLS, _MOST_CELLS_OF_A_COLUMN * len(stored.columns.fields))
+        self._most = min(_MOST_SAMPLED, max(256, 8 * cells // stored.columns.row_bytes))
         self._highest = np.iinfo(np.uint32).max  # of the lots that are taken
         self._runs: list[Run] = []  # each with its rows' lots at the end
 
@@ -241,6 +246,7 @@ def _distribution(found: Measured, units: int) -> Distribution:
     is_calendar = bool(np.all(values == values.round())) and (is_calendar or _moves_on(found.sample, found.range))
     return replace(
         trained,
+        units=min(trained.units, found.sampled_rows),
         range=found.range,
         limits=_limits(values, found, is_calendar),
         quantiles=tuple(map(float, quantiles)),

@@ -135,6 +135,16 @@ def test_the_steps_of_one_series_are_not_taken_for_independent_rows():
     assert found(higher, recipe) == [("shifted", "warning", "column 'pulse'")]
 
 
+def test_a_shift_is_judged_by_the_few_rows_that_are_sampled_of_long_lists():
+    def pictures(seed, brightness=0):
+        return {"x": list(np.random.default_rng(seed).random((1030, 1)) + np.full(400, brightness))}
+
+    recipe = Recipe({"x": encoders.Number()}).fit(pictures(0))
+    assert recipe.profile["x"].units <= 256
+    assert [found(pictures(seed), recipe) for seed in range(1, 9)] == [[]] * 8
+    assert found(pictures(1, 0.5), recipe) == [("shifted", "warning", "column 'x'")]
+
+
 def test_a_rate_is_no_part_of_the_calendar():
     table = pd.DataFrame({name: np.arange(200) % 20 + 30 for name in ("hours_per_week", "costPerDay", "paper_week")})
     recipe = Recipe(dict.fromkeys(table, encoders.Number())).fit(table)
