@@ -72,7 +72,7 @@ def split_unit(text: str) -> tuple[str, str, str] | None:
 
 
 def without_unit(text: str) -> str:
-    parts = None if _USUAL.fullmatch(text) else split_unit(text)
+    parts = None if _SIMPLE.fullmatch(text) else split_unit(text)
     return parts[1] if parts else text
 
 

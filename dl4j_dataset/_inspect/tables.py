@@ -14,7 +14,7 @@ from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.folders import parts
 from dl4j_dataset._sources.options import Reading
 from dl4j_dataset._sources.patterns import path_of, paths_of
-from dl4j_dataset._sources.profile import MOST_DISTINCT, Profile, profile
+from dl4j_dataset._sources.profile import MOST_DISTINCT, Profile, compact_dates, profile
 from dl4j_dataset._sources.second_header import has_second_header
 from dl4j_dataset._sources.source import Source
 from dl4j_dataset._sources.table import Table
@@ -32,6 +32,9 @@ def table_facts(path: str, options: Reading) -> dict[str, Any]:
             options = replace(options, header_rows=2)
             table = _opened(Source(path, replace(options, auto=True), spool))
             notes.append(f"took the row below the names for a second header ({option('header_rows')})")
+        if dates := compact_dates(table, None):
+            options = replace(options, date_format=dates[1])
+            table = _opened(Source(path, replace(options, auto=True), spool))
         profiles = profile(table, table.columns)
         notes, series = [*table.all_notes, *notes], find_series(table, profiles)
     proposal = propose(path, table, profiles, options, series)

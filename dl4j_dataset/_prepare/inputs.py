@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.opening import open_source
 from dl4j_dataset._sources.options import TEXT_OPTIONS
 from dl4j_dataset._sources.patterns import path_of
+from dl4j_dataset._sources.profile import compact_dates
 from dl4j_dataset._sources.source import Found, Needs, Source
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._store.spool import Spool
@@ -89,6 +91,13 @@ def read_input(source: object, options: Preparing, spool: Spool, advisor: Adviso
         if not (options.auto or (options.fill and _has_nan(opened))):
             return replace(_of_datasets(source, opened, options), start=start)
         opened = _tabulated(source, opened, options, spool, None)
+    elif options.auto and options.window and os.path.isfile(path_of(source) or ""):
+        dates = compact_dates(opened, options.time)
+        if dates:  # as numbers, they would have a gap at the end of each month
+            dated = replace(options, time=dates[0], date_format=dates[1])
+            decision = f"read {dates[0]!r} as the time of the steps, with {option('date_format', dates[1])}"
+            found = read_input(source, dated, spool, advisor)
+            return replace(found, notes=[decision, *found.notes])
     try:
         return read_table(opened, options, spool, start)
     except ColumnError as error:

@@ -6,6 +6,7 @@ is left to fitting, which sees the training part alone.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ _USELESS = {
     "empty": "it is empty",
     "other": "it holds neither numbers, text nor times",
 }
+_shared_number = lru_cache(64)(Number)  # a wide table has thousands that are alike
 
 
 class Suggestion(NamedTuple):
@@ -117,7 +119,7 @@ def _number(found: Profile, wishes: Wishes) -> Suggestion:
     is_scaled = wishes.scales and not found.is_boolean
     fill: Literal["median", "mode"] = "median" if is_scaled else "mode"
     tells_only_by_gaps = found.distinct == 1 and found.missing > 0
-    number = Number(
+    number = _shared_number(
         unit=found.unit,
         fill=fill if wishes.fills else None,
         flag_missing=(tells_only_by_gaps or "auto") if wishes.fills else False,

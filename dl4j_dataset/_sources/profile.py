@@ -20,7 +20,7 @@ from dl4j_dataset._base.progress import progress_bar
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources import number_evidence, times
-from dl4j_dataset._sources.column import Column, Request, WrongKind
+from dl4j_dataset._sources.column import Column, Key, Request, WrongKind
 from dl4j_dataset._sources.durations import seconds_of
 from dl4j_dataset._sources.number_evidence import MOST_CODES, MOST_STRAYS
 from dl4j_dataset._sources.table import Table, joined, without_lists
@@ -47,6 +47,7 @@ MOST_DISTINCT = 50_000  # that are counted
 _FIRST_ROWS = 1000  # whose spellings tell the kind, until a later one disagrees
 _HEAD_CELLS = 2_000_000
 _JUDGED_TIMES = 9
+_FIRST_COLUMNS = 50  # among which that of the time is looked for
 _NO_DATES = (0, 99991231, 99999999)  # among dates that are written as numbers
 _PLAIN_NUMBER = r"^-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
 _UNPADDED_NUMBER = r"^-?(0|[1-9][0-9]*|0[0-9])([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
@@ -221,6 +222,19 @@ def time_columns(table: Table) -> list[Column]:
     """Those that hold times, and then numbers with the name of a time."""
     numbers = [column for column in table.columns if column.kind == "number" and not column.depth]
     return [*dated_columns(table), *(column for column in numbers if _TIME_NAME.fullmatch(column.name))]
+
+
+def compact_dates(table: Table, time: Key | None) -> tuple[Key, str] | None:
+    """The column that orders a file of text by dates such as 20240131, and their format. `time` may name it."""
+    if table._options.date_format or any(column.kind == "time" for column in table.columns):
+        return None
+    likely = [column for column in table.columns[:_FIRST_COLUMNS] if column.kind == "number" and not column.depth]
+    likely = [one for one in likely if table.storage(one).is_text and time in (None, one.name, one.position)]
+    with suppress(DataError):  # which reading will report
+        dated = [one for one in _first_rows(table, likely) if one.date_format and not one.missing_codes]
+        if len(dated) == 1 and (date_format := dated[0].date_format):
+            return table.key_of(dated[0].column), date_format
+    return None
 
 
 def runs_backwards(table: Table, column: Column, series: Column | None) -> bool:

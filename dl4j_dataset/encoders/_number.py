@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -120,7 +121,7 @@ class Number(Encoder):
         if self.spread is not None and not np.all(self.spread):
             raise OptionError("spread cannot be 0")
 
-    @property
+    @cached_property
     def _reads(self) -> Reads:
         return Reads("carried" if self.fill == "previous" else "number", self.na, self.size, unit=self.unit)
 

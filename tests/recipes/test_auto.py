@@ -284,3 +284,20 @@ def test_a_forecast_keeps_its_unit_and_its_codes_and_is_scaled_once(options):
     assert 0.3 < data.labels[:, 0, -1].std() < 9 and "-9999 counts as missing" in str(result)
     auto({"price": cells}, label="price", window=3, normalize_labels=False)
     assert dl.load("out.bin").labels[:, 0, -1].tolist() == prices[3:].tolist()
+
+
+@pytest.mark.parametrize("options", [{}, {"time": "date", "label": "v"}])
+def test_windows_over_compact_dates_have_no_gap_between_the_months(options):
+    days = pd.date_range("2024-01-01", periods=100).strftime("%Y%m%d")
+    result = auto({"date": days[::-1], "v": NOISE[0, :100]}, window=5, **options)
+    data = result.recipe.transform("in.csv")
+    assert data == dl.load("out.bin")
+    assert np.ravel(result.recipe.decode(data.labels, data)["v"]) == pytest.approx(NOISE[0, 94::-1], abs=1e-5)
+    assert dl.inspect("in.csv")["series"]["gaps"] == 0
+
+
+def test_inspect_proposes_a_price_and_no_label_that_is_mostly_missing():
+    sparse = np.where(NOISE[2] > 0, NOISE[2], np.nan)
+    for name, label in (("sale price", "sale price"), ("size", "age")):
+        pd.DataFrame({name: NOISE[0], "age": NOISE[1], "rare": sparse}).to_csv("in.csv", index=False)
+        assert dl.inspect("in.csv")["label"] == label
