@@ -60,7 +60,9 @@ def units_among(counts: Mapping[str, int], total: int) -> Units:
         return Units(mixed=(unit, NO_UNIT))  # 0.5 may be 50%
     if not bare and all(map(_is_duration_in_words, amounts)):
         return Units(SECONDS, tuple(sorted(strays)))
-    if len(units) > _MOST_UNITS or all(map(_NAME.fullmatch, amounts)):
+    endings = {unit.lower() for unit in units}
+    are_no_units = {"a", "b"} <= endings or {"am", "pm"} <= endings  # as in the courses 171a and 171b
+    if len(units) > _MOST_UNITS or are_no_units or all(map(_NAME.fullmatch, amounts)):
         return Units()
     return Units(mixed=(*units, *[NO_UNIT] * bool(bare)))
 

@@ -73,7 +73,14 @@ def test_mixed_units_are_named(units, named):
 
 
 @pytest.mark.parametrize(
-    "names", [["1st", "2nd", "3rd"], ["1B", "2B", "3B"], ["2WD", "4WD", "AWD"], ["1 year", "10+ years"]]
+    "names",
+    [
+        ["1st", "2nd", "3rd"],
+        ["1B", "2B", "3B"],
+        ["170", "171a", "171b"],
+        ["2WD", "4WD", "AWD"],
+        ["1 year", "10+ years"],
+    ],
 )
 def test_names_with_digits_stay_categories(names):
     result = beside_noise(names * 10)
