@@ -111,8 +111,6 @@ class WindowEncoder(PieceEncoder):
         flat = SlotValues(np.empty((0, width), bool), None, np.full(count, length))
         hidden, each_output = (hidden, None) if slot.is_label else (None, False)
         mask = mask_of_gaps(flat, gaps, hidden, self._recipe.layout, each_output=each_output)
-        if mask is None and slot.form == "row":
-            return None
         shown = np.ones((count, length, 1), bool) if mask is None else mask.reshape(count, length, -1)
         laid_out = self._laid_out(slot, shown)
         return laid_out.reshape(count, -1) if shown.shape[2] == 1 else laid_out

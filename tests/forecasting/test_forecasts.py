@@ -196,3 +196,9 @@ def test_mistakes(options, message):
 def test_mistakes_in_a_recipe(settings, message):
     with pytest.raises(dl.DataError, match=message):
         Recipe({"v": Number(), "price": Number()}, {"v": Number()}, window=2, **settings)
+
+
+def test_flat_labels_have_a_mask_whenever_the_steps_have_one():
+    rows = {"v": [1, np.nan, 3, 4, 5, 6], "y": [1, 2, 3, 4, 5, 6]}
+    recipe = dl.Recipe({"v": Number()}, {"y": Number()}, window=2, missing="mask", labels_2d=True)
+    assert recipe.fit(rows).transform(rows).labels_mask.tolist() == [[1]] * 4
