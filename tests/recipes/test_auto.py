@@ -308,3 +308,13 @@ def test_inspect_proposes_a_price_and_no_label_that_is_mostly_missing():
     for name, label in (("sale price", "sale price"), ("size", "age")):
         pd.DataFrame({name: NOISE[0], "age": NOISE[1], "rare": sparse}).to_csv("in.csv", index=False)
         assert dl.inspect("in.csv")["label"] == label
+
+
+def test_the_questions_of_a_survey_are_its_names_though_the_row_below_is_fuller():
+    rows = "".join(
+        f"{900 + 7 * row},Yes,{row % 3},{row % 2},{row % 5},{'FM'[row % 2 * row % 3 > 0]}\n" for row in range(20)
+    )
+    saved("id,Seen?,Rank them,,,Gender\n,Response,Film I,Film II,Film III,Response\n" + rows)
+    assert "is this row a second header?" in command("in.csv out.bin --label Gender --auto", 1)
+    result = dl.convert("in.csv", "out.bin", label="Gender", auto=True, header_rows=2)
+    assert result.classes == ["F", "M"] and result.recipe.transform("in.csv") == dl.load("out.bin")

@@ -371,6 +371,8 @@ def _table_start(rows: Sequence[Row], body: _Body) -> int:
         for index, row, values, words in above
         if words and not values
     }
+    # A survey has the word Response below many of its questions, and that row is often the fuller one.
+    named = {index: size for index, size in named.items() if rows[index].cells.count("Response") < 2} or named
     if named and (max(named.values()) > 1 or body.length == 1):
         return max(named, key=named.__getitem__)
     for index, row, values, words in above:
