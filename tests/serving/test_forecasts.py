@@ -90,6 +90,13 @@ def test_an_empty_target_is_never_the_latest_observation(java):
     assert found.features[0].tolist() == [[[5, 6]]] and "rows[6]: from here on the rows lack" in found.warnings[0]
 
 
+def test_numbers_with_a_unit_are_merged(java):
+    rows = [{"shop": "a", "day": day, "v": f"{day * day} kg"} for day in range(8)]
+    recipe = Recipe({"v": Number(unit="kg")}, every=2, **SHOP).fit(rows)
+    java.assert_same(java.prepare(recipe, rows), recipe.transform(rows))
+    assert java.prepare(recipe, rows, mode="latest").features[0].tolist() == [[[20.5, 42.5]]]
+
+
 def test_the_latest_window_minds_gaps(java):
     recipe = Recipe({"v": Number(fill=0)}, **SHOP).fit(PRICED)
     rows = rows_of(pd.concat([PRICED.drop(4), PRICED.assign(shop="b")]))

@@ -75,6 +75,11 @@ abstract class Encoder {
         return false;
     }
 
+    /** For one that holds quantities: a cell, or an entry of its list, as a number; NaN if it is missing. */
+    double quantity(Object cell) {
+        return column.number(cell);
+    }
+
     /** Whether a mask may stand in for a missing cell. */
     boolean canBeMasked() {
         return true;

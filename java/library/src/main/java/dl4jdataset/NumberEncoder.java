@@ -91,6 +91,11 @@ final class NumberEncoder extends Encoder {
     }
 
     @Override
+    double quantity(Object cell) {
+        return column.number(cell, unit);
+    }
+
+    @Override
     List<String> channels(String name) {
         List<String> values = isList ? numbered(name, count) : Collections.singletonList(name);
         List<String> names = new ArrayList<>(values);
@@ -105,7 +110,7 @@ final class NumberEncoder extends Encoder {
         List<?> entries = entriesOf(cell);
         boolean isWhole = true;
         for (int entry = 0; entry < count; entry++) {
-            double value = column.number(entries == null ? cell : entries.get(entry), unit);
+            double value = quantity(entries == null ? cell : entries.get(entry));
             if (Double.isNaN(value)) {
                 isWhole = false;
                 fill(entry, out, at, before);

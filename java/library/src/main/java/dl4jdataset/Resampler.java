@@ -108,14 +108,14 @@ final class Resampler {
     }
 
     private double[] numbersOf(RawStep step, SlotTrack track, int at) {
-        SourceColumn column = track.slot.encoders.get(at).column;
+        Encoder encoder = track.slot.encoders.get(at);
         Object cell = step.cells[track.index][at];
-        notes.at(step.row, column);
+        notes.at(step.row, encoder.column);
         if (cell == null) {
             return new double[0];
         }
         List<?> entries = cell instanceof List ? (List<?>) cell : Collections.singletonList(cell);
-        return entries.stream().mapToDouble(column::number).toArray();
+        return entries.stream().mapToDouble(encoder::quantity).toArray();
     }
 
     private boolean hasValue(RawStep step, SlotTrack track, int at) {
