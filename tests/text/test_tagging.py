@@ -84,6 +84,24 @@ def test_conll_2003_is_known_by_its_first_line_and_a_sentence_may_span_blocks(mo
     assert tags_of(data) == [["B-ORG", "O"] * 9] * 30
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1\t2\tNUM\n2\t#\tSYM\n\n# a source\n1\tgo\tVERB\n",
+        "# global.columns = ID FORM UPOS PARSEME:MWE\n1\t2\tNUM\t*\n2\t#\tSYM\t*\n\n1\tgo\tVERB\t*\n",
+        "# id 5f\tdomain=en\n2 _ _ NUM\n# _ _ SYM\n\n# id 7a\tdomain=en\ngo _ _ VERB\n",
+        "# newdoc\n2 NUM\n# SYM\n\n# newpar\ngo VERB\n",
+        "1-2 2# _ _ _ _ _ _ _ _\n1 2 _ NUM _ _ _ _ _ _\n2 # _ SYM _ _ _ _ _ _\n\n1 go _ VERB _ _ _ _ _ _\n",
+        "2\tNUM\r\r\n#\tSYM\r\r\n\r\r\ngo\tVERB\r\r\n",
+    ],
+)
+def test_numbers_and_comments_are_no_words_in_any_dialect(content):
+    Path("in.conll").write_bytes(content.encode())
+    data, done = convert("in.conll")
+    (text,) = done.recipe.features.values()
+    assert words_of(data, text) == [["2", "#"], ["go"]] and tags_of(data) == [["NUM", "SYM"], ["VERB"]]
+
+
 def test_faults_name_their_place():
     Path("in.conll").write_text("a X\n\nb Y\nc\n")
     with pytest.raises(dl.FormatError, match="in.conll, line 4: it has 1 column, and the first word has 2"):

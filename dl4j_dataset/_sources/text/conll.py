@@ -6,6 +6,7 @@ import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,27 @@ from dl4j_dataset.errors import FormatError
 
 _UNIVERSAL = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _DOCUMENT = "-DOCSTART-"
-_NO_WORD = r"^[0-9]+[-.][0-9]+\t"  # a range of words that are written as one, or an empty node
-_REMARK = r"^# [^ \t]+ = "  # otherwise # is a word, if its line has all the columns
-_UP_TO_BLANK_LINE = re.compile(rb".*(\n[ \t]*\r?\n|\r[ \t]*\r(?!\n))", re.DOTALL)
+_DECLARATION = "# global.columns ="  # CoNLL-U Plus names its columns so
+_LINES_JUDGED = 20
+_NUMBERED = r"[0-9]+([-.][0-9]+)?[ \t]"
+_NO_WORD = r"^[0-9]+[-.][0-9]+[ \t]"  # a range of words that are written as one, or an empty node
+_REMARK = r"^# ([^ \t]+ = |(id|newdoc|newpar)([ \t]|$))"  # otherwise # is a word, if its line has all the columns
+_UP_TO_BLANK_LINE = re.compile(rb".*(\n[ \t]*\r*\n|\r[ \t]*\r(?!\n))", re.DOTALL)
 
 
 def open_table(file: TableFile) -> ConllTable:
     return ConllTable(file)
+
+
+def _names(opening: str, count: int, *, is_numbered: bool) -> Sequence[str]:
+    """Of the columns of a file with this first line."""
+    declared = opening.removeprefix(_DECLARATION).lower().split()
+    if opening.startswith(_DECLARATION) and len(declared) == count:
+        return declared
+    if is_numbered and count == len(_UNIVERSAL):
+        return _UNIVERSAL
+    leading = ["id", "word"] if is_numbered else ["word"]
+    return [*leading, *(f"column_{at}" for at in range(len(leading), count - 1)), "tag"][:count]
 
 
 class _Words(NamedTuple):
@@ -40,13 +55,16 @@ class _Words(NamedTuple):
 
 
 class ConllTable(LineTable):
-    """Ten columns that start with a word's number are CoNLL-U's. Otherwise the word is first, and its tag last."""
+    """Ten columns that start with a number are CoNLL-U's. Otherwise the word leads, and its tag is last."""
 
     _rows_are_lines = False
 
     def __init__(self, file: TableFile) -> None:
+        with first_lines(file, "") as lines:
+            _, opening = next(lines, (0, ""))
         with first_lines(file, "#") as lines:
-            number, first = next((one for one in lines if not one[1].startswith(_DOCUMENT)), (0, ""))
+            words = list(islice((one for one in lines if not one[1].startswith(_DOCUMENT)), _LINES_JUDGED))
+            number, first = words[0] if words else (0, "")
             self._has_tabs = "\t" in first
             fields = first.split("\t") if self._has_tabs else re.split("[ \t]+", first)
             if len(fields) > MAX_COLUMNS:
@@ -54,13 +72,12 @@ class ConllTable(LineTable):
         if not first:
             raise FormatError("it holds no words", place=file.name)
         super().__init__(file, file.options.skip_rows or 0, None)
-        self._is_universal = len(fields) == len(_UNIVERSAL) and bool(re.fullmatch(r"[0-9]+([-.][0-9]+)?", fields[0]))
-        names = ["word", *(f"column_{at}" for at in range(1, len(fields) - 1)), "tag"][: len(fields)]
-        self.columns = tuple(
-            Column(name, at, "text", 1) for at, name in enumerate(_UNIVERSAL if self._is_universal else names)
-        )
-        word, tag = ("form", "upos") if self._is_universal else ("word", "tag")
-        self.hints.implied = {"text": word, "label": tag} if len(fields) > 1 else {"text": word}
+        self._is_numbered = len(fields) > 2 and all(re.match(_NUMBERED, line) for _, line in words)
+        names = _names(opening, len(fields), is_numbered=self._is_numbered)
+        self.columns = tuple(Column(name, at, "text", 1) for at, name in enumerate(names))
+        word = next((name for name in ("form", "word") if name in names), names[0])
+        tag = "upos" if "upos" in names else names[-1]
+        self.hints.implied = {"text": word, "label": tag} if tag != word else {"text": word}
         self.hints.why_label = f"took {tag} as the label of each word. For another column, pass {option('label')}"
         self.hints.not_features = self.columns  # which mostly give the answer away
 
@@ -84,11 +101,12 @@ class ConllTable(LineTable):
 
     def _words(self, block: Block) -> _Words:
         numbers, lines = data_lines(block.data)
-        sentences = np.cumsum(np.diff(numbers, prepend=-2) > 1)
+        spacing = 2 if b"\r\r\n" in block.data else 1  # as Python's csv module writes to a text file on Windows
+        sentences = np.cumsum(np.diff(numbers, prepend=-3) > spacing)
         fields = pc.split_pattern(lines, "\t") if self._has_tabs else pc.ascii_split_whitespace(lines)
         counts, width = np.asarray(fields.value_lengths()), len(self.columns)
         is_skipped = np.array(pc.starts_with(lines, _DOCUMENT))
-        if self._is_universal:
+        if self._is_numbered:
             is_skipped |= np.asarray(pc.match_substring_regex(lines, f"^#|{_NO_WORD}"))
         else:
             is_skipped |= np.asarray(pc.starts_with(lines, "#")) & (counts != width)
