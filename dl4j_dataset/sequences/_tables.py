@@ -78,6 +78,7 @@ def from_table(
 
     source = table_of(columns, TextOptions())
     source.name = "the table"
+    source.id_column = None if id is None else source.find(str(id))
     first, targets = source.find(next(iter(inputs))), list(map(source.find, outputs))
     if not max(lengths.values()):
         raise DataError("the table has no rows")

@@ -85,7 +85,7 @@ def test_duplicate_times_are_reported_and_keep_their_order(read):
 
 def test_a_label_that_varies_is_reported_unless_it_is_meant_to(read):
     varying = {"kind": ["up", "down", "down", "up", "down"]}
-    with pytest.raises(DataError, match="row 2 .*, column 'kind': the label varies.* in the table, row 0"):
+    with pytest.raises(DataError, match="id 'b', row 2 .*, column 'kind': the label varies.* id 'b', row 0"):
         read(varying, labels="kind")
     assert read(varying, labels="kind", labels_per="last") == read(labels="kind")
     steps = [["down", "up", "up"], ["down", "down"]]
@@ -222,14 +222,15 @@ def test_columns_of_lists(table):
         ({}, {"features": "kind"}, "column 'kind' holds text"),
         ({}, {"id": None}, "name the id column"),
         ({}, {"labels": ["kind", "y"]}, "classes must be in one column"),
-        ({"who": ["b", None, "b", "b", "a"]}, {}, "row 1 .*column 'who': the value is missing"),
+        ({"who": ["b", None, "b", "b", "a"]}, {}, "the table, row 1 .*column 'who': the value is missing"),
+        ({"who": [7, 8, 7, 7, 8], "x": [1, None, 3, 4, 5]}, {}, "id 8, row 1 .*column 'x': the value is missing"),
         ({"when": [1.0, 2.0, float("nan"), 4.0, 5.0]}, {}, "row 2 .*column 'when': the value is missing"),
         ({"who": [[1]] * 5}, {}, "column 'who' holds lists"),
         ({"when": ["1/2/24"] * 5}, {}, "does not show the order of day, month and year"),
         (
             {"kind": ["up", None, "up", "up", None]},
             {"labels": "kind", "classes": ["up", "down"]},
-            "row 4 .*column 'kind': this sequence has no label",
+            "id 'a', row 4 .*column 'kind': this sequence has no label",
         ),
         ({"y": [[1]] * 5}, {"features": ["x", "y"]}, "column 'y' holds lists"),
         ({name: [] for name in LONG}, {}, "no rows"),

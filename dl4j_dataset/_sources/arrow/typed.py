@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._containers.vocabulary import class_name
 from dl4j_dataset._sources.arrow.spelled import spelled, spelled_type, spelling_of
 from dl4j_dataset._sources.cell_table import CellTable, Converted
@@ -146,9 +147,19 @@ class TypedTable(CellTable):
 
 
 class MemoryTable(TypedTable):
+    """A table that is held whole."""
+
+    id_column: Column | None = None  # whose value the place of a row names too
+
     def __init__(self, data: pa.Table, name: str, options: TextOptions, earlier: Conventions | None = None) -> None:
         self._data = data
         super().__init__(name, options, earlier, data.schema, data.num_rows)
+
+    def _row_place(self, row: int) -> str:
+        value = self._data[self.id_column.position][row].as_py() if self.id_column else None
+        if value is None or value != value:
+            return super()._row_place(row)
+        return f"id {quoted(value) if isinstance(value, str) else value}, {super()._row_place(row)}"
 
     def _stored(self, positions: list[int]) -> Stored:
         done = 0
