@@ -19,9 +19,10 @@ from dl4j_dataset._codec.types import Array, DType
 from dl4j_dataset._containers import DataSet, MultiDataSet
 from dl4j_dataset._containers.casts import Caster
 from dl4j_dataset._containers.classes import MOST_IDS
+from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import real_steps, shown_cells
 from dl4j_dataset._containers.vocabulary import NO_CLASS, UNSEEN, class_name
-from dl4j_dataset._prepare.assembly import SlotValues, assemble, container_of, either, mask_of_gaps
+from dl4j_dataset._prepare.assembly import Masked, SlotValues, assemble, container_of, either, mask_of_gaps
 from dl4j_dataset._prepare.slots import Form, Policy, Slot
 from dl4j_dataset._sequences.labels import IGNORED, is_missing
 from dl4j_dataset._sequences.options import Missing
@@ -105,6 +106,9 @@ class BatchEncoder:
         self.slots, self._padder, self._dtype, self._multi = slots, padder, dtype, multi
         self._input_count = sum(not slot.is_label for slot in slots)
         self._label_names = FrozenList(label_names or slots[-1].first._label_names or ()) or None
+        has_masked_steps = slots[0].form == "steps" and slots[0].mask is not None
+        has_one_label = slots[-1].is_label and slots[-1].form == "last" and slots[-1].mask is None
+        self._label_follows_mask = has_masked_steps and has_one_label and not multi and padder.align_labels == "end"
         self._class_ids = [_ClassIds(slot.first) if slot.first._class_names else None for slot in slots]
 
     def __call__(self, batch: Sequence[Given], metadata: Sequence[object] | None = None) -> DataSet | MultiDataSet:
@@ -121,6 +125,8 @@ class BatchEncoder:
             made.append(encoded)
         count = self._input_count
         pairs = assemble(made[:count], made[count:], self._padder, self._dtype, aligned=not self._multi)
+        if self._label_follows_mask:
+            _move_to_last_real_step(*pairs, self._padder.layout)
         return container_of(pairs[:count], pairs[count:], self._multi, self._label_names, metadata)
 
     def _encoded(self, slot: Slot, given: Given, class_ids: _ClassIds | None) -> tuple[SlotValues, Array | None]:
@@ -221,6 +227,18 @@ class BatchEncoder:
                 problem = f"example {has_step.argmin()} lacks a value at every step, and DL4J cannot train on that"
                 raise DataError(f"{problem}. Filter such rows out", place=f"column {next(iter(slot.encoders))!r}")
         return encoded._replace(mask=mask)
+
+
+def _move_to_last_real_step(features: Masked, labels: Masked, layout: Layout) -> None:
+    """Rows with a mask of their own may end in padding, where a sequence's one label would follow no data."""
+    real = real_steps(*features, layout, "the features")
+    last = real.shape[1] - 1 - real[:, ::-1].argmax(axis=1)
+    now = real_steps(*labels, layout, "the labels").argmax(axis=1)
+    examples = np.arange(len(real))
+    for part in labels:
+        assert part is not None
+        by_step = part if layout == "NWC" else part.swapaxes(1, -1)
+        by_step[examples, last], by_step[examples, now] = by_step[examples, now], by_step[examples, last]
 
 
 def _to_mask(slot: Slot, rows: _Rows, gaps: Array) -> Array | None:

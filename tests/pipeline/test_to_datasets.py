@@ -119,6 +119,13 @@ def test_mask_columns_of_ragged_rows_are_padded_with_them():
         list(data(x=[[1, 2], [3]], m=[[1, 1], [1, 1]]).to_datasets(2, features_mask="m"))
 
 
+@pytest.mark.parametrize("layout", ["NCW", "NWC"])
+def test_one_label_lies_at_the_last_step_that_a_mask_column_shows(layout):
+    source = data(x=[[1, 2, 3], [4, 0, 0], [5, 6, 0]], y=[1, 0, 1], m=[[1, 1, 1], [1, 0, 0], [1, 1, 0]])
+    batches = source.to_datasets(3, features_mask="m", sequences=True, num_classes=2, layout=layout)
+    assert_same(batches, [sequences.pad([[1, 2, 3], [4], [5, 6]], [1, 0, 1], num_classes=2, layout=layout)])
+
+
 def test_already_batched_input():
     rows = data(x=TABLE, y=CLASSES)
     expected = list(rows.to_datasets(2, num_classes=3))
