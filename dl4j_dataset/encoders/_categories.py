@@ -27,6 +27,7 @@ from dl4j_dataset._containers.vocabulary import (
     folded_names,
     natural_key,
 )
+from dl4j_dataset._sequences.labels import IGNORED
 from dl4j_dataset.encoders._base import (
     BadName,
     Cells,
@@ -330,6 +331,7 @@ class Classes(Encoder):
         meant = Counter([*map(self._meant, training.declared or spellings), *(self.aliases or {}).values()])
         names = list(meant) if training.declared else _learn(meant, training).names
         warn_of_lone_class(names, training.place)
+        _warn_of_false_classes(names, training.place)
         return self._learning(classes=names)
 
     def _too_many(self, spellings: int) -> str | None:
@@ -521,6 +523,17 @@ def _learn(counts: Counter[str], training: Training, one: str = "class", many: s
     for doubt in vocabulary.doubts(one, many):
         warn(f"{training.place}: {doubt}")
     return vocabulary
+
+
+def _warn_of_false_classes(names: Sequence[str], place: str) -> None:
+    if all(name.startswith("[") and name.endswith("]") for name in names) and any("'" in n or '"' in n for n in names):
+        warn(
+            f"{place}: its cells are lists written as text, and each whole list is taken as one class. For a label at "
+            "each step, save the table as JSON lines or Parquet, which keep lists"
+        )
+    if str(IGNORED) in names and all(name.isdecimal() for name in names if name != str(IGNORED)):
+        fix = f"{option('na', str(IGNORED))} and {option('missing', 'mask')}"
+        warn(f"{place}: {IGNORED} is taken as a class. If it marks steps without a label, pass {fix}")
 
 
 def _sizes(vocabulary: Vocabulary, counts: Counter[str]) -> Array:

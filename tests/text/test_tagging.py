@@ -113,6 +113,17 @@ def test_faults_name_their_place():
         convert([{"words": ["a", "b"], "tags": ["X"]}], text="words", label="tags")
 
 
+def test_labels_that_are_probably_no_classes_warn():
+    Path("in.csv").write_text("""words,tags\n"['a', 'b']","['X', 'Y']"\n['b'],['Y']\n""")
+    with pytest.warns(dl.DataWarning, match="column 'tags': its cells are lists written as text"):
+        convert("in.csv", text="words", label="tags")
+    rows = [{"words": ["a", "b", "c"], "tags": [1, -100, 0]}]
+    with pytest.warns(dl.DataWarning, match='-100 is taken as a class.*na="-100" and missing="mask"'):
+        convert(rows, text="words", label="tags")
+    data, _ = convert(rows, text="words", label="tags", na="-100", missing="mask")
+    assert data.labels_mask.tolist() == [[1, 0, 1]] and data.label_names == ["0", "1"]
+
+
 def test_a_list_of_words_may_have_one_label():
     rows = [{"words": words, "kind": kind} for words, kind in zip(SENTENCES, "aba", strict=True)]
     assert tags_of(convert(rows, text="words", label="kind")[0]) == [["a"], ["b"], ["a"]]
