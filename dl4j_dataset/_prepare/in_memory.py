@@ -126,7 +126,7 @@ class BatchEncoder:
         count = self._input_count
         pairs = assemble(made[:count], made[count:], self._padder, self._dtype, aligned=not self._multi)
         if self._label_follows_mask:
-            _move_to_last_real_step(*pairs, self._padder.layout)
+            _move_to_last_real_step(pairs[0], pairs[-1], self._padder.layout)
         return container_of(pairs[:count], pairs[count:], self._multi, self._label_names, metadata)
 
     def _encoded(self, slot: Slot, given: Given, class_ids: _ClassIds | None) -> tuple[SlotValues, Array | None]:
