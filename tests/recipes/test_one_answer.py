@@ -131,11 +131,11 @@ def by_spark(columns, **options):
     """The executors' own conversion. Real jobs are in tests/spark."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    from dl4j_dataset.spark._columns import Columns, RecipeColumns
+    from dl4j_dataset.spark._columns import Columns, by_recipe
     from dl4j_dataset.spark._options import WriteOptions, parse
 
     table, chosen = pa.table(columns), parse(WriteOptions, {name: str(value) for name, value in options.items()})
-    converter = (RecipeColumns if chosen.recipe else Columns)(from_arrow_schema(table.schema), chosen)
+    converter = (by_recipe if chosen.recipe else Columns)(from_arrow_schema(table.schema), chosen)
     return merged(converter.datasets(table.to_batches()))
 
 
