@@ -131,16 +131,14 @@ def test_the_cases_use_every_encoder_and_every_option(expectations):
 def test_the_latest_window_is_the_last_that_python_makes_of_each_series(java, expectations):
     compared = 0
     for _, recipe, rows, *_ in expectations:
-        if (
-            not recipe.window
-            or "separator" in content_of(recipe)["source"]
-            or recipe.missing in ("drop", "mask")
-            or isinstance(rows[0], list)
-        ):
+        if not recipe.window or "separator" in content_of(recipe)["source"] or isinstance(rows[0], list):
             continue
+        if recipe.missing in ("drop", "mask"):  # with which Python's last window may be an older one
+            recipe = replace(recipe, missing="error")
         every = quietly(replace(recipe, stride=None).transform, rows, labels=False)
         if not isinstance(every, Exception):
-            last = {name: at for at, name in enumerate(every.metadata or [None] * len(every))}
+            ids = [None] * len(every) if recipe.id is None else every.metadata
+            last = {name: at for at, name in enumerate(ids)}
             java.assert_same(java.prepare(recipe, rows, mode="latest"), every[list(last.values())])
             compared += 1
     assert compared > 3
