@@ -331,7 +331,7 @@ class Classes(Encoder):
         meant = Counter([*map(self._meant, training.declared or spellings), *(self.aliases or {}).values()])
         names = list(meant) if training.declared else _learn(meant, training).names
         warn_of_lone_class(names, training.place)
-        _warn_of_false_classes(names, training.place)
+        _refuse_false_classes(names)
         return self._learning(classes=names)
 
     def _too_many(self, spellings: int) -> str | None:
@@ -525,15 +525,15 @@ def _learn(counts: Counter[str], training: Training, one: str = "class", many: s
     return vocabulary
 
 
-def _warn_of_false_classes(names: Sequence[str], place: str) -> None:
+def _refuse_false_classes(names: Sequence[str]) -> None:
+    otherwise = f"If they are classes, list them with {option('classes')}"
     if all(name.startswith("[") and name.endswith("]") for name in names) and any("'" in n or '"' in n for n in names):
-        warn(
-            f"{place}: its cells are lists written as text, and each whole list is taken as one class. For a label at "
-            "each step, save the table as JSON lines or Parquet, which keep lists"
-        )
-    if str(IGNORED) in names and all(name.isdecimal() for name in names if name != str(IGNORED)):
+        fix = "For a label at each step, save the table as JSON Lines or Parquet, which keep lists"
+        raise DataError(f"its cells are lists written as text. {fix}. {otherwise}")
+    ids = [name for name in names if name != str(IGNORED)]
+    if len(ids) < len(names) and all(name.isdecimal() and int(name) < len(ids) + 1 for name in ids):
         fix = f"{option('na', str(IGNORED))} and {option('missing', 'mask')}"
-        warn(f"{place}: {IGNORED} is taken as a class. If it marks steps without a label, pass {fix}")
+        raise DataError(f"beside class ids it has {IGNORED}, which usually means no label: pass {fix}. {otherwise}")
 
 
 def _sizes(vocabulary: Vocabulary, counts: Counter[str]) -> Array:

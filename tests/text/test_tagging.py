@@ -113,12 +113,12 @@ def test_faults_name_their_place():
         convert([{"words": ["a", "b"], "tags": ["X"]}], text="words", label="tags")
 
 
-def test_labels_that_are_probably_no_classes_warn():
+def test_labels_that_are_probably_no_classes_are_refused():
     Path("in.csv").write_text("""words,tags\n"['a', 'b']","['X', 'Y']"\n['b'],['Y']\n""")
-    with pytest.warns(dl.DataWarning, match="column 'tags': its cells are lists written as text"):
+    with pytest.raises(dl.DataError, match="column 'tags': its cells are lists written as text"):
         convert("in.csv", text="words", label="tags")
     rows = [{"words": ["a", "b", "c"], "tags": [1, -100, 0]}]
-    with pytest.warns(dl.DataWarning, match='-100 is taken as a class.*na="-100" and missing="mask"'):
+    with pytest.raises(dl.DataError, match='it has -100.*na="-100" and missing="mask"'):
         convert(rows, text="words", label="tags")
     data, _ = convert(rows, text="words", label="tags", na="-100", missing="mask")
     assert data.labels_mask.tolist() == [[1, 0, 1]] and data.label_names == ["0", "1"]
