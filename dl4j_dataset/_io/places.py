@@ -54,7 +54,7 @@ def is_file(place: Place) -> bool:
         return os.path.isfile(address)
     try:
         return remote.kind_at(address) not in (None, "directory")
-    except PermissionError:
+    except (PermissionError, NotADirectoryError, FileNotFoundError):  # the last two of an archive on the way
         return False
 
 

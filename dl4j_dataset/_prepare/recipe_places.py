@@ -76,8 +76,8 @@ def beside(address: str) -> str | None:
     if path.endswith(NORMALIZER) and is_file(recipe := path.removesuffix(NORMALIZER) + RECIPE):
         _require_finished_data(recipe)
         return recipe
-    if is_file(recipe := f"{path}/{RECIPE}"):
-        return beside(f"{path}/train") if is_folder(f"{path}/train") else recipe
+    if is_file(recipe := joined(path, RECIPE)):
+        return beside(train) if is_folder(train := joined(path, "train")) else recipe
     if not exists(path) or path.lower().endswith(".zip"):
         return _of_stem(path)
     for candidate, ending in _candidates(path):

@@ -95,9 +95,11 @@ def agreeing_with(peer: Callable[[Path, Path], None], path: Path, out: Path) -> 
     expected = np.load(out / "test.npy")
     shutil.rmtree(out)
 
-    def agrees(_) -> bool:
+    def agrees(result) -> bool:
         found = np.load(out / "test.npy") if (out / "test.npy").exists() else dl.open(out / "test")[:].features
         shutil.rmtree(out)
+        if result is not None:  # --auto also flags frequent gaps, which the peers do not
+            found = found[:, [not name.endswith(" is missing") for name in result.feature_names]]
         return np.allclose(found, expected, atol=1e-4)
 
     return agrees

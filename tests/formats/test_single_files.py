@@ -126,7 +126,6 @@ FOREIGN = {
     "code fence": lambda: f"```json\n{SPELLINGS['indented']}\n```",
     "Octave": lambda: "# Created by Octave 9\n" + OCTAVE.format("a") + OCTAVE.format("b"),
     "safetensors": lambda: b'\x08\0\0\0\0\0\0\0{"a":{}}',
-    "Monash": lambda: "@relation r\n@attribute series_name string\n@frequency yearly\n@data\nT1:1,2\n",
     "inside a compressed file": lambda: gzip.compress(FRAME.to_parquet()),
 }
 

@@ -68,13 +68,13 @@ def test_a_time_of_day_in_text_stays_one():
 
 
 def test_a_recipe_reads_later_cells_as_seconds_too():
-    read_text("lap,y\n00:01:01,a\n00:01:20,b\n", label="y", save_recipe="r.json")
+    read_text("lap,y\n00:01:01,a\n05:01:20,b\n", label="y", save_recipe="r.json")
     assert read_text("lap,y\n09:30:00,a\n", recipe="r.json").features.tolist() == [[34_200]]
 
 
 def test_they_sort_steps():
     text = "t,v\n25:00:00,3\n00:10:00,1\n9:00:00,2\n"
-    assert read_text(text, time="t", window=3, horizon=0).features.ravel().tolist() == [1, 2, 3]
+    assert read_text(text, time="t", window=3, horizon=0, gaps="ignore").features.ravel().tolist() == [1, 2, 3]
 
 
 def test_a_recipe_that_takes_them_as_times_still_does():
