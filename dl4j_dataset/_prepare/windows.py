@@ -214,13 +214,10 @@ class Windows(TableExamples):
 
             row_bytes = max(encoder.step_bytes, sum(stored.columns.row_bytes for stored in self.slots))
             pieces = map(loaded, self._blocks(_SMALLER * encoder.window_bytes, row_bytes))
-            if encoder.is_trivial:
-                yield from (finish(encoder.windows(*piece)) for piece in pieces)
-            else:  # the last core is for whoever writes the pieces
-                threads = max(1, cores() - 1)
-                yield from in_order(
-                    lambda piece: finish(encoder.windows(*piece)), pieces, 2 * examples.PIECE_BYTES, threads=threads
-                )
+            threads = max(1, cores() - 1)  # the last core is for whoever writes the pieces
+            yield from in_order(
+                lambda piece: finish(encoder.windows(*piece)), pieces, 2 * examples.PIECE_BYTES, threads=threads
+            )
 
     def _with_times(self, metadata: Sequence[object] | None, starts: Array) -> Sequence[object]:
         """Each entry with the times that its window forecasts. Without ids, the first of them is the entry."""

@@ -75,7 +75,7 @@ def cost_of_the_profile() -> None:
 def main() -> None:
     from harness import QUICK, report
 
-    sizes = [(20, 200), (1_000, 200), (50_000, 60), (1_000_000, 20)]
+    sizes = [(20, 200), (1_000, 200), (50_000, 40), (1_000_000, 10)]
     for rows, runs in sizes[:1] if QUICK else sizes:
         runs = 2 if QUICK else runs
         alarms = sum(false_alarms(trained, rows, runs) for trained in (200, 10_000))

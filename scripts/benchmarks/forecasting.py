@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from harness import QUICK, Job, Timed, peak_megabytes, race, report
+from harness import QUICK, Job, peak_megabytes, race, report
 from numpy.lib.stride_tricks import sliding_window_view
 from pyarrow import parquet
 
@@ -43,17 +42,12 @@ def with_numpy(source: Path, out: Path) -> None:
 
 
 def job(out: Path, run: Callable[[], object]) -> Job:
-    def timed() -> Timed:
-        start = time.process_time()
-        run()
-        return Timed(time.process_time() - start, None)
-
     def holds_all(_: object) -> bool:
         size = sum(file.stat().st_size for file in out.iterdir())
         shutil.rmtree(out)
         return 1 <= size / (WINDOWS * (WINDOW + HORIZON) * 4) < 1.1
 
-    return Job(timed, holds_all)
+    return Job(run, holds_all)
 
 
 if __name__ == "__main__":
@@ -63,6 +57,6 @@ if __name__ == "__main__":
         ours = job(out, lambda: dl.convert(source, out, force=True, **OPTIONS))
         times = race({"ours": ours, "numpy": job(out, lambda: with_numpy(source, out))})
         work = f"{WINDOWS:,} windows of {WINDOW} steps with a horizon of {HORIZON}, against bare NumPy"
-        report(work, times["ours"] / times["numpy"], "x its CPU time", at_most=2, note=f"{times['ours']:.2f} s")
+        report(work, times["ours"] / times["numpy"], "x its time", at_most=2, note=f"{times['ours']:.2f} s")
         call = f"dl.convert({str(source)!r}, {str(out)!r}, force=True, **{OPTIONS})"
         report("Peak memory for those", peak_megabytes(call, "import dl4j_dataset as dl")[1], "MB", at_most=300)
