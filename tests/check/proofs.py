@@ -565,9 +565,9 @@ def every_example_of_it_is_wrong(trial):
 @proves("unseen-class")
 def the_parts_of_one_output_are_compared(trial):
     def converted(**options):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", dl.DataWarning)  # convert sees it too
-            dl.convert(blobs(40), out := trial.jvm.new_path(), batch_size=30, split=30, **options)
+        out = trial.jvm.new_path()
+        for name, part in zip(("train", "test"), blobs(40).split(30, **options), strict=True):
+            dl.save_batches(part, out / name, batch_size=30)
         return out, trial.jvm.ask("fit-folder", "dense", out / "train", 30, out / "test").accuracy
 
     (faulty, in_order), (mended, stratified) = converted(), converted(stratify=True)
@@ -784,7 +784,9 @@ def _drifts(trial, severity, change, rows=_scores, *, has_profile=True):
             batches = dl.convert(table, trial.jvm.new_path(), recipe=model, batch_size=100).parts["data"].place
         return trial.jvm.ask("evaluate", model, batches).accuracy
 
-    training = dl.convert(rows(0), trial.jvm.new_path(), label="y", classes=list("abcd"), auto=True, batch_size=30)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*gives the label away")
+        training = dl.convert(rows(0), trial.jvm.new_path(), label="y", classes=list("abcd"), auto=True, batch_size=30)
     model = trained("with")
     faulty, mended = (trial.jvm.new_path().with_suffix(".csv") for _ in range(2))
     change(rows(1)).to_csv(faulty, index=False)

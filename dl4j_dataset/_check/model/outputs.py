@@ -77,7 +77,7 @@ def label_faults(part: Component, predicted: Flow, side: Side, release: Release)
     elif side.mask is not None and use.loss in ("softmax", "sparse"):
         mask = side.mask.shape
         if (mask == (1, 1) and release.since("alpha")) or (
-            len(mask) == rank < 4 and mask[class_axis] == use.outputs != 1
+            len(mask) == rank < 4 and mask[1] == use.outputs != 1  # a mask has its channels first in any layout
         ):
             problem = f"The shape is {list(mask)}, and {predicted.layer} has softmax."
             yield Fault("per-output-mask", side.mask_name, problem, certain=True)
