@@ -11,11 +11,13 @@ import numpy as np
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import option
+from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.casts import Caster, element_place
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.normalizer import Normalizing, Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Encoders
+from dl4j_dataset._sequences.steps import first_steps
 from dl4j_dataset._sources.arrays.names import stored_parts
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset._sources.options import Reading
@@ -23,7 +25,7 @@ from dl4j_dataset._sources.text_options import Conventions
 from dl4j_dataset._store.examples import Piece, Ready
 from dl4j_dataset.encoders import Array as ArrayEncoder
 from dl4j_dataset.encoders._base import Cells
-from dl4j_dataset.errors import DataError, ShapeError, warn
+from dl4j_dataset.errors import DataError, OptionError, ShapeError, warn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +81,34 @@ class DataSetExamples(Ready):
 
 def with_recipe(examples: Ready, recipe: Recipe, source: str) -> DataSetExamples:
     return DataSetExamples(**vars(examples), recipe=recipe, source=source)
+
+
+def cut_to(examples: Ready, most: int) -> Ready:
+    """With the first steps of each sequence."""
+
+    def cut(piece: Piece) -> Piece:
+        if not isinstance(piece, DataSet) or piece.features is None or piece.features.ndim != 3:
+            raise refusal("max_length", "cuts DataSets whose features are sequences, and these are none")
+        return first_steps(piece, most, examples.layout)
+
+    batches = examples.batches
+    return replace(
+        examples,
+        stream=lambda: map(cut, examples.pieces()),
+        batches=None if batches is None else lambda: map(cut, batches()),
+        saved=None,
+        lengths_differ=examples.padded,
+    )
+
+
+def recipe_cut_to(recipe: Recipe, most: int) -> Recipe | None:
+    """The one that makes the cut examples from raw rows, where there is one."""
+    if recipe.truncate == "start" or recipe._predicts_next:
+        return None
+    try:
+        return replace(recipe, max_length=min(most, recipe.max_length or most))
+    except OptionError:
+        return None
 
 
 def recipe_of_datasets(example: Piece, options: Reading, step: Normalizing | None) -> Recipe:

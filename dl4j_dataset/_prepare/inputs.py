@@ -15,7 +15,14 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.array_keywords import plan_of_arrays
-from dl4j_dataset._prepare.datasets import check_shapes, recipe_of_datasets, saved_recipe, with_recipe
+from dl4j_dataset._prepare.datasets import (
+    check_shapes,
+    cut_to,
+    recipe_cut_to,
+    recipe_of_datasets,
+    saved_recipe,
+    with_recipe,
+)
 from dl4j_dataset._prepare.fitting import Prepared, fit_encoders, reviewed
 from dl4j_dataset._prepare.keywords import Plan, plan_of_table
 from dl4j_dataset._prepare.options import Preparing
@@ -211,13 +218,18 @@ def _of_datasets(source: object, found: Found, options: Preparing, recipe: Recip
         raise DataError(f"{name} gives no examples: {', and '.join(found.notes) or 'it is empty'}")
     if options.group not in (None, "metadata"):
         raise refusal("group", f"takes only metadata for {name}, which holds DataSets and no columns")
+    if options.max_length:
+        found = found._replace(examples=cut_to(found.examples, options.max_length))
     example = next(found.examples.pieces())[:1]
     if recipe is not None:
         check_shapes(example, recipe, name)
         return Input(with_recipe(found.examples, recipe, name), found.notes)
     examples = with_recipe(found.examples, recipe_of_datasets(example, options, options.normalizing()), name)
     is_unchanged = options.dtype in (None, "keep") and not options.flatten
-    return Input(examples, found.notes, inherited=saved_recipe(path) if path and is_unchanged else None)
+    inherited = saved_recipe(path) if path and is_unchanged else None
+    if inherited and options.max_length:
+        inherited = recipe_cut_to(inherited, options.max_length)
+    return Input(examples, found.notes, inherited=inherited)
 
 
 def _has_nan(found: Found) -> bool:

@@ -108,6 +108,31 @@ def segments(data: DataSet, length: int, *, drop_remainder: bool = False, layout
     return pieces
 
 
+def first_steps(data: DataSet, length: int, layout: Layout) -> DataSet:
+    """Each sequence from step 0, and without its steps after `length`. Its one label stays, at its new last step."""
+    inputs, *outputs = _real(data, layout)
+
+    def cutting(occupied: Array, keeps_last: Array) -> Change:
+        firsts, stops = occupied.argmax(axis=1), ends(occupied)
+        positions = firsts[:, None] + np.arange(min(length, occupied.shape[1]))
+        beyond = positions >= stops[:, None]
+        moved = keeps_last & ~beyond[:, -1]
+        positions[moved, -1] = stops[moved] - 1
+        positions[beyond] = 0
+
+        def cut(steps: Array) -> Array:
+            kept = _picking(positions)(steps)
+            kept[beyond] = 0
+            return kept
+
+        return cut
+
+    keeps_last = [np.zeros(len(data), bool)] * (1 + len(outputs))
+    if outputs and outputs[0].shape == inputs.shape and data.labels is not data.features:
+        keeps_last[1] = _has_one_label(inputs, outputs[0])
+    return _changed(data, layout, *map(cutting, _occupied(data, layout), keeps_last))
+
+
 def batches_by_length(
     data: DataSet, size: int, *, seed: int | np.random.Generator | None = None, layout: Layout = "NCW"
 ) -> list[DataSet]:

@@ -44,5 +44,5 @@ def read_saved(source: Source, saved: lazy.SavedData, *, is_folder: bool = False
 
 def read_containers(source: Source, count: int, pieces: Callable[[], Iterator[DataSet | MultiDataSet]]) -> Found:
     if not (source.needs or source.options.auto or source.options.fill):  # which see them as a table
-        source.options.refuse_all_but(["flatten"], f"{source.path}, which holds DataSets already")
+        source.options.refuse_all_but(["flatten", "max_length"], f"{source.path}, which holds DataSets already")
     return Found(Ready(count, pieces, source.options.layout))

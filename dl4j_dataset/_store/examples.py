@@ -98,6 +98,7 @@ class Ready(Examples):
     batches: Callable[[], Iterator[Piece]] | None = None  # as the source has them, if it is a batch folder
     batch_size: int | None = None  # that of its largest batch
     saved: SavedData | None = None  # the same examples, if DL4J's files hold them as they are
+    lengths_differ: bool = False  # for those that are not saved
 
     @property
     def count(self) -> int:
@@ -105,7 +106,7 @@ class Ready(Examples):
 
     @property
     def padded(self) -> bool:
-        return self.saved is not None and self.saved._template.lengths_differ
+        return self.lengths_differ if self.saved is None else self.saved._template.lengths_differ
 
     def pieces(self) -> Iterator[Piece]:
         return filter(len, self.stream())
