@@ -78,6 +78,8 @@ def beside(address: str) -> str | None:
         return recipe
     if is_file(recipe := joined(path, RECIPE)):
         return beside(train) if is_folder(train := joined(path, "train")) else recipe
+    if not recipe.endswith(RECIPE):  # it lies in an archive, whose own name ends the address
+        return None
     if not exists(path) or path.lower().endswith(".zip"):
         return _of_stem(path)
     for candidate, ending in _candidates(path):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Iterable
 from typing import BinaryIO
 
@@ -16,6 +15,8 @@ from dl4j_dataset._sources.cells import (
 )
 from dl4j_dataset._writers.arrow_batches import each_text, exact_in_digits, for_text, refuse_too_wide, with_schema
 from dl4j_dataset.errors import FormatError
+
+_MOST_CELL_LENGTH = 131_072  # what Python's csv module reads in a new process, whatever a library has set in this one
 
 
 def write_table(batches: Iterable[pa.RecordBatch], stream: BinaryIO, format: str, *, header: bool = True) -> None:
@@ -49,7 +50,7 @@ def _heading(name: str) -> str:
 def _safe(text: str) -> str:
     if "\0" in text:
         raise FormatError(f"a CSV cell cannot hold the NUL character in {text!r}; write Parquet or JSON Lines")
-    if len(text) >= csv.field_size_limit():
+    if len(text) >= _MOST_CELL_LENGTH:
         problem = f"a text of {len(text):,} characters is too long for a CSV cell that can be read back"
         raise FormatError(f"{problem}; write Parquet or JSON Lines")
     return guarded(text)

@@ -68,7 +68,7 @@ def test_a_time_of_day_in_text_stays_one():
 
 
 def test_a_recipe_reads_later_cells_as_seconds_too():
-    read_text("lap,y\n00:01:01,a\n05:01:20,b\n", label="y", save_recipe="r.json")
+    read_text("lap,y\n00:01:01,a\n00:59:20,b\n", label="y", save_recipe="r.json")
     assert read_text("lap,y\n09:30:00,a\n", recipe="r.json").features.tolist() == [[34_200]]
 
 
