@@ -48,6 +48,12 @@ class Companions:
         return self.stem + self.endings[0].rstrip("/")
 
     def owner(self, prefix: str) -> Owner:
+        try:
+            return self._owner(prefix)
+        except FileNotFoundError:  # another run is replacing them, and this one looks again once it has the lock
+            return Owner.NOBODY
+
+    def _owner(self, prefix: str) -> Owner:
         recipe = prefix + RECIPE
         if not exists(recipe):
             if not exists(prefix + NORMALIZER):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import dl4j_dataset as dl
 from dl4j_dataset._cli import main
+from dl4j_dataset._prepare import recipe_places
 
 OUTPUTS = {
     "d": {"batch_size": 2},
@@ -226,3 +227,17 @@ def test_a_recipe_is_not_saved_over_that_of_another_output(options, recipe):
     with pytest.raises(dl.DataError, match="the recipe of other data"):
         convert(105, "e.bin", save_recipe=recipe, force=True)
     assert center_of("d") == 2 and not os.path.exists("e.bin")
+
+
+def test_a_recipe_that_another_run_takes_away_while_it_is_looked_at_stops_nothing(monkeypatch):
+    dl.convert({"x": [1, 2]}, "d", batch_size=2, normalize=True)
+    saved_with = recipe_places.saved_with
+
+    def taken_away(recipe):
+        os.remove(recipe)
+        monkeypatch.setattr(recipe_places, "saved_with", saved_with)
+        return saved_with(recipe)
+
+    monkeypatch.setattr(recipe_places, "saved_with", taken_away)
+    result = dl.convert({"x": [1, 5]}, "d", batch_size=2, normalize=True, force=True)
+    assert result.recipe_path == "d-recipe.json" and dl.Recipe.load("d") == result.recipe
