@@ -20,6 +20,7 @@ from dl4j_dataset._sources.column import Column, Kind
 from dl4j_dataset._sources.durations import are_durations, seconds_of
 from dl4j_dataset._sources.times import PLACEHOLDER_YEARS, TimeStyle, is_time
 from dl4j_dataset._sources.units import value_in
+from dl4j_dataset._sources.zones import on_the_clock_of
 
 NUMBER_TYPES = {"number": pa.float64(), "integer": pa.int64()}
 _TIME = pa.timestamp("ns")
@@ -90,7 +91,7 @@ class CellReader:
         if not pa.types.is_timestamp(utc.type):
             return utc
         if pa.types.is_timestamp(array.type) and array.type.tz:
-            clock = pc.local_timestamp(utc.view(pa.timestamp("ns", array.type.tz)))
+            clock = on_the_clock_of(array.type.tz, utc)
         elif self.times and (self.times.zoned or "%z" in (self.times.date_format or "")):
             clock = replace(reader, times=replace(self.times, ignores_zone=True)).convert(array)
         else:

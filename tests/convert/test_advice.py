@@ -1,6 +1,7 @@
 """A message that names a flag is followed, and the command then succeeds."""
 
 import ast
+import os
 import random
 import re
 import shlex
@@ -104,6 +105,7 @@ def random_flags(draw, names):
     return [f"--label={label}", *(word for words in choices if draw.random() < 0.25 for word in words)]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="splits the commands as a POSIX shell does")
 def test_the_commands_that_are_proposed_for_random_tables_work(here):
     followed = 0
     for seed in range(60):
