@@ -134,7 +134,7 @@ def test_a_model_a_normalizer_and_a_recipe_are_told_from_data(check, tmp_path):
         archive.write(model(tmp_path, LSTM, OUTPUT), "configuration.json")
     for name in ("model.zip", "configuration.json"):
         (found,) = dl.check(name)
-        assert check(*found.fix.partition("dl4j-dataset check ")[2].split()).output == "No findings.\n"
+        assert check(*shlex.split(found.fix.partition("dl4j-dataset check ")[2])).output == "No findings.\n"
     dl.normalizers.Standardize().fit(GOOD).save("normalizer.bin")
     (tmp_path / "recipe.json").write_text("{}")
     for name in ("normalizer.bin", "recipe.json"):
