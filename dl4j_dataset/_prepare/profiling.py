@@ -30,7 +30,7 @@ _MOST_CELLS_OF_A_COLUMN = 100_000  # a long list shows its values in few rows
 _MOST_CATEGORIES = 50
 _LEVELS = np.arange(1, 20) / 20
 _GOLDEN = np.uint32(2_654_435_769)  # its multiples fall evenly, so a sample by them follows no period of the rows
-_FOLDED_ROWS = 64  # NumPy reduces a few long rows much faster than many short ones
+_LONG_ROW = 1024
 _LARGEST = float(np.finfo(np.float64).max)
 
 _CALENDAR_NAME = re.compile(
@@ -95,7 +95,7 @@ def measure(stored: StoredSlot, encoders: Sequence[Encoder], runs: Iterable[Run]
     kinds = ("number", "carried", "name", "time", "text")
     pairs = list(zip(stored.columns.fields, encoders, strict=True))[:MOST_COLUMNS]
     pairs = [(field, encoder) for field, encoder in pairs if encoder._reads.kind in kinds]
-    if not pairs or _is_sparse(stored):
+    if not pairs or is_sparse(stored):
         return []
     ranges, sample = _Ranges(stored), _Sample(stored)
     codes = {field: np.zeros(len(field.spellings), np.int64) for field, _ in pairs if isinstance(field, NameField)}
@@ -147,7 +147,7 @@ def warn_of_far_values(recipe: Recipe, slots: Sequence[StoredSlot], source: str)
     unreported = {key: trained for key, trained in (recipe.profile or {}).items() if trained.limits}
     for stored in slots:
         fields = [field for field in stored.columns.fields if field.key in unreported and _holds_numbers(field)]
-        if not fields or _is_sparse(stored):
+        if not fields or is_sparse(stored):
             continue
         ranges = _Ranges(stored)
         for run in stored.runs.each(stored.arrays):
@@ -158,7 +158,7 @@ def warn_of_far_values(recipe: Recipe, slots: Sequence[StoredSlot], source: str)
                 warn(f"{source}, {field.column}: {describe_far(far_values(stored, field, trained.limits), trained)}")
 
 
-def _is_sparse(stored: StoredSlot) -> bool:
+def is_sparse(stored: StoredSlot) -> bool:
     """Sparse vectors have too many entries to be looked at one by one."""
     return any(field.column.size for field in stored.columns.numbers)
 
@@ -172,6 +172,17 @@ def _present(field: Field, run: Run) -> Array:
     cells = field.cells_in(run)
     values: Array = cells.values[~cells.missing].astype(np.float64)
     return values
+
+
+def column_ends(matrix: Array) -> Array:
+    """The least and the greatest number of each column. NumPy is much quicker along long rows."""
+    rows, width = matrix.shape
+    fold = max(1, min(rows, _LONG_ROW // width))
+    whole = rows - rows % fold
+    long = matrix[:whole].reshape(-1, fold * width)
+    return np.stack(
+        [end.reduce(np.vstack([end.reduce(long).reshape(fold, width), matrix[whole:]])) for end in (np.fmin, np.fmax)]
+    )
 
 
 class _Ranges:
@@ -189,16 +200,14 @@ class _Ranges:
             self._add(field, run[field.index][:, 0])
 
     def _add(self, owner: Field | None, matrix: Array) -> None:
-        whole = len(matrix) - len(matrix) % _FOLDED_ROWS
-        width = matrix.shape[1]
-        rows = [matrix[whole:], self._found.get(owner, np.full((1, width), np.nan, matrix.dtype))]
-        if whole:
-            folded = matrix[:whole].reshape(-1, _FOLDED_ROWS * width)
-            rows += [extreme.reduce(folded).reshape(-1, width) for extreme in (np.fmin, np.fmax)]
-        candidates = np.vstack(rows)
-        self._found[owner] = np.stack([np.fmin.reduce(candidates), np.fmax.reduce(candidates)])
+        if not len(matrix):
+            return
+        ends = column_ends(matrix)
+        self._found[owner] = column_ends(np.vstack([self._found[owner], ends])) if owner in self._found else ends
 
     def of(self, field: Field) -> tuple[float, float]:
+        if not self._found:
+            return np.nan, np.nan
         extremes = self._found[None][:, field.entries] if isinstance(field, NumberField) else self._found[field]
         return float(np.fmin.reduce(extremes[0])), float(np.fmax.reduce(extremes[1]))
 

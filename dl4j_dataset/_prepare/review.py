@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from dl4j_dataset._base.wording import option
-from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare import decisions
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Field, NameField, NumberField, Run, TimeField
 from dl4j_dataset._prepare.leakage import warn_of_leakage
+from dl4j_dataset._prepare.profiling import column_ends, is_sparse
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Column, Key
@@ -23,7 +23,6 @@ from dl4j_dataset.errors import DataError
 _SAMPLE_ROWS = 5000
 _SAMPLE_CELLS = 1_000_000
 _MOSTLY = 0.5
-_LONG_ROW = 1024
 
 
 def has_other_codes(examples: TableExamples, profiles: Mapping[Column, Profile]) -> bool:
@@ -32,10 +31,10 @@ def has_other_codes(examples: TableExamples, profiles: Mapping[Column, Profile])
         fields = [field for field in stored.columns.numbers if field.column in profiles and not field.column.size]
         if not fields or stored.columns.rows <= min(profiles[field.column].rows for field in fields):
             continue
-        if any(field.column.size for field in stored.columns.numbers):
+        if is_sparse(stored):
             continue
-        ends = [_ends(run[0]) for run in stored.runs.each(stored.arrays) if len(run[0])]
-        lowest, highest = _ends(np.concatenate(ends))
+        ends = [column_ends(run[0]) for run in stored.runs.each(stored.arrays) if len(run[0])]
+        lowest, highest = column_ends(np.concatenate(ends))
         for field in fields:
             found = profiles[field.column]
             seen = np.append(lowest[field.entries], highest[field.entries]).astype(np.float64)
@@ -44,17 +43,6 @@ def has_other_codes(examples: TableExamples, profiles: Mapping[Column, Profile])
                 if missing_codes(values) != found.missing_codes:
                     return True
     return False
-
-
-def _ends(matrix: Array) -> Array:
-    """The least and the greatest number of each column. NumPy is much quicker along long rows."""
-    rows, width = matrix.shape
-    fold = max(1, min(rows, _LONG_ROW // width))
-    whole = rows - rows % fold
-    long = matrix[:whole].reshape(-1, fold * width)
-    return np.stack(
-        [end.reduce(np.vstack([end.reduce(long).reshape(fold, width), matrix[whole:]])) for end in (np.fmin, np.fmax)]
-    )
 
 
 def without_empty_features(train: TableExamples) -> Recipe:
