@@ -15,7 +15,6 @@ import os
 import re
 import sys
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -56,27 +55,22 @@ class DataWarning(UserWarning):
     """Data that is accepted, but will probably not do what was meant."""
 
 
-class _Alike:
-    """The warnings of a job, by the line of ours that issues them."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[object] = Counter()
-        self.held_back: dict[object, list[str]] = {}
-
-
 _MOST_ALIKE = 3
-_alike: ContextVar[_Alike | None] = ContextVar("alike", default=None)
+# The warnings of a job, by the line of ours that issues them
+_alike: ContextVar[dict[object, list[str]] | None] = ContextVar("alike", default=None)
 
 
 @contextmanager
 def joining_like_warnings() -> Iterator[None]:
     """Inside this block, a wide table gets a few warnings of each kind, and then one that names the other columns."""
-    token = _alike.set(alike := _Alike())
+    alike: dict[object, list[str]] = {}
+    token = _alike.set(alike)
     try:
         yield
     finally:
         _alike.reset(token)
-    for first, *others in alike.held_back.values():
+    held_back = (messages[_MOST_ALIKE - 1 :] for messages in alike.values())
+    for first, *others in filter(None, held_back):
         columns = [match[0] for other in others if (match := re.search(r"column (?:'.*?'|\".*?\"|\d+)", other))]
         names = f", for {', '.join(columns[:20])}{' and others' * (len(columns) > 20)}" if columns else ""
         warn(f"{first}. There are {len(others):,} more such warnings{names}" if others else first)
@@ -84,11 +78,10 @@ def joining_like_warnings() -> Iterator[None]:
 
 def warn(message: str) -> None:
     """Issue a DataWarning that points at the first caller outside this package."""
-    if alike := _alike.get():
-        kind = sys._getframe(1).f_code, sys._getframe(1).f_lineno
-        alike.counts[kind] += 1
-        if alike.counts[kind] >= _MOST_ALIKE:
-            alike.held_back.setdefault(kind, []).append(message)
+    if (alike := _alike.get()) is not None:
+        messages = alike.setdefault((sys._getframe(1).f_code, sys._getframe(1).f_lineno), [])
+        messages.append(message)
+        if len(messages) >= _MOST_ALIKE:
             return
     package = os.path.dirname(__file__) + os.sep
     frame: FrameType | None = sys._getframe()
