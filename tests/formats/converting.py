@@ -1,6 +1,7 @@
 """Short ways to run a conversion in the current folder."""
 
 import shlex
+import zipfile
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -34,3 +35,17 @@ def command(line, status=0):
 
 def contents(folder="."):
     return {path.as_posix(): path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def saved_as_opendocument(rows):
+    """`rows` is the XML of one sheet's rows."""
+    spaces = "".join(f' xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    with zipfile.ZipFile("in.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content{spaces}><office:body><office:spreadsheet><table:table table:name="S">{rows}'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    return "in.ods"

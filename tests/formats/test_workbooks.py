@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import dl4j_dataset as dl
-from tests.formats.converting import command, read
+from tests.formats.converting import command, read, saved_as_opendocument
 
 pytestmark = pytest.mark.usefixtures("here")
 ROWS = [
@@ -61,15 +61,7 @@ def test_opendocument():
 
     rows = [["x", "y"], [1.5, "b"], [-2, "a"]]
     table = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    spaces = "".join(f' xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    with zipfile.ZipFile("in.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document-content{spaces}><office:body><office:spreadsheet><table:table table:name="S">{table}'
-            "</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    saved_as_opendocument(table)
     assert read("in.ods", label="y") == read(pd.DataFrame(rows[1:], columns=rows[0]), label="y")
 
 

@@ -1,7 +1,6 @@
 """Lengths of time are seconds, in every format."""
 
 import datetime
-import zipfile
 
 import openpyxl
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset.encoders import Time
-from tests.formats.converting import command, read, read_text, saved
+from tests.formats.converting import command, read, read_text, saved, saved_as_opendocument
 
 pytestmark = pytest.mark.usefixtures("here")
 SECONDS = [30, 600.5, 129_600]
@@ -33,16 +32,7 @@ def in_opendocument():
         return f"<table:table-row>{timed if first[0] == 'P' else text(first)}{text(label)}</table:table-row>"
 
     rows = "".join(map(row, ["lap", "PT00H00M30S", "PT00H10M00.5S", "PT36H00M00S"], "yaba"))
-    spaces = "".join(f' xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    with zipfile.ZipFile("in.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document-content{spaces}><office:body><office:spreadsheet><table:table table:name="S">{rows}'
-            "</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
-    return "in.ods"
+    return saved_as_opendocument(rows)
 
 
 SOURCES = {
