@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dl4j_dataset._check.drift import Compared
-from dl4j_dataset._io.figures import BLUE, ORANGE, drawable, drawing
+from dl4j_dataset._io.figures import BLUE, LARGEST_DRAWN, ORANGE, drawable, drawing
 from dl4j_dataset._io.places import Place
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _MOST_PANELS = 12
 _ACROSS = 3
 _MOST_BARS = 12
-_LARGEST_DRAWN = 1e150  # Matplotlib overflows on a range near the limit of float64
 
 
 def draw(columns: Sequence[Compared], target: Place) -> None:
@@ -44,10 +43,10 @@ def draw(columns: Sequence[Compared], target: Place) -> None:
 def _numbers(axes: Axes, column: Compared) -> None:
     trained, sample = column.trained, column.found.sample
     lowest, highest = trained.range
-    points = np.clip([lowest, *trained.quantiles, highest], -_LARGEST_DRAWN, _LARGEST_DRAWN)
+    points = np.clip([lowest, *trained.quantiles, highest], -LARGEST_DRAWN, LARGEST_DRAWN)
     axes.plot(points, [0, *trained.shares, 1], "o:", markersize=4, color=BLUE, label="training")
     if sample is not None and len(sample):
-        values = np.clip(np.sort(sample), -_LARGEST_DRAWN, _LARGEST_DRAWN)
+        values = np.clip(np.sort(sample), -LARGEST_DRAWN, LARGEST_DRAWN)
         axes.step([values[0], *values], np.linspace(0, 1, len(values) + 1), where="post", color=ORANGE, label="new")
     axes.set_ylabel("share up to the value")
 

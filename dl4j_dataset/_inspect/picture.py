@@ -21,7 +21,7 @@ from dl4j_dataset._containers.tally import Tally
 from dl4j_dataset._containers.vocabulary import NO_CLASS
 from dl4j_dataset._inspect.facts import inspect, is_table, parts_of
 from dl4j_dataset._inspect.forecasts import draw_saved, forecast_column
-from dl4j_dataset._io.figures import BLUE, LIGHT_BLUE, drawable, drawing
+from dl4j_dataset._io.figures import BLUE, LARGEST_DRAWN, LIGHT_BLUE, drawable, drawing
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._prepare.datasets import saved_recipe
 from dl4j_dataset._store import lazy
@@ -42,7 +42,6 @@ _MOST_MASK_POINTS = 150  # each must be a pixel wide, with four masks side by si
 _MOST_POINTS = 500  # along an axis, which is about as many as the picture has room for
 _MOST_BARS = 30
 _MOST_CHANNELS = 8
-_LARGEST_DRAWN = 1e150  # Matplotlib overflows on a range near the limit of float64
 
 
 def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> Figure:
@@ -175,7 +174,7 @@ def _means(rows: Array, most: int) -> Array:
 
 def _drawn(values: Array) -> Array:
     wide = values.astype(np.float64)
-    wide[~(np.abs(wide) < _LARGEST_DRAWN)] = np.nan
+    wide[~(np.abs(wide) < LARGEST_DRAWN)] = np.nan
     return wide
 
 

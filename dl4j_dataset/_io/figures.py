@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, LIGHT_BLUE, ORANGE = "#3b75af", "#a9c6e3", "#e1812c"
+LARGEST_DRAWN = 1e150  # Matplotlib overflows on a range near the limit of float64
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._io import zips
 from dl4j_dataset._io.places import Place, exists, is_file, is_folder, open_binary
 from dl4j_dataset._io.remote import address_of, joined
+from dl4j_dataset._prepare.recipe_file import MOST_BYTES
 from dl4j_dataset._store.listing import batch_name
 from dl4j_dataset._store.parts import NORMALIZER, PARTS, RECIPE, require_finished
 from dl4j_dataset.errors import DataError
@@ -30,7 +31,6 @@ FOLDER = "/"
 
 _KEY = "output"
 _SAMPLE_BYTES = 64 << 10
-_MOST_BYTES = 256 << 20
 _FIRST_FILES = (batch_name(0), "features/0.csv")  # of the folders that we write
 _ENDING = re.compile(rf"([-/]({'|'.join(PARTS)}))?(/|(\.[^./\\]+){{0,2}})")
 _PART = re.compile(rf"[-/\\]({'|'.join(PARTS)})$")
@@ -147,7 +147,7 @@ def _require_finished_data(recipe: str) -> None:
 def saved_with(recipe: str) -> Fingerprints | None:
     """What the recipe's file says of its output. None if it says nothing, or is no recipe."""
     with open_binary(recipe) as stream:
-        saved = _parsed(stream.read(_MOST_BYTES)).get(_KEY)
+        saved = _parsed(stream.read(MOST_BYTES)).get(_KEY)
     if saved and isinstance(saved, dict) and all(isinstance(value, str) for value in saved.values()):
         return saved
     return None
@@ -165,7 +165,7 @@ def with_output(content: bytes, saved: Fingerprints) -> bytes:
 def says_the_same(recipe: str, content: bytes) -> bool:
     """Whether a file holds this recipe, whichever data either was saved with."""
     with open_binary(recipe) as stream:
-        stored = _parsed(stream.read(_MOST_BYTES))
+        stored = _parsed(stream.read(MOST_BYTES))
     return stored | {_KEY: None} == _parsed(content) | {_KEY: None}
 
 

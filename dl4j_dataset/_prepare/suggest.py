@@ -13,6 +13,7 @@ import numpy as np
 
 from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE
 from dl4j_dataset._base.wording import is_command, listed, option, quoted
+from dl4j_dataset._prepare.clock import DAY
 from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset._sources.units import NO_UNIT, SECONDS
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time
@@ -188,8 +189,8 @@ def _parts(found: Profile) -> list[Any]:
     """Those that can vary, as far as the times seen tell."""
     if found.date_format:
         return ["year", "month", *(["day", "weekday"] if "%d" in found.date_format else [])]
-    days = np.asarray(found.values, np.int64) // (86_400 * 10**9)
-    is_clock_alone = len(days) > 0 and days.min() >= 0 and max(found.values) <= 86_400 * 10**9  # which is 24:00
+    days = np.asarray(found.values, np.int64) // DAY
+    is_clock_alone = len(days) > 0 and days.min() >= 0 and max(found.values) <= DAY  # which is 24:00
     return [
         *([] if is_clock_alone else ["year", "month", "day", "weekday"]),
         *(["hour"] if found.has_clock or is_clock_alone else []),
