@@ -113,14 +113,11 @@ class S3:
 
     @contextmanager
     def watching(self, before, after=None):
-        busy = threading.Lock()
-
         def judge(request):
             if request.command in ("GET", "HEAD"):
                 return None
             try:
-                with busy:
-                    before()
+                before()
             except OSError:
                 return 403, "AccessDenied"
             return None

@@ -80,11 +80,20 @@ def serving(handler):
 
 @contextmanager
 def gateway(patch, client, judge):
-    """Puts a proxy before the server. `judge` sees each request, and may return the status and code of a refusal."""
+    """Puts a proxy before the server. `judge` sees each request, and may return the status and code of a refusal.
+
+    Changes take turns, so that `judge` sees the store between any two, even if they were sent at once.
+    """
     import fsspec
+
+    turn = threading.Lock()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
+
+        def change(self):
+            with turn:
+                self.forward()
 
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -104,7 +113,8 @@ def gateway(patch, client, judge):
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else content)
 
-        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+        do_GET = do_HEAD = forward
+        do_PUT = do_POST = do_DELETE = change
 
     with serving(Handler) as port, patch.context() as inner:
         inner.setitem(fsspec.config.conf, "s3", settings(port))
