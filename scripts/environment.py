@@ -30,7 +30,12 @@ def prepare(*extras: str) -> None:
     stamp.touch()
 
 
+def keeping_bytecode() -> dict[str, str]:
+    """The environment for tests and benchmarks, whose many Python processes must not each compile what they import."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
 def run(tool: str, *arguments: object) -> None:
     """Run a tool of the environment in the project's root, and exit if it fails."""
-    if status := subprocess.call([TOOLS / tool, *map(str, arguments)], cwd=ROOT):
+    if status := subprocess.call([TOOLS / tool, *map(str, arguments)], cwd=ROOT, env=keeping_bytecode()):
         sys.exit(status)

@@ -13,5 +13,4 @@ from environment import PARALLEL, prepare, run
 
 if __name__ == "__main__":
     prepare("test", *(["torch"] if os.environ.get("CI") else []))
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start many Python processes
     run("python", "-m", "pytest", *PARALLEL, *sys.argv[1:])

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 
 import real_dl4j
-from environment import PARALLEL, ROOT
+from environment import PARALLEL, ROOT, keeping_bytecode
 
 HOME = Path(os.environ.get("DL4J_DATASET_WINE", ROOT / ".wine")).resolve()
 PYTHON = HOME / "python"
@@ -46,7 +46,7 @@ def windows_path(path: str | Path) -> str:
 
 def wine(*words: str) -> int:
     environment = {
-        **os.environ,
+        **keeping_bytecode(),
         "WINEPREFIX": str(HOME / "prefix"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase,concrt140=n,b",
