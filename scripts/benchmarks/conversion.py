@@ -82,7 +82,7 @@ def memory(path: Path, plain: bytes) -> None:
     jobs = {
         "to batches": "label='label'",
         "shuffled, split and normalized": "label='label', shuffle=True, split=0.8, normalize=True",
-        "sorted by time, to windows": "time='x0', window=20, stride=20, label='label'",
+        "sorted by time, to windows": "time='x0', gaps='ignore', window=20, stride=20, label='label'",
     }
     for name, options in jobs.items():
         call = f"dl.convert({str(path)!r}, {str(path.with_name('out'))!r}, batch_size=1024, {options})"
