@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cache
 from itertools import islice
 
 from dl4j_dataset._base.wording import option
@@ -32,10 +33,6 @@ _SIMPLE = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.ASCII)  # and another
 CURRENCY = re.compile(r"[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|Rs\.?")
 _LETTERS = r"A-Za-z%‰°µμΩ²³$¢£¥\u20a0-\u20bf\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u017f\u0400-\u04ff\u4e00-\u9fff"
 _WORD = rf"[{_LETTERS}][{_LETTERS}/.]{{0,11}}(?:(?<=m)[23])?"
-_WITH_UNIT = re.compile(
-    rf"(?P<sign>[-+]?)(?:(?P<currency>{CURRENCY.pattern}) ?)?(?P<number>[-+]?[.,]?[0-9](?:[0-9.,' ]{{0,40}}[0-9])?)"
-    rf" ?(?P<rest>/?{_WORD}(?: {_WORD})?)?"
-)
 ACCOUNTANTS_NEGATIVE = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 _HINTS = (
     (ACCOUNTANTS_NEGATIVE, "write a negative number with a minus sign in front"),
@@ -60,11 +57,18 @@ def is_number(text: str) -> bool:
     return bool(_SIMPLE.fullmatch(text) or marks_that_fit(text))
 
 
+@cache  # compiling it would be a sixth of the package's import
+def _with_unit() -> re.Pattern[str]:
+    before = rf"(?P<sign>[-+]?)(?:(?P<currency>{CURRENCY.pattern}) ?)?"
+    number = r"(?P<number>[-+]?[.,]?[0-9](?:[0-9.,' ]{0,40}[0-9])?)"
+    return re.compile(rf"{before}{number} ?(?P<rest>/?{_WORD}(?: {_WORD})?)?")
+
+
 def split_unit(text: str) -> tuple[str, str, str] | None:
     """The currency in front of a number, the number, and what follows it. None if it has neither, or is no number."""
     text = text.strip().translate(_PLAIN)
     is_debt = text.startswith("(") and text.endswith(")")  # as accountants write -$5
-    match = _WITH_UNIT.fullmatch(f"-{text[1:-1]}" if is_debt else text)
+    match = _with_unit().fullmatch(f"-{text[1:-1]}" if is_debt else text)
     if not match or not (match["currency"] or (match["rest"] and not is_debt)):
         return None
     number = match["sign"] + match["number"]
