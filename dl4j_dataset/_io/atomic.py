@@ -317,6 +317,7 @@ def move_if_free(source: str, target: str) -> bool:
 
 
 def _retrying(step: Callable[[], None]) -> None:
+    """Try a step that the system refuses for about five seconds."""
     for pause in _PAUSES:
         try:
             return step()

@@ -37,7 +37,9 @@ def open(file_or_folder: Place | Iterable[Place], *, layout: Layout = "NCW") -> 
 
     A folder's files may have any names and depth, and come in natural order. Hidden files and Hadoop's markers are
     ignored. `layout` says where the steps are, for padding sequences whose length differs between files.
-    Of a split, name one part, such as OUT/train.
+    Of a split, name one part, such as OUT/train, or list several to read them as one.
+
+    The markers are _SUCCESS, _temporary, *.crc and the paths/ listing of DL4J's export. Any other file must be a batch.
     """
     is_channels_last(layout)
     is_several = isinstance(file_or_folder, Iterable) and not isinstance(file_or_folder, (str, bytes, io.IOBase))

@@ -39,7 +39,11 @@ D = TypeVar("D", bound="Dataset")
 
 
 class Dataset(Readable):
-    """A lazy pipeline. Each step returns a new dataset, and one dataset can feed any number of others."""
+    """A lazy pipeline. Each step returns a new dataset, and one dataset can feed any number of others.
+
+    For type checkers, a step's result has the type of its input, so `data = data.map(...)` needs no annotation.
+    Annotate `data: Dataset` if one variable holds pipelines over different kinds of source.
+    """
 
     def _then(self, node: Node) -> Self:
         """A step gives a plain Dataset. It is typed as its input, so that `data = data.map(...)` suits a checker."""
@@ -67,7 +71,8 @@ class Dataset(Readable):
         As many outputs as inputs replace them in place. Any other number come first, before the untouched columns.
 
         With `rng=True`, each of your functions is also given a `numpy.random.Generator` that belongs to the row: as its
-        parameter `rng` if it has one, and otherwise after the columns.
+        parameter `rng` if it has one, and otherwise after the columns. All functions of a list are given the same one
+        in turn, and the random transforms draw from it too.
         """
         functions: list[Any] = list(operations) if isinstance(operations, (list, tuple)) else [operations]
         for function in functions:
@@ -281,6 +286,9 @@ class Dataset(Readable):
     ) -> DataSets[Any]:
         """Batches as DataSets, made as they are asked for. Each loop over the result is a new epoch.
 
+        After `padded_batch` or `bucket_batch_by_length`, `sequences=True` pads the rows anew and masks their real
+        lengths. So fixed sizes and a pad value go in `min_length`, `max_length` and `pad_value`, not in `pad_info`.
+
         Args:
             batch_size: Examples in a batch. None says that each row is a batch already.
             features: A column, or a list of them for MultiDataSets. By default the first of two.
@@ -297,8 +305,8 @@ class Dataset(Readable):
                 masked.
             drop_remainder: Leave out a last batch that is short.
             dtype: That of every array, masks too.
-            recipe: A fitted `Recipe` or its path, which finds its columns by name. It takes the place of all the
-                options but `batch_size` and `drop_remainder`.
+            recipe: A fitted `Recipe` or its path, which finds its columns by name, also in a column of dicts. It takes
+                the place of all the options but `batch_size` and `drop_remainder`.
             pad_options: For `sequences.pad`, such as `max_length` or `labels_2d`. They imply `sequences=True`.
         """
         from dl4j_dataset.pipeline._emit import DataSets, Emit

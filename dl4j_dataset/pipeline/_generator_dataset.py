@@ -48,7 +48,11 @@ class SourceDataset(SampledDataset):
         source.made_by = call(type(self).__name__, *arguments, column_names=source._names, **options)
 
     def __getitem__(self, index: int) -> Any:
-        """The source's own item at this place of the sampler's order: that of the loop under way, if there is one."""
+        """The source's own item at this place of the sampler's order: that of the loop under way, if there is one.
+
+        Otherwise it is one fixed order, which under a seed is the first epoch's. A sampler of your own is iterated
+        again to find it.
+        """
         node, place = self._node, checks.integer("index", index)
         if not isinstance(node, Sampled) or not isinstance(node.child, TableNode):
             raise RuntimeError("only a random-access source without a batch_sampler can be indexed")
@@ -79,11 +83,17 @@ class GeneratorDataset(SourceDataset):
     its columns under their names or, if only one is named, is that column. A generator object is replayed in later
     epochs, as long as its rows fit in 128 MB.
 
-    `column_types` checks and never casts. A `schema` gives both names and types. Only random-access sources are
+    Values hold booleans, integers, floats or strings. Each is copied as it is read, so a source may refill one buffer.
+    A dict's other keys are left out. `num_samples` is the most rows that an epoch, or each shard, may have. A `sampler`
+    cannot be combined with `shuffle`, `num_shards` and `shard_id`.
+
+    `column_types` has for each column a NumPy dtype, its name, a MindSpore dtype or None. It checks and never casts.
+    A `schema`, which is a `Schema` or its JSON file, gives both names and types. Only random-access sources are
     shuffled (unless `shuffle=False`), sampled, sharded, or read by workers. Those are processes that return rows
     through `max_rowsize` MB of shared memory each (larger rows take a pipe), or threads without
     `python_multiprocessing`. `batch_sampler` gives lists of indices, each a batch, which `collate_fn` may assemble
-    from a list of values for each column.
+    from a list of values for each column. If it has a `__len__`, an epoch ends after so many, and fewer are an error.
+    As for a `Sampler`, a `__getitem__` can take the place of its `__iter__`.
     """
 
     def __init__(

@@ -35,6 +35,9 @@ class ImageFolderDataset(SourceDataset):
     the order of their names' characters, unless `class_indexing` picks and numbers them. `extensions`, such as
     `[".jpg"]`, picks the files. `decrypt` is given a path and returns its bytes. The workers are threads. Rows are
     shuffled unless `shuffle=False`.
+
+    Every file is a row, except hidden ones and those that desktops leave, such as Thumbs.db. With `decode`, an error
+    names the file.
     """
 
     @refusing_left_out

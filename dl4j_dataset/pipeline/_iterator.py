@@ -86,7 +86,10 @@ class EpochIterator(Generic[T]):
         return item
 
     def close(self) -> None:
-        """Stop the workers now, rather than when the iterator is dropped. Reading on would start them again."""
+        """Stop the workers now, rather than when the iterator is dropped. Reading on would start them again.
+
+        The rows that were read ahead are freed, as they are by `stop` and by dropping the iterator.
+        """
         rows, self._rows = self._rows, None
         self._pools.close()
         if rows is not None:

@@ -24,7 +24,10 @@ _MOST_VALUES = 1 << 30  # of an image that a transform makes
 
 
 class Inter(enum.IntEnum):
-    """How pixels are interpolated. ANTIALIAS is Pillow's Lanczos filter, and PILCUBIC its bicubic one."""
+    """How pixels are interpolated. ANTIALIAS is Pillow's Lanczos filter, and PILCUBIC its bicubic one.
+
+    Those two serve only for resizing. The others are OpenCV's, whose rounding differs a little between its releases.
+    """
 
     NEAREST = 0
     ANTIALIAS = 1

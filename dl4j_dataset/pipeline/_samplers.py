@@ -22,7 +22,7 @@ class Sampler(Printed):
     """Subclass this and define `__iter__`, which gives the indices of one epoch.
 
     `dataset_size` is set beforehand, and `reset` is called between epochs. `num_samples` keeps the first indices,
-    and so does a `__len__`. A `__getitem__` can take the place of `__iter__`.
+    and without it so does a `__len__`. A `__getitem__` can take the place of `__iter__`.
     """
 
     dataset_size = 0
@@ -216,7 +216,10 @@ class DistributedSampler(BuiltInSampler):
 
 
 class PKSampler(BuiltInSampler):
-    """`num_val` rows of each class, classes ascending unless shuffled. A small class repeats its rows."""
+    """`num_val` rows of each class, classes ascending unless shuffled. A small class repeats its rows.
+
+    It serves MNIST, CIFAR and `ImageFolderDataset`.
+    """
 
     def __init__(
         self,

@@ -34,6 +34,15 @@ def set_seed(seed: int) -> None:
     """Make every order and random draw reproducible, and seed `random` and `numpy.random` too.
 
     Datasets start again at their first epoch. As in MindSpore, the initial value 5489 stands for "no seed".
+
+    Code that uses those two generators runs once for each row, with your own states put aside. That takes about a tenth
+    of a millisecond for each batch, and twice that for a stream. A stream or a sampler is seeded once for each epoch.
+    Other code is seeded for each row, in several microseconds, unless it draws nothing in the first 256 rows of an
+    epoch or a `repeat`, rounded up to whole batches. After `batch`, a row is a batch.
+
+    Those first rows run in the caller, and threads take the rest only if nothing was drawn. If code in a thread draws
+    later, the pipeline warns and goes on in the caller. With `rng=True`, threads start at the first row. A task of a
+    worker process may be a whole batch.
     """
     settings.seed = checks.integer("seed", seed, 0, 2**32 - 1)
     settings.times_seeded += 1
@@ -57,7 +66,10 @@ def get_multiprocessing_start_method() -> str:
 
 
 def set_num_parallel_workers(num: int) -> None:
-    """The workers of each step that is made from now on and names no number, up to the machine's threads."""
+    """The workers of each step that is made from now on and names no number, up to the machine's threads.
+
+    A `GeneratorDataset` has one unless it is told otherwise.
+    """
     settings.workers = checks.integer("num", num, 1, 2**31 - 1)
 
 

@@ -1,4 +1,12 @@
-"""Transforms for images. Give them to `map`, or call them on one array."""
+"""Transforms for images. Give them to `map`, or call them on one array.
+
+An image is an array of (H, W) or (H, W, C). Axes before those are frames, which are all treated alike. A `size` is
+(height, width) or one number. The transforms also take one of Pillow's images and give one back, resized and turned by
+Pillow, but what leaves a `map` is an array.
+
+In `map`, a random transform draws from a generator that belongs to the row. Called by your own code, it draws from
+`random`.
+"""
 
 from __future__ import annotations
 
@@ -56,7 +64,10 @@ if not TYPE_CHECKING:  # a checker should still know which names there are
 
 
 class Rescale(Transform):
-    """`x * rescale + shift`, as float32."""
+    """`x * rescale + shift`, as float32.
+
+    NumPy rounds after each operation and MindSpore only once, so with a shift they can differ in the last bit.
+    """
 
     def __init__(self, rescale: float, shift: float) -> None:
         self.rescale = checks.number("rescale", rescale)

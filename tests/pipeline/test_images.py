@@ -254,3 +254,14 @@ def test_the_names_of_the_folders_are_the_label_names(tmp_path):
     assert names(num_classes=3) == names({"cat": 0, "Dog": 2}, num_classes=3) == ["0", "1", "2"]
     assert names(classes=[1, 0]) == ["1", "0"]
     assert names(change=lambda rows: rows.map(lambda label: 1 - label, "label"), num_classes=2) == ["0", "1"]
+
+
+def test_a_recipe_gives_the_pixels_of_a_pipeline_that_resizes_with_pillow(tmp_path):
+    for seed, name in enumerate(["cat/a.jpg", "dog/b.jpg"]):
+        (tmp_path / name).parent.mkdir()
+        Image.fromarray(np.random.default_rng(seed).integers(0, 256, (60, 80, 3), np.uint8)).save(tmp_path / name)
+    steps = [vision.Decode(to_pil=True), vision.Resize((32, 32)), vision.ToTensor()]
+    (batch,) = ds.ImageFolderDataset(tmp_path, shuffle=False).map(steps).to_datasets(2, num_classes=2)
+    image = dl.encoders.Image((32, 32), channels=3, scale="unit", upright=False)
+    recipe = dl.Recipe({"file": image}, {"class": dl.encoders.Classes(batch.label_names)}).fit(tmp_path)
+    assert np.allclose(batch.features, recipe.transform(tmp_path).features)
