@@ -60,7 +60,7 @@ def mask_missing_labels(data: DataSet, *, layout: Layout = "NCW") -> DataSet:
     """Labels that are NaN become 0, and are masked. A mask alone is not enough, because NaN times 0 is NaN.
 
     If outputs are only ever missing all together, the mask is for whole steps or examples. Otherwise it has the labels'
-    own shape, which DL4J accepts with any activation but softmax.
+    own shape, which DL4J accepts with any activation but softmax. Its normalizers refuse it when they scale labels.
     """
     labels, given = _labels_of(data, rank=None), data.labels_mask
     missing = np.isnan(labels)

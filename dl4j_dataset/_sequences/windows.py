@@ -57,6 +57,8 @@ def windows(
     with the nearest step first. With a horizon of 0 it is the target at the window's own last step, and without
     targets there is then none. labels_per="step" gives every step such a label, not only the last. Windows that would
     run past the end are left out. The other options are those of `pad`.
+
+    Each window is a copy, so a stride of 1 takes `window` times the memory of the series.
     """
     options = targets, num_classes, classes, labels_per, labels_2d, layout, dtype
     return _Series(series, window, stride, horizon, *options).cut(slice(None), "the series")

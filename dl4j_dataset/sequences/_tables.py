@@ -47,7 +47,9 @@ def from_table(
 
     If the feature columns hold lists, each row is a sequence, and `id` only names it.
 
-    `missing` is as in `convert`. By default a missing value is an error, but a step without a class is masked.
+    The table is read as `convert` reads it, so the ids 1 and 1.0 are one, and `missing` means the same. By default a
+    missing value is an error, but a step without a class is masked. Only "drop" helps with a missing id or time.
+    As in `pad`, numbers are classes only if `num_classes` or `classes` says so, and every array with steps has a mask.
     """
     checks.choice("labels_per", labels_per, "sequence", "step", "last", None)
     checks.choice("missing", missing, "error", "drop", "fill", "mask", "keep", None)

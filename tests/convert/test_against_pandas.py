@@ -1,4 +1,4 @@
-"""Random long tables through `convert`, beside a plain reference that follows docs/convert.md. `check` agrees too."""
+"""Random long tables through `convert`, beside a plain reference that follows the manual. `check` agrees too."""
 
 import warnings
 
