@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import click
 
+from dl4j_dataset._base.options import Option
 from dl4j_dataset._base.wording import counted
 from dl4j_dataset._cli.common import printable
 from dl4j_dataset._cli.flags import OPTIONS, flag_of, with_flags
-from dl4j_dataset._convert.settings import Settings
+from dl4j_dataset._convert.settings import Settings, parse_share
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset.errors import DataError
 
@@ -37,7 +39,7 @@ def merge(sources: tuple[str, ...], target: str, **options: Any) -> None:
     _reshape(sources, target, options)
 
 
-@with_flags(("validation", "stratify", *_SHARED))
+@with_flags(("stratify", *_SHARED))
 @click.command("split", short_help="Cut saved data into batches, or into training and test data.")
 @click.argument("source", metavar="IN")
 @click.argument("target", metavar="OUT")
@@ -62,7 +64,17 @@ def split(source: str, target: str, **options: Any) -> None:
     _reshape([source], target, options)
 
 
-split.params.insert(2, flag_of(OPTIONS["split"], "train"))
+def _share(keyword: str, help: str) -> Option[Any, Any]:
+    """An option of `convert` without its dates, which saved data does not have."""
+    share = copy(OPTIONS[keyword])
+    share.help, share.parse = help, parse_share
+    return share
+
+
+split.params[2:2] = [
+    flag_of(_share("split", "The fraction or number of examples that trains."), "train"),
+    flag_of(_share("validation", "A third part, also as a share of the whole.")),
+]
 
 
 def _reshape(sources: Sequence[str], target: str, options: dict[str, Any]) -> None:

@@ -74,3 +74,10 @@ def test_each_example_is_as_likely_to_be_tested(monkeypatch, limit, stratify):
     assert times.sum() == 50 * COUNT
     assert 25 < times.min() < times.max() < 75
     assert times.reshape(7, 100).mean(axis=1) == pytest.approx(50, abs=2)
+
+
+@pytest.mark.parametrize("flags", [["--train", "2024-01-01"], ["--train", "0.5", "--validation", "2024-01-01"]])
+def test_the_command_split_takes_no_date(flags):
+    done = CliRunner().invoke(main, ["split", "saved", "cut.bin", *flags])
+    assert done.exit_code == 2 and flags[-2] in done.output and "2024-01-01" in done.output
+    assert "date" not in CliRunner().invoke(main, ["split", "--help"]).output
