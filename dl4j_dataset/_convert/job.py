@@ -44,10 +44,18 @@ if TYPE_CHECKING:
 def convert(source: Any, target: Place, **keywords: Any) -> Conversion:
     """What `dl4j-dataset convert` does, with a keyword for each flag. It streams, and writes all or nothing.
 
+    The files are written under hidden names and checked, and those that replace older data are synced to the disk.
+    Then the old files leave, the recipe first, and the new ones arrive, the recipe last.
+
+    `trace=True` stores DataVec's own metadata. For a row, that is its file and its line, counted from 0 with the
+    header, and for a sequence or a window its first and last line. For an image, or a sequence in a file of its own,
+    it is the file's name, and for a row of a binary file its index.
+
     Args:
         source: A path or URL of any format; a pandas, Polars or Arrow table; or DataSets.
         target: A path or URL. Its extension names the format.
-        **keywords: Such as label="species", batch_size=32 or recipe=fitted. `dl4j-dataset convert --help` lists them.
+        **keywords: Such as label="species", one_hot={"color": ["red", "blue"]} or recipe=fitted.
+            `dl4j-dataset convert --help` lists them.
     """
     options, target, path = from_keywords(Settings, keywords), address_of(target), path_of(source)
     may_have_batches = options.batch_size is None and not options.rows and path is not None and is_folder(path)

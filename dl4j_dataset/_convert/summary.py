@@ -33,7 +33,10 @@ _UNEVEN = 3  # times as many examples in the largest class as in the smallest
 
 @dataclass(frozen=True)
 class Part:
-    """One file or folder. Its `shapes` are those that its examples would have if they were merged."""
+    """One file or folder. Its `shapes` are those that its examples would have if they were merged.
+
+    `read_back` has the keywords that make `convert` give these examples again.
+    """
 
     place: str
     examples: int
@@ -41,7 +44,7 @@ class Part:
     shapes: dict[str, tuple[int, ...]]
     dtypes: dict[str, str]
     class_counts: dict[str, int]
-    read_back: dict[str, Any]  # the keywords that make `convert` give these examples again
+    read_back: dict[str, Any]
     padding: float | None = None  # for batches of sequences: the share of their steps that is padding
 
 
@@ -50,6 +53,15 @@ class Conversion:
     """What `convert` returns. `parts` has "train", "validation" and "test" after a split, and otherwise "data".
 
     Folds have "fold-0/train", "fold-0/test" and so on. `recipe`, the paths and the weights are then the last fold's.
+
+    Attributes:
+        normalizer: The path of its file.
+        notes: What was guessed, dropped or left out.
+        java: The lines that load the result, if DL4J can, and show how to serve.
+        recipes: The fitted recipe of each fold.
+        recipe_path: Where the recipe was saved, if it was.
+        class_weights: For the loss, where the training classes are far from even.
+        decisions: The lines of `auto`.
     """
 
     format: str
@@ -57,11 +69,11 @@ class Conversion:
     classes: list[str] | None
     normalizer: str | None
     notes: list[str]
-    java: str | None  # the lines that load the result, if DL4J can, and show how to serve
-    recipes: list[Recipe] = field(default_factory=list)  # fitted: one for each fold
+    java: str | None
+    recipes: list[Recipe] = field(default_factory=list)
     recipe_path: str | None = None
-    class_weights: dict[str, float] | None = None  # for the loss, where the training classes are far from even
-    decisions: list[str] = field(default_factory=list)  # of `auto`
+    class_weights: dict[str, float] | None = None
+    decisions: list[str] = field(default_factory=list)
 
     @property
     def recipe(self) -> Recipe | None:

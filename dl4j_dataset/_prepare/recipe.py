@@ -235,6 +235,7 @@ class Recipe:
 
         A dict of single values is one row. With labels=False a forecast also gets the windows whose future is not
         known yet, as far as its stride reaches. For data that does not fit in memory, pass the recipe to `convert`.
+        A recipe with one array of features also takes a bare array, whatever that array was named in training.
         """
         if not self.is_fitted:
             raise DataError("the recipe is not fitted. Call fit(training_data), and use the recipe that it returns")

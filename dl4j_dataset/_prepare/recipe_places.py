@@ -2,7 +2,9 @@
 
 The files of an output share a stem, such as `d` in d-train.bin, d-test.bin and d-recipe.json. Under the key "output",
 a saved recipe lists the endings of the others, each with a fingerprint. It leaves the stem out, so that the files can
-be renamed together. If d-recipe.json belongs to a namesake, the recipe has a second name, such as d.npz-recipe.json.
+be renamed together. If d-recipe.json belongs to a namesake, the recipe has a second name, such as d.npz-recipe.json,
+d.folder-recipe.json or d-train.bin-recipe.json. A recipe without the key is found by its name alone, and one whose data
+has been deleted is replaced by the next output with its stem.
 """
 
 from __future__ import annotations

@@ -49,7 +49,12 @@ class _Learnt(NamedTuple):
 class Number(Encoder):
     """A number as it is, or filled and scaled. A column of equally long lists gives a number for each entry.
 
-    The steps come in the order of the arguments, in float64: unit, fill, log, scale and clip.
+    The steps come in the order of the arguments, in float64: unit, fill, log, scale and clip. `Recipe.decode` undoes
+    the last three, and makes a large finite number of an output beyond the clip.
+
+    A currency, such as "$", "R$" or "USD", reads $5, -$5, 5 $, ($5) as -5, and $5K, $5m or $5bn. Any other unit follows
+    its number, in any letter case or as a plural, though mW and MW differ, as do Gb and GB. The suffixes that multiply
+    are k, K, M, B, thousand, lakh, million, mn, crore, billion and bn.
 
     Args:
         unit: What text may have beside its number, such as "$", "%" or "km/h". Any other unit is an error, and a bare
@@ -59,8 +64,8 @@ class Number(Encoder):
             "previous" step's value, with the median where there is none.
         flag_missing: Add a channel that is 1 where the value was filled. With "auto", only if at least five training
             values and 5% of them are missing.
-        log: Take log(1 + x), and -log(1 - x) below 0. With "auto", only if the training values are positive and skewed,
-            and their logarithms less so.
+        log: Take log(1 + x), and -log(1 - x) below 0. With "auto", only if the training values are positive, their
+            skewness is at least 1, and the logarithm halves it.
         scale: "standardize" to a mean of 0 and a deviation of 1, "minmax" to the range 0 to 1, or "robust" to a median
             of 0 and quartiles 1 apart. Where the quartiles are equal, "robust" divides by the deviation.
         clip: Keep the result x between -clip and clip, softly and in order: x / sqrt(1 + (x / clip) ** 2). With "auto",
