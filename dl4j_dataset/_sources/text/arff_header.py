@@ -16,7 +16,6 @@ _QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|[{}]|%.*"""
 _WORDS = re.compile(rf"{_QUOTED}|[^\s,{{}}%]+")
 _PHRASES = re.compile(rf"{_QUOTED}|[^\s,{{}}%](?:[^,{{}}%]*[^\s,{{}}%])?")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "u001E": "\x1e"}
-_OF_TSF = ("@frequency", "@horizon", "@missing", "@equallength")
 
 _JAVA_CODES = "yyyy yy MMMM MMM MM M  dd d  DDD HH H  hh h  mm m  ss s  SSS a  EEEE EEE E  Z  X  XX XXX"
 _OUR_CODES = " %Y   %y %B   %b  %m %m %d %d %j  %H %H %I %I %M %M %S %S %f  %p %A   %a  %a %z %z %z %z"
@@ -93,11 +92,6 @@ def read_header(lines: Iterator[tuple[int, str]]) -> Header:
                 levels[0][-1] = replace(levels[0][-1], inner=inner)
             elif keyword in ("@output", "@outputs"):
                 outputs = tuple(map(unquoted, rest))
-            elif keyword in _OF_TSF:
-                raise ValueError(
-                    "this is a .tsf file of the Monash archive, and not ARFF. Load it with aeon's load_from_tsf_file, "
-                    "and pass the list of its series_value to sequences.pad"
-                )
             elif keyword not in ("", "@relation", "@input", "@inputs"):
                 raise ValueError(
                     f"{quoted(line.strip())} does not belong here. An ARFF file has @relation, then @attribute with "
