@@ -179,5 +179,5 @@ class Settings(Preparing):
             rounds: Iterable[Sequence[E]] = examples.folds(self.folds, drawing)
         else:
             rounds = [splitting.split(examples, self.split, self.validation, drawing, keyword)]
-        is_in_order = not (self.shuffle or self.stratify or examples.is_in_time)
+        is_in_order = not (self.shuffle or self.stratify or examples.are_windows)
         return map(splitting.unless_sorted, rounds) if is_in_order else rounds

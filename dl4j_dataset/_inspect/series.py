@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.time_units import DAY, HOUR
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.clock import DAY, HOUR, Step, spelled
+from dl4j_dataset._prepare.clock import Step, spelled
 from dl4j_dataset._prepare.timeline import Survey, survey, time_columns_of
 from dl4j_dataset._sources.column import Column, Key
 from dl4j_dataset._sources.long_series import LongSeries

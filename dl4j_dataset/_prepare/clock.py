@@ -14,11 +14,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.time_units import DAY, EPOCH, HOUR, MINUTE, SECOND
 from dl4j_dataset._base.wording import counted
 from dl4j_dataset._codec.types import Array
 
-HOUR = 3600 * 10**9
-DAY = 24 * HOUR
 EACH_ROW = "row"  # the step of events that have no regular one
 OFF_STEP = -1  # between two times that are no whole number of steps apart
 
@@ -29,8 +28,8 @@ _UNITS = {  # the nanoseconds in each, and its name
     "w": (7 * DAY, "week"),
     "d": (DAY, "day"),
     "h": (HOUR, "hour"),
-    "min": (60 * 10**9, "minute"),
-    "s": (10**9, "second"),
+    "min": (MINUTE, "minute"),
+    "s": (SECOND, "second"),
     "ms": (10**6, "millisecond"),
     "us": (10**3, "microsecond"),
     "ns": (1, "nanosecond"),
@@ -167,7 +166,7 @@ def _days(times: Array) -> Array:
 
 
 def as_datetime(nanoseconds: int) -> datetime:
-    return datetime(1970, 1, 1) + timedelta(microseconds=nanoseconds // 1000)
+    return EPOCH.replace(tzinfo=None) + timedelta(microseconds=nanoseconds // 1000)
 
 
 def spelled(time: float, is_date: bool) -> str:

@@ -42,7 +42,7 @@ def rounds_in_time(
         raise OptionError(f"{option('stratify', True)} does not apply to windows, which are split in time or by id")
     if drawing.split_by == "id" and not is_windows:
         raise refusal("split_by", f"takes id for windows, so it needs {option('window')}")
-    if not isinstance(share, str) and not _is_in_time(examples, drawing, time, are_folds=bool(folds)):
+    if not isinstance(share, str) and not _cuts_in_time(examples, drawing, time, are_folds=bool(folds)):
         return None
     if drawing.stratify or drawing.by_group:
         raise refusal("stratify" if drawing.stratify else "group", "does not go with a split in time")
@@ -58,7 +58,7 @@ def rounds_in_time(
     return [cutter.parts(cutoffs)]
 
 
-def _is_in_time(examples: TableExamples, drawing: Drawing, time: Key | None, *, are_folds: bool) -> bool:
+def _cuts_in_time(examples: TableExamples, drawing: Drawing, time: Key | None, *, are_folds: bool) -> bool:
     """Whether a split by shares cuts in time. A forecast does, or it would train on the future of its tests."""
     recipe = examples.recipe
     if not isinstance(examples, Windows):

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.time_units import DAY
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.clock import DAY, Step
+from dl4j_dataset._prepare.clock import Step
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.roles import Roles, label_columns

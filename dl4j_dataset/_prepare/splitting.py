@@ -34,7 +34,7 @@ def split(examples: E, share: float, validation: float | None, drawing: Drawing,
         parts.append(part)
     parts.append(rest)
     reached = parts[0].count / sum(part.count for part in parts)
-    is_by_id = examples.is_in_time and not drawing.by_group
+    is_by_id = examples.are_windows and not drawing.by_group
     if (drawing.by_group or is_by_id) and share < 1 and abs(reached - share) > _FAR and examples.count >= 20:
         fix = f". To cut every id in time, pass {option('split_by', 'time')}" if is_by_id else ""
         warn(

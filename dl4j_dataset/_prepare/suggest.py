@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE
+from dl4j_dataset._base.time_units import DAY
 from dl4j_dataset._base.wording import is_command, listed, option, quoted
-from dl4j_dataset._prepare.clock import DAY
 from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset._sources.units import NO_UNIT, SECONDS
 from dl4j_dataset.encoders import Category, Encoder, Number, Tags, Time

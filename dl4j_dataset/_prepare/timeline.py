@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from dl4j_dataset._base.time_units import DAY, HOUR, SECOND
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.clock import DAY, HOUR, Step, find_step
+from dl4j_dataset._prepare.clock import Step, find_step
 from dl4j_dataset._prepare.fields import Codes, Place
 from dl4j_dataset._sources.column import Column, Key, Request
 from dl4j_dataset._sources.table import Table
@@ -38,7 +39,7 @@ class Times(NamedTuple):
 
 def on_the_clock(times: Array, zones: Array, is_local: bool) -> Array:
     """The times as their own clocks show them, if that is asked for."""
-    return times + zones.astype(np.int64) * 10**9 if is_local and zones.any() else times
+    return times + zones.astype(np.int64) * SECOND if is_local and zones.any() else times
 
 
 def time_requests(columns: list[Column]) -> list[Request]:
@@ -73,7 +74,7 @@ def times_in(cells: list[pa.Array], columns: list[Column], place: Place) -> Time
 def _plain_times(cells: pa.Array) -> Times:
     if pa.types.is_struct(cells.type):
         utc, clock = map(_plain_times, cells.flatten())
-        return utc._replace(zones=((clock.values - utc.values) // 10**9).astype(np.int32), have_zones=True)
+        return utc._replace(zones=((clock.values - utc.values) // SECOND).astype(np.int32), have_zones=True)
     missing, are_dates = (
         cells.is_null(nan_is_null=True).to_numpy(zero_copy_only=False),
         pa.types.is_timestamp(cells.type),

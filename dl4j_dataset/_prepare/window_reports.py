@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from dl4j_dataset._base.time_units import DAY
 from dl4j_dataset._base.wording import counted, option
-from dl4j_dataset._prepare.clock import DAY, EACH_ROW
+from dl4j_dataset._prepare.clock import EACH_ROW
 from dl4j_dataset._prepare.scan import Scan
 from dl4j_dataset._prepare.timeline import Breaks, survey
 from dl4j_dataset._sources.profile import dated_columns

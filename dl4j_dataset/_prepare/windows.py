@@ -63,7 +63,7 @@ class Windows(TableExamples):
         return self.recipe._reach
 
     @property
-    def is_in_time(self) -> bool:
+    def are_windows(self) -> bool:
         return True
 
     @property

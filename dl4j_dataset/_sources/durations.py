@@ -7,6 +7,8 @@ from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
 
+from dl4j_dataset._base.time_units import DAY, SECOND
+
 _CLOCK = r"(?P<hours>\d{1,6}):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d{1,9})?)"
 _WRITTEN = [
     re.compile(form, re.ASCII)
@@ -26,7 +28,7 @@ _IN_WORDS = re.compile(
     rf"(?:(?P<minutes>{_COUNT}) ?m(?:in(?:ute)?s?)?,? ?)?(?:(?P<seconds>{_COUNT}) ?s(?:ec(?:ond)?s?)?)?",
     re.ASCII | re.IGNORECASE,
 )
-_SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_SECONDS_IN = {"days": DAY // SECOND, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def seconds_of(text: str) -> Decimal | None:

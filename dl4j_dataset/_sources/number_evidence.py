@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.time_units import EPOCH
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources import times
 from dl4j_dataset._sources.durations import is_duration, seconds_of
@@ -137,7 +138,7 @@ def compact_date_format(values: Array) -> str | None:
     """For sorted, distinct, whole numbers that are all dates such as 20240131, or months such as 202401."""
     if len(values) and values[0] >= 19000101 and values[-1] <= 21001231:
         months, days = np.divmod(values.astype(np.int64), 100)
-        starts = ((months // 100 - 1970) * 12 + months % 100 - 1).astype("datetime64[M]")
+        starts = ((months // 100 - EPOCH.year) * 12 + months % 100 - 1).astype("datetime64[M]")
         lengths = ((starts + 1).astype("datetime64[D]") - starts.astype("datetime64[D]")).astype(int)
         exist = (months % 100 >= 1) & (months % 100 <= 12) & (days >= 1) & (days <= lengths)
         return times.COMPACT_FORMATS[0] if exist.all() else None

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from dl4j_dataset._base.numbers import ACCOUNTANTS_NEGATIVE, BOOLEANS, MISSING, is_number
 from dl4j_dataset._base.progress import progress_bar
+from dl4j_dataset._base.time_units import DAY
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources import number_evidence, times
@@ -173,7 +174,7 @@ class Profile:
         if pa.types.is_timestamp(array.type):
             numbers = (array.drop_null() if array.null_count else array).view(pa.int64()).to_numpy()
             self.missing += len(array) - len(numbers) + lacking
-            self.has_clock = self.has_clock or bool((numbers % (86_400 * 10**9)).any())
+            self.has_clock = self.has_clock or bool((numbers % DAY).any())
         else:
             numbers = array.to_numpy(zero_copy_only=False).astype(np.float64)
             numbers = numbers[~np.isnan(numbers)]

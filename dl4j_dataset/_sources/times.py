@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from functools import lru_cache
 
+from dl4j_dataset._base.time_units import EPOCH, SECOND
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._sources.durations import seconds_of
 
@@ -40,7 +41,6 @@ _FORMS = [
     for form in (*(rf"{date}(?:(?:t|,? +){_CLOCK})?" for date in _DATES), _CLOCK, _WITHOUT_MARKS)
 ]
 _END_OF_DAY = re.compile(r"(?<![\d:])24(?=:00(:00(\.0+)?)?(?![\d:.]))")
-_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _SECONDS = re.compile(r"-?[0-9]{1,10}(\.[0-9]+)?")
 _LONGEST = 100  # of the texts that are worth keeping
 _OUTSIDE = "is outside the years 1678 to 2261"
@@ -138,11 +138,11 @@ class TimeStyle:
     def nanoseconds(self, text: str) -> int:
         """A ValueError holds the rest of a sentence that starts with the text."""
         if self.durations and (seconds := Decimal(text) if _SECONDS.fullmatch(text) else seconds_of(text)) is not None:
-            count = int(seconds * 10**9)
+            count = int(seconds * SECOND)
         else:
             moment, fraction = self._moment(text)
             moment = moment.replace(tzinfo=timezone.utc) if self.ignores_zone else moment
-            count = (moment - _EPOCH) // _MICROSECOND * 1000 + fraction
+            count = (moment - EPOCH) // _MICROSECOND * 1000 + fraction
         if abs(count) >= 2**63:
             raise ValueError(_OUTSIDE)
         return count
@@ -181,7 +181,7 @@ class TimeStyle:
                 raise ValueError(
                     f"does not show the order of day, month and year, nor does any other date in the column; {_hint()}"
                 )
-        year = int(fields.get("year", 1970))
+        year = int(fields.get("year", EPOCH.year))
         if len(fields.get("year", "")) == 2:
             year = self._full_year(year)
         hour, minute, second = (int(fields.get(part, 0)) for part in ("hour", "minute", "second"))

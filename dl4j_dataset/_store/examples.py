@@ -51,8 +51,8 @@ class Examples(ABC):
         return False
 
     @property
-    def is_in_time(self) -> bool:
-        """Whether their order is that of time, so that a split must keep it."""
+    def are_windows(self) -> bool:
+        """Whether they are cut from series, so that a split goes by time or by id."""
         return False
 
     @abstractmethod

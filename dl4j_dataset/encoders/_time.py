@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dl4j_dataset._base import checks
+from dl4j_dataset._base.time_units import DAY, EPOCH, SECOND
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.times import TimeStyle
 from dl4j_dataset.encoders import _statistics
@@ -21,8 +22,6 @@ Part = Literal[
     "year", "month", "day", "weekday", "day_of_year", "hour", "minute", "second", "elapsed", "since_previous"
 ]
 
-_SECOND = 10**9
-_DAY = 86_400 * _SECOND
 _CYCLES = {  # the first value, and the period
     "month": (1, 12),
     "day": (1, 31),
@@ -121,12 +120,12 @@ class Time(Encoder):
 
     def _fit(self, training: Training) -> Time:
         def seconds() -> Iterator[Array]:
-            return ((cells.values[~cells.missing] // _SECOND).astype(np.float64) for cells in training.chunks())
+            return ((cells.values[~cells.missing] // SECOND).astype(np.float64) for cells in training.chunks())
 
         def clock_seconds() -> Iterator[Array]:
             for cells in training.chunks():
                 clock = cells.values if cells.clock is None else cells.clock
-                yield (clock[~cells.missing] // _SECOND).astype(np.float64)
+                yield (clock[~cells.missing] // SECOND).astype(np.float64)
 
         moments = _statistics.moments_of(seconds)
         if not (count := int(moments.count[0])):
@@ -135,8 +134,8 @@ class Time(Encoder):
         typical = clock_seconds if has_calendar else seconds
         median = int(_statistics.median(typical, count) // 1) if self.fill == "median" else None
         dated = self._learning(
-            origin=_in_iso(int(moments.lowest[0]) * _SECOND) if "elapsed" in self.parts else None,
-            fill_value=None if median is None else _in_iso(median * _SECOND),
+            origin=_in_iso(int(moments.lowest[0]) * SECOND) if "elapsed" in self.parts else None,
+            fill_value=None if median is None else _in_iso(median * SECOND),
         )
         if not self.scale:
             return dated
@@ -159,13 +158,13 @@ class Time(Encoder):
 
     def _part(self, times: Array, part: str) -> Array:
         if part == "since_previous":
-            return times / (_DAY // 1000)
-        days, within = np.divmod(times, _DAY)
+            return times / (DAY // 1000)
+        days, within = np.divmod(times, DAY)
         if part == "elapsed":
-            first_day, first_within = divmod(_parsed("origin", self.origin or ""), _DAY)
-            return np.asarray(days - first_day + (within - first_within) / _DAY)
+            first_day, first_within = divmod(_parsed("origin", self.origin or ""), DAY)
+            return np.asarray(days - first_day + (within - first_within) / DAY)
         if part in ("hour", "minute", "second"):
-            return np.asarray(within // _SECOND // {"hour": 3600, "minute": 60, "second": 1}[part] % _CYCLES[part][1])
+            return np.asarray(within // SECOND // {"hour": 3600, "minute": 60, "second": 1}[part] % _CYCLES[part][1])
         if part == "weekday":
             return np.asarray((days + 3) % 7)  # 1970 began on a Thursday
         dates = days.astype("datetime64[D]")
@@ -174,7 +173,7 @@ class Time(Encoder):
                 (dates - dates.astype("datetime64[M]" if part == "day" else "datetime64[Y]")).astype(int) + 1
             )
         months = dates.astype("datetime64[M]").astype(np.int64)
-        return np.asarray(months // 12 + 1970 if part == "year" else months % 12 + 1)
+        return np.asarray(months // 12 + EPOCH.year if part == "year" else months % 12 + 1)
 
     def _channels(self, column: str) -> list[str]:
         endings = {part: [""] if part in self._straight else [".sin", ".cos"] for part in self.parts}
@@ -222,4 +221,4 @@ def _parsed(name: str, text: str) -> int:
 
 
 def _in_iso(nanoseconds: int) -> str:
-    return str(np.datetime64(nanoseconds // _SECOND, "s"))
+    return str(np.datetime64(nanoseconds // SECOND, "s"))

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dl4j_dataset._base.time_units import DAY, SECOND
 from dl4j_dataset._base.wording import counted, listed, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._sources.cells import CellReader, converted
@@ -23,7 +24,7 @@ from dl4j_dataset._sources.text_options import NO_ZONE
 _COMMENTS = "#"
 _TIMESTAMP = "timestamp"
 _KINDS: dict[str, Kind] = {"string": "text", "numeric": "number", "date": "time"}
-_DAY = 86_400
+_DAY = DAY // SECOND
 _UNITS = {  # the seconds and the months in each
     "second": (1, 0),
     "minute": (60, 0),

@@ -40,12 +40,12 @@ final class Durations {
         if (!found.matches()) {
             return null;
         }
-        BigDecimal seconds = part(found, "days", 86_400).add(part(found, "hours", 3600))
+        BigDecimal seconds = part(found, "days", Moment.DAY / Moment.SECOND).add(part(found, "hours", 3600))
                 .add(part(found, "minutes", 60)).add(part(found, "seconds", 1));
         return found.group("minus") == null ? seconds : seconds.negate();
     }
 
-    private static BigDecimal part(Matcher found, String unit, int seconds) {
+    private static BigDecimal part(Matcher found, String unit, long seconds) {
         String count = found.group(unit);
         return count == null ? BigDecimal.ZERO : new BigDecimal(count).multiply(BigDecimal.valueOf(seconds));
     }

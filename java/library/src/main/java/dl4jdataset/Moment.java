@@ -12,6 +12,9 @@ import java.util.Date;
 
 /** A time, which is in UTC if it had a zone. */
 final class Moment {
+    static final long SECOND = 1_000_000_000L; // in nanoseconds
+    static final long DAY = 86_400 * SECOND;
+
     private static final String OUT_OF_RANGE = "the time is outside the years 1678 to 2261";
     private static final long FAR_SECONDS = 1L << 40; // beyond those years, and within what LocalDateTime holds
 
@@ -26,7 +29,7 @@ final class Moment {
         clock = local;
         hasZone = zone != null;
         Refusals.require(1678 <= time.getYear() && time.getYear() <= 2261, OUT_OF_RANGE);
-        nanoseconds = time.toEpochSecond(ZoneOffset.UTC) * 1_000_000_000 + time.getNano();
+        nanoseconds = time.toEpochSecond(ZoneOffset.UTC) * SECOND + time.getNano();
     }
 
     /** Null for a date that databases write for "never" and "still open". */

@@ -115,7 +115,8 @@ final class TimeEncoder extends Encoder {
             if (time == null || previous == null) {
                 return 0;
             }
-            return (Math.floorDiv(time.nanoseconds, 1000L) - Math.floorDiv(previous.nanoseconds, 1000L)) / 86_400e6;
+            long microseconds = Math.floorDiv(time.nanoseconds, 1000L) - Math.floorDiv(previous.nanoseconds, 1000L);
+            return microseconds / (Moment.DAY / 1000.0);
         }
     }
 
@@ -157,7 +158,8 @@ final class TimeEncoder extends Encoder {
             case SECOND: return time.getSecond();
             default:
                 long days = time.toLocalDate().toEpochDay() - origin.toLocalDate().toEpochDay();
-                return days + (time.toLocalTime().toNanoOfDay() - origin.toLocalTime().toNanoOfDay()) / 86_400e9;
+                long within = time.toLocalTime().toNanoOfDay() - origin.toLocalTime().toNanoOfDay();
+                return days + within / (double) Moment.DAY;
         }
     }
 
