@@ -56,7 +56,7 @@ class Vocabulary:
             return found
         if self.fold == "exact":
             return UNSEEN
-        plain = _plain(spelling)
+        plain = plain_name(spelling)
         if (found := self._plain_positions.get(plain)) is not None:
             return found
         return NO_CLASS if not plain or (self.fold != "words" and plain in MISSING) else UNSEEN
@@ -70,7 +70,7 @@ class Vocabulary:
 
     @cached_property
     def _plain_positions(self) -> dict[str, int]:
-        return {_plain(name): position for position, name in reversed(list(enumerate(self.names)))}
+        return {plain_name(name): position for position, name in reversed(list(enumerate(self.names)))}
 
     def doubts(self, one: str = "class", many: str = "classes") -> list[str]:
         """Sentences about names that are probably slips: they differ only in looks, or may mean a missing value."""
@@ -130,7 +130,7 @@ def class_name(value: Any) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-def _plain(text: str) -> str:
+def plain_name(text: str) -> str:
     """What two spellings share if a new one is to find a name that it does not match exactly."""
     text = unicodedata.normalize("NFC", text.strip())
     return text.lower() if text.lower() in BOOLEANS else _whole(text)

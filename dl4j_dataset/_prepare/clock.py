@@ -80,7 +80,7 @@ class Step:
         return bool(self.unit) and self.length >= DAY
 
     @property
-    def _months(self) -> int:
+    def months(self) -> int:
         return int(self.count) * {"mo": 1, "y": 12}.get(self.unit, 0)
 
     def between(self, earlier: Array, later: Array) -> Array:
@@ -93,27 +93,25 @@ class Step:
         weekdays = np.busday_count(days, days + steps)
         return np.where(steps <= _LONGEST_HOLIDAY, np.minimum(steps, 1), weekdays)
 
-    def after(self, times: Array, steps: Array) -> Array:
-        """The times so many steps later. The last day of a month is followed by the last day of another."""
+    def after(self, times: Array, steps: Array, day: Array | int) -> Array:
+        """The times so many steps later. A month's last day stands for `day`, the one that its series keeps to."""
         if self.unit == "bd":
             days = np.busday_offset(_days(times), steps, roll="backward")
             return np.asarray(days.astype(np.int64) * DAY + times % DAY)
-        if not self._months:
+        if not self.months:
             return np.asarray(times + steps * self.length)
-        days = _days(times)
-        month = days.astype("datetime64[M]")
-        later = month + steps * self._months
-        same_day, last_day = later + (days - month), (later + 1).astype("datetime64[D]") - 1
-        is_last = (days + 1).astype("datetime64[M]") != month
-        return np.asarray(
-            np.where(is_last, last_day, np.minimum(same_day, last_day)).astype(np.int64) * DAY + times % DAY
-        )
+        day = np.where(is_month_end(times), day, day_of_month(times))
+        month = _days(times).astype("datetime64[M]") + steps * self.months
+        first, last = month.astype("datetime64[D]"), (month + 1).astype("datetime64[D]") - 1
+        return np.asarray(np.minimum(first + (day - 1), last).astype(np.int64) * DAY + times % DAY)
 
     def start_of(self, times: Array) -> Array:
         """That of the step in which each time lies. Steps count from 1970, and weeks start on Monday."""
-        if self._months:
+        if self.unit == "bd":  # a weekend belongs to its Friday
+            return np.asarray(np.busday_offset(_days(times), 0, roll="backward").astype(np.int64) * DAY)
+        if self.months:
             months = _days(times).astype("datetime64[M]").astype(np.int64)
-            first = (months - months % self._months).astype("datetime64[M]")
+            first = (months - months % self.months).astype("datetime64[M]")
             return np.asarray(first.astype("datetime64[D]").astype(np.int64) * DAY)
         if times.dtype.kind == "f" or isinstance(self.length, float):
             return np.asarray(np.floor(times / self.length + 1e-9) * self.length)  # 0.3 / 0.1 is just below 3
@@ -135,7 +133,7 @@ def find_step(earlier: Array, later: Array, are_dates: bool) -> Step | None:
     if step.unit == "bd":
         is_next = step.between(earlier, later) == 1
     else:
-        is_next = np.abs(distances / step.length - 1) <= (_LEEWAY if step._months else _LEEWAY_TO_FIND)
+        is_next = np.abs(distances / step.length - 1) <= (_LEEWAY if step.months else _LEEWAY_TO_FIND)
     return step if 2 * np.count_nonzero(is_next) >= len(distances) else None
 
 
@@ -151,8 +149,10 @@ def _of_nanoseconds(length: int, is_exact: bool) -> Step:
 def _in_calendar(fixed: Step, earlier: Array, later: Array) -> Step:
     """Months or trading days, where those fit the times better."""
 
+    day = np.maximum(day_of_month(earlier), day_of_month(later))
+
     def hits(step: Step) -> int:
-        return int(np.count_nonzero(np.abs(step.after(earlier, np.array(1)) - later) <= HOUR))
+        return int(np.count_nonzero(np.abs(step.after(earlier, np.array(1), day) - later) <= HOUR))
 
     if months := round(fixed.length / _MONTH):
         step = Step(months, "mo") if months % 12 else Step(months // 12, "y")
@@ -163,6 +163,15 @@ def _in_calendar(fixed: Step, earlier: Array, later: Array) -> Step:
 
 def _days(times: Array) -> Array:
     return np.asarray(times // DAY).astype("datetime64[D]")
+
+
+def day_of_month(times: Array) -> Array:
+    days = _days(times)
+    return np.asarray((days - days.astype("datetime64[M]")).astype(np.int64) + 1)
+
+
+def is_month_end(times: Array) -> Array:
+    return np.asarray(day_of_month(times + DAY) == 1)
 
 
 def as_datetime(nanoseconds: int) -> datetime:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import cast
@@ -14,7 +15,7 @@ from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import counted, option, quoted
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._prepare import splitting
-from dl4j_dataset._prepare.clock import spelled
+from dl4j_dataset._prepare.clock import as_datetime, spelled
 from dl4j_dataset._prepare.examples import TableExamples
 from dl4j_dataset._prepare.fields import Codes
 from dl4j_dataset._prepare.timeline import Cutoff, Times, on_the_clock, read_times, time_columns_of
@@ -26,6 +27,7 @@ from dl4j_dataset._store.parts import PARTS
 from dl4j_dataset.errors import DataError, OptionError
 
 _SPELLINGS = (("train", "training"), ("validation", "valid", "val", "dev"), ("test", "testing"))  # of each of PARTS
+_YEARS = range(1678, 2262)  # that a date can have
 _NAMES = dict(zip(PARTS, ("the training part", "the validation part", "the test part"), strict=True))
 
 
@@ -42,6 +44,7 @@ def rounds_in_time(
         raise OptionError(f"{option('stratify', True)} does not apply to windows, which are split in time or by id")
     if drawing.split_by == "id" and not is_windows:
         raise refusal("split_by", f"takes id for windows, so it needs {option('window')}")
+    _refuse_years(examples, drawing, time, shares)
     if not isinstance(share, str) and not _cuts_in_time(examples, drawing, time, are_folds=bool(folds)):
         return None
     if drawing.stratify or drawing.by_group:
@@ -56,6 +59,25 @@ def rounds_in_time(
     if cutoffs[1:] and cutoffs[0].time >= cutoffs[1].time:
         raise refusal("validation", f"must be earlier than {option('split')}, at which the test part starts")
     return [cutter.parts(cutoffs)]
+
+
+def _refuse_years(
+    examples: TableExamples, drawing: Drawing, time: Key | None, shares: Sequence[float | str | None]
+) -> None:
+    """A whole number counts examples. Where it could also be a year at which to cut, only the user can tell."""
+    share = shares[0]
+    has_times = examples.timeline.has_times if examples.timeline else time is not None
+    takes_a_date = has_times and not (drawing.stratify or drawing.by_group or drawing.split_by == "id")
+    if not (takes_a_date and share and all(one in _YEARS for one in shares if one is not None)):
+        return
+    count, total, years = int(share), examples.count, _TimeSplit(examples, time).years()
+    if years is None or not years[0] < count <= years[1]:
+        return
+    fix = f"To start the test part in that year, pass {option('split', f'{count}-01-01')}"
+    if count < total:
+        fraction = round((count + 0.5) / total, len(str(total)))
+        fix += f". To train on {count:,} examples, pass {option('split', fraction)}"
+    raise refusal("split", f"takes {count} as a number of examples, but it is also a year of the times. {fix}")
 
 
 def _cuts_in_time(examples: TableExamples, drawing: Drawing, time: Key | None, *, are_folds: bool) -> bool:
@@ -78,6 +100,7 @@ class _TimeSplit:
         if not (self._has_times or isinstance(examples, Windows)):
             raise refusal("time", "must name the column of times, for a split in time")
         self._are_dates = timeline.are_dates if timeline else self._times.are_dates
+        self._merging = examples.recipe._clock if examples.recipe.every else None
 
     @cached_property
     def _times(self) -> Times:
@@ -97,33 +120,47 @@ class _TimeSplit:
             raise DataError("the value is missing, and a split in time needs that of every row", place=place)
         return Times(times.values[rows], missing, times.are_dates, times.zones[rows])
 
+    def _last_times(self, is_local: bool) -> Array:
+        if isinstance(self._examples, Windows):
+            return self._examples.last_times(is_local)
+        return on_the_clock(self._times.values, self._times.zones, is_local)
+
+    def years(self) -> tuple[float, float] | None:
+        """The first and the last in which an example ends. None unless the times are dates, or numbers of years."""
+        times = self._last_times(is_local=True)
+        first, last = times.min().item(), times.max().item()
+        if self._are_dates:
+            return as_datetime(first).year, as_datetime(last).year
+        return (first, last) if self._has_times and first >= 1000 and last < _YEARS.stop else None
+
     def at_counts(self, counts: Sequence[int]) -> list[Cutoff]:
         """The cutoffs with so many examples before each. Those of one time stay together, in the later part."""
-        times = self._examples.last_times() if isinstance(self._examples, Windows) else self._times.values.copy()
-        times.sort()
+        is_local = bool(self._merging and self._merging.is_local)  # so that a step starts then in every zone
+        times = np.sort(self._last_times(is_local))
         cutoffs, before = [], 0
         for count in counts:
             least = int(times.searchsorted(times[before], "right"))  # so that no part is empty
             before = max(int(times.searchsorted(times[count])), least)
             if before == len(times):
                 raise DataError("too many examples end at the same time, so a split in time would leave a part empty")
-            cutoffs.append(Cutoff(times[before].item()))
+            cutoffs.append(Cutoff(times[before].item(), is_local))
         return cutoffs
 
     def at_date(self, text: str, keyword: str) -> Cutoff:
-        if not self._are_dates:
-            fix = (
-                f"say how they are written with {option('date_format')}"
-                if self._has_times
-                else f"pass {option('time')}"
-            )
-            raise refusal(keyword, f"is a date, so the rows need dates too: {fix}")
         time, is_local = TimeStyle(zoned=has_zone(text)).nanoseconds(text), not has_zone(text)
-        recipe, timeline = self._examples.recipe, self._examples.timeline
-        clock = recipe._clock if recipe.every else None
-        if clock and timeline and (clock.is_local == is_local or not timeline.have_zones):
-            time = clock.start_of(np.array(time)).item()  # or training would get a step merged from later rows too
-        return Cutoff(time, is_local)
+        if not self._are_dates:
+            time = self._year_at(as_datetime(time), keyword)
+        cutoff, timeline = Cutoff(time, is_local), self._examples.timeline
+        if self._merging and timeline:  # or training would get a step merged from later rows too
+            return timeline.step_at(cutoff, self._merging)
+        return cutoff
+
+    def _year_at(self, date: datetime, keyword: str) -> int:
+        """Times that are numbers of years can be cut at the start of one."""
+        if date == datetime(date.year, 1, 1) and self.years():
+            return date.year
+        fix = f"say how they are written with {option('date_format')}" if self._has_times else f"pass {option('time')}"
+        raise refusal(keyword, f"is a date, so the rows need dates too: {fix}")
 
     def parts(self, cutoffs: Sequence[Cutoff]) -> list[TableExamples]:
         names = _NAMES.values() if len(cutoffs) > 1 else (_NAMES["train"], _NAMES["test"])

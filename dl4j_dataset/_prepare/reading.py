@@ -21,7 +21,7 @@ from dl4j_dataset._prepare.scan import EmptyLabels, Purpose, Scan
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._prepare.tagging import with_tokens
 from dl4j_dataset._prepare.timeline import Timeline
-from dl4j_dataset._prepare.window_reports import notes_on_windows, refuse_disorder, report_breaks
+from dl4j_dataset._prepare.window_reports import notes_on_windows, refuse_disorder, report_breaks, warn_of_new_ids
 from dl4j_dataset._prepare.windows import Windows
 from dl4j_dataset._sources.column import ColumnError
 from dl4j_dataset._sources.metadata import entries_of
@@ -221,6 +221,7 @@ def _windows(scan: Scan, grouped: Grouped, windows: Windows) -> Windows:
         which = f"{counted(len(short), series)} with too few {step}s for a window"
         warn(f"{scan.table.name}: left out {which}, first {first!r}")
         scan.notes.append(f"left out {counted(int(lengths[short].sum()), step)} of {which}")
+    warn_of_new_ids(scan, grouped.metadata)
     scan.notes += notes_on_windows(scan, windows.count)
     return windows
 

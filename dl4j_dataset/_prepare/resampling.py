@@ -15,7 +15,16 @@ from dl4j_dataset._prepare.clock import EACH_ROW, Step
 from dl4j_dataset._prepare.fields import Field, Run
 from dl4j_dataset._prepare.scan import Scan
 from dl4j_dataset._prepare.stored import StoredSlot
-from dl4j_dataset._prepare.timeline import KEYS, ZONE_AND_KEYS, Times, breaks_in, neighbours_in, on_the_clock, step_of
+from dl4j_dataset._prepare.timeline import (
+    KEYS,
+    ZONE_AND_KEYS,
+    Times,
+    breaks_in,
+    days_kept_to,
+    neighbours_in,
+    on_the_clock,
+    step_of,
+)
 from dl4j_dataset._sources.column import Column
 from dl4j_dataset._store import examples
 from dl4j_dataset._store.spool import Runs, joined
@@ -149,7 +158,7 @@ class Resampler:
 
     def _insert(self, counts_after: Callable[[int, int], Array], clock: Step | None) -> None:
         """Gives each row from a start to a stop so many empty steps after it. A count of -1 removes the row."""
-        result = Runs(self.runs.spool)
+        result, days = Runs(self.runs.spool), days_kept_to(self.runs, clock)
         row_bytes = sum(array.nbytes for array in self.runs.between(0, 1))
         for (start, stop), run in zip(pairwise(self.runs.starts), self.runs.each(), strict=True):
             edges = np.append(0, np.cumsum(counts_after(start, stop) + 1))
@@ -159,7 +168,8 @@ class Resampler:
                 later, some = rows - edges[sources], [array[sources] for array in run]
                 if clock:
                     times = _times_in(some, clock)
-                    some = self._moved(some, np.where(later > 0, clock.after(times, later) - times, 0))
+                    distances = clock.after(times, later, days[some[KEYS][0]]) - times
+                    some = self._moved(some, np.where(later > 0, distances, 0))
                 for stored, field in self._fields():
                     if self._is_blanked(stored, field):
                         field.blank(field.stored(some[stored.arrays]), later > 0)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from dl4j_dataset._base.frozen import FrozenDict
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._containers.vocabulary import class_name
+from dl4j_dataset._containers.vocabulary import class_name, plain_name
 from dl4j_dataset._sources.column import Key
 
 if TYPE_CHECKING:
     from dl4j_dataset._prepare.recipe import Recipe
 
 _FLAT = 1e-6  # a deviation below this share of the mean is rounding
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
 
 
 class Scales(NamedTuple):
@@ -29,6 +33,30 @@ class Scales(NamedTuple):
         encoders = {key: encoder for slot in recipe._inputs for key, encoder in slot.encoders.items()}
         pairs = [(key, at) for key in recipe._forecast_columns for at in range(encoders[key]._reads.size or 1)]
         return ((entry, key, at) for entry, (key, at) in enumerate(pairs))
+
+
+class ScalesById(FrozenDict[str, Any]):
+    """Those that a recipe keeps. There may be very many, so they are checked only once, and not shown."""
+
+    def __repr__(self) -> str:
+        return f"<of {len(self):,} series>"
+
+    def find(self, name: str) -> Any:
+        """Those of this id, or else of the only one that it can be another spelling of, or None."""
+        return self[name] if name in self else self._by_bare_id.get(_bare(name))
+
+    @cached_property
+    def _by_bare_id(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name, pairs in self.items():
+            bare = _bare(name)
+            found[bare] = None if bare in found else pairs
+        return found
+
+
+def _bare(name: str) -> str:
+    """Spelled as for a category, and without the leading zeros that a column of numbers cannot keep."""
+    return _LEADING_ZEROS.sub("", plain_name(name))
 
 
 def _from_moments(means: Array, variances: Array) -> Scales:
@@ -53,7 +81,8 @@ def learnt_scales(recipe: Recipe, ids: Sequence[object]) -> tuple[Scales, Array]
     positions: dict[object, int] = {}
     rows = np.fromiter((positions.setdefault(one, len(positions)) for one in ids), np.intp, len(ids))
     unknown = [(np.nan, np.nan)] * count
-    pairs = np.array([(recipe.scales or {}).get(class_name(one), unknown) for one in positions], np.float64)
+    learnt = recipe.scales if isinstance(recipe.scales, ScalesById) else ScalesById()
+    pairs = np.array([learnt.find(class_name(one)) or unknown for one in positions], np.float64)
     pairs = pairs.reshape(-1, count, 2)[rows]
     return Scales(pairs[:, :, 0], pairs[:, :, 1]), np.isnan(pairs[:, 0, 0])
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from dl4j_dataset._base.time_units import DAY, HOUR, SECOND
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.types import Array
-from dl4j_dataset._prepare.clock import Step, find_step
+from dl4j_dataset._prepare.clock import Step, day_of_month, find_step, is_month_end
 from dl4j_dataset._prepare.fields import Codes, Place
 from dl4j_dataset._sources.column import Column, Key, Request
 from dl4j_dataset._sources.table import Table
@@ -147,6 +147,18 @@ def _step_of(pairs: Iterable[Neighbours], rows: int, are_dates: bool) -> Step | 
     return find_step(earlier, later, are_dates)
 
 
+def days_kept_to(runs: Runs, clock: Step | None) -> Array:
+    """For each id, the day of the month of its series: the highest that it has, or 31 if it has only months' ends."""
+    count = int(runs.between(len(runs) - 1, len(runs), KEYS)[0][0]) + 1
+    highest, has_only_ends = np.zeros(count, np.int64), np.ones(count, bool)
+    if clock and clock.months:
+        for zones, ids, times, _ in runs.each(ZONE_AND_KEYS):
+            times = on_the_clock(times, zones, True)
+            np.maximum.at(highest, ids, day_of_month(times))
+            has_only_ends[ids[~is_month_end(times)]] = False
+    return np.where(has_only_ends, 31, highest)
+
+
 class Breaks(NamedTuple):
     """The places where a row is not one step after the row before it."""
 
@@ -233,6 +245,23 @@ class Timeline:
         first = int(rows.min())
         zones, _, times, _ = self.runs.between(first, int(rows.max()) + 1, ZONE_AND_KEYS)
         return times[rows - first], zones[rows - first]
+
+    def ids(self, rows: Array) -> Array:
+        """The codes that some rows have in the runs. All rows between them are read."""
+        assert self.runs is not None
+        first = int(rows.min())
+        return np.asarray(self.runs.between(first, int(rows.max()) + 1, KEYS)[0][rows - first])
+
+    def step_at(self, cutoff: Cutoff, clock: Step) -> Cutoff:
+        """The start of the first merged step that does not end by the cutoff, in whichever zone that is earliest."""
+        assert self.runs is not None
+        firsts = []
+        for zones, _, times, _ in self.runs.each(ZONE_AND_KEYS):
+            starts = on_the_clock(times, zones, clock.is_local)
+            on_their_clocks = cutoff.time + (starts - on_the_clock(times, zones, cutoff.is_local))
+            if len(later := starts[starts >= clock.start_of(on_their_clocks)]):
+                firsts.append(later.min().item())
+        return Cutoff(min(firsts), clock.is_local) if firsts else cutoff
 
     def rows_before(self, cutoff: Cutoff) -> Array:
         """How many each series has."""

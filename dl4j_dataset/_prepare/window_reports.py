@@ -1,4 +1,4 @@
-"""What a user must hear of windows: what gaps cost, and rows that are not in the order of their times."""
+"""What a user must hear of windows: what gaps cost, new ids, and rows that are not in the order of their times."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from contextlib import suppress
 import numpy as np
 
 from dl4j_dataset._base.time_units import DAY
-from dl4j_dataset._base.wording import counted, option
+from dl4j_dataset._base.wording import counted, option, quoted
 from dl4j_dataset._prepare.clock import EACH_ROW
 from dl4j_dataset._prepare.scan import Scan
+from dl4j_dataset._prepare.series_scale import learnt_scales
 from dl4j_dataset._prepare.timeline import Breaks, survey
+from dl4j_dataset._sources.metadata import Metadata, entries_of
 from dl4j_dataset._sources.profile import dated_columns
-from dl4j_dataset.errors import DataError
+from dl4j_dataset.errors import DataError, warn
 
 _WASTED_BYTES = 1 << 20  # of labels, from which a smaller form is worth a note
 _MOST_TIME_COLUMNS = 5
@@ -58,6 +60,18 @@ def report_breaks(scan: Scan, gaps: Breaks, lost: int, total: int) -> str:
     if recipe._clock and not recipe._clock.unit:
         fixes += f". If the numbers are dates, pass {option('date_format')}"
     raise DataError(f"{problem}. Pass {fixes}", place=f"{scan.table.name}, {scan.column(recipe.time)}")
+
+
+def warn_of_new_ids(scan: Scan, metadata: Metadata | None) -> None:
+    """Such an id may as well be an old one that is misspelled."""
+    if not scan.recipe.scales or scan.recipe.id is None or metadata is None:
+        return
+    ids = entries_of(metadata, slice(None))
+    _, are_new = learnt_scales(scan.recipe, ids)
+    if are_new.any():
+        new, first = counted(int(are_new.sum()), "id"), quoted(str(ids[are_new.argmax()]))
+        place = f"{scan.table.name}, {scan.column(scan.recipe.id)}"
+        warn(f"{place}: training lacked {new}, first {first}. Their windows are scaled by their own values")
 
 
 def notes_on_windows(scan: Scan, count: int) -> list[str]:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dl4j_dataset._base import checks
-from dl4j_dataset._base.frozen import FrozenDict
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import listed, option
 from dl4j_dataset._prepare.clock import EACH_ROW, Step
-from dl4j_dataset._prepare.series_scale import Scales
+from dl4j_dataset._prepare.series_scale import Scales, ScalesById
 from dl4j_dataset._sources.column import Key
 from dl4j_dataset.errors import OptionError
 
@@ -44,18 +43,11 @@ def in_one_form(recipe: Recipe) -> dict[str, Any]:
         settings["gaps"] = "break"
     if recipe.gaps == "fill" and (recipe.missing_labels or recipe.missing or "error") == "error":
         settings["missing_labels"] = "drop"  # an inserted step is never a target
-    if recipe.scales is not None and not isinstance(recipe.scales, _CheckedScales):
-        settings["scales"] = _CheckedScales(
+    if recipe.scales is not None and not isinstance(recipe.scales, ScalesById):
+        settings["scales"] = ScalesById(
             {name: _checked_pairs(pairs) for name, pairs in checks.mapping("scales", recipe.scales).items()}
         )
     return settings
-
-
-class _CheckedScales(FrozenDict[str, Any]):
-    """There may be very many, so they are checked only once, and not shown."""
-
-    def __repr__(self) -> str:
-        return f"<of {len(self):,} series>"
 
 
 def _checked_pairs(pairs: object) -> tuple[tuple[float, ...], ...]:

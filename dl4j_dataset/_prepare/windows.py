@@ -23,7 +23,7 @@ from dl4j_dataset._prepare.normalizer import Unscaled
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.series_scale import fit_scales
 from dl4j_dataset._prepare.stored import Selection, StoredSlot
-from dl4j_dataset._prepare.timeline import Cutoff, Timeline, on_the_clock
+from dl4j_dataset._prepare.timeline import Cutoff, Timeline, days_kept_to, on_the_clock
 from dl4j_dataset._prepare.window_arrays import WindowEncoder
 from dl4j_dataset._prepare.window_metadata import timed
 from dl4j_dataset._sequences.windows import window_starts
@@ -219,6 +219,11 @@ class Windows(TableExamples):
                 lambda piece: finish(encoder.windows(*piece)), pieces, 2 * examples.PIECE_BYTES, threads=threads
             )
 
+    @cached_property
+    def _days_kept_to(self) -> Array:
+        assert self._timeline.runs is not None
+        return days_kept_to(self._timeline.runs, self.recipe._clock)
+
     def _with_times(self, metadata: Sequence[object] | None, starts: Array) -> Sequence[object]:
         """Each entry with the times that its window forecasts. Without ids, the first of them is the entry."""
         recipe, timeline, clock = self.recipe, self._timeline, self.recipe._clock
@@ -229,7 +234,7 @@ class Windows(TableExamples):
             times = on_the_clock(times, zones, True)
         else:
             times, zones = timeline.times(last)
-            times = clock.after(on_the_clock(times, zones, True), ahead)
+            times = clock.after(on_the_clock(times, zones, True), ahead, self._days_kept_to[timeline.ids(last)])
 
         def moment(time: Any, zone: int) -> Any:
             if not timeline.are_dates:
@@ -242,9 +247,10 @@ class Windows(TableExamples):
 
     # Parts
 
-    def last_times(self) -> Array:
+    def last_times(self, is_local: bool) -> Array:
         """The time of the last row that each window needs."""
-        return np.concatenate([self._timeline.times(starts + self.reach - 1)[0] for starts, _ in self._blocks()])
+        each = (self._timeline.times(starts + self.reach - 1) for starts, _ in self._blocks())
+        return np.concatenate([on_the_clock(times, zones, is_local) for times, zones in each])
 
     @property
     def _past(self) -> int:

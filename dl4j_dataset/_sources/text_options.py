@@ -131,6 +131,7 @@ class Conventions:
     na_as_numbers: bool = False  # among names too, -999.0 is the missing -999
     trims_text: bool = False  # as JSON Lines and workbooks do. That of CSV goes without saying
     local_clock: bool = False  # the calendar of a time with a zone is that of its own clock, and not that of UTC
+    periods: bool = False  # pandas' Periods are the times at which they start, and not their ordinals
     trims_padding: bool = False  # the missing values at the end of a line of a .ts file are no steps
     blank_steps: bool = False  # in a file of one column, a blank line can be a missing value
     steps: tuple[str, ...] = ()  # the columns that held a whole series on each row, from which windows were cut

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -160,6 +162,43 @@ def test_resampling_gives_what_pandas_does(every, rule, any_size):
     _, data = convert(frame.sample(frac=1, random_state=0), recipe=recipe)
     wanted = np.column_stack([expected["v"], expected["rain"], expected["kind"] == "a", expected["kind"] == "b"])
     np.testing.assert_allclose(data.features[:, :, 0], wanted, 1e-6)
+
+
+def test_a_weekend_is_merged_into_its_friday(any_size):
+    frame = series(days(15, "2024-01-06"))
+    expected = frame.resample("B", on="day")["v"].mean()
+    assert targets(convert(frame, every="1bd", **W)[1]) == expected.tolist()[2:]
+
+
+@pytest.mark.filterwarnings("ignore:.*(BDay|PeriodDtype.B).*")
+@pytest.mark.parametrize("freq", ["Y", "Y-JUN", "Q", "Q-FEB", "M", "2M", "W", "W-WED", "B", "D", "h", "15min", "ms"])
+def test_periods_are_the_times_at_which_they_start(freq):
+    periods = pd.period_range("1969-12-30", periods=6, freq=freq)
+    recipe = Recipe({"day": Time(["year", "day_of_year", "elapsed"])})
+    expected = recipe.fit(frame := series(periods.to_timestamp())).transform(frame)
+    series(periods).to_parquet("in.parquet")
+    for source in series(periods), series(pd.Categorical(periods)), {"day": list(periods)}, "in.parquet":
+        assert recipe.fit(source).transform(source) == expected
+
+
+def test_periods_have_a_step_and_dates_where_pandas_is_not_imported():
+    frame = series(pd.period_range("2023-01", periods=9, freq="M"))
+    frame.loc[0, "day"] = None
+    frame.to_parquet("in.parquet")
+    options = W | {"split": "2023-08-01", "missing": "drop"}
+    code = f"import dl4j_dataset as dl; print(dl.convert('in.parquet', 'o.bin', **{options}).recipe.step)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1mo"
+    assert targets(dl.load("o-test.bin")) == [8, 9]
+
+
+def test_a_stored_recipe_that_read_periods_as_ordinals_still_does():
+    frame = series(pd.period_range("1970-03", periods=2, freq="M"))
+    recipe = Recipe({"day": Number()})
+    assert recipe.fit(frame.assign(day=[2, 3])).transform(frame).features.tolist() == [[2], [3]]
+    with pytest.raises(dl.DataError, match="holds times, not numbers"):
+        recipe.fit(frame)
+    for rows in frame, iter([frame[:1], frame[1:]]):
+        assert Recipe({"day": Category()}).fit(rows).transform(frame).features.tolist() == [[1, 0], [0, 1]]
 
 
 def test_every_merges_repeats_and_takes_numbers():

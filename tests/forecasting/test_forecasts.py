@@ -6,8 +6,8 @@ import pytest
 
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe
-from dl4j_dataset.encoders import Number
-from tests.forecasting.data import W, convert, days, series, targets
+from dl4j_dataset.encoders import Number, Time
+from tests.forecasting.data import BY_MONTH, MONTHLY, ON_THREE_DAYS, SPELLINGS, W, convert, days, series, targets
 
 PRICED = series(days(6), price=np.arange(10.0, 70, 10))
 SIZES = pd.concat([series(days(4), shop="small"), series(days(4), shop="large").eval("v = 1000 * v")])
@@ -123,9 +123,49 @@ def test_each_series_has_the_scale_of_its_own_training_rows(any_size):
 
 def test_a_new_id_is_scaled_by_its_own_window():
     recipe = convert(SIZES, id="shop", scale_by="id", **W)[0].recipe
-    data = recipe.transform(series(days(3), shop="new").eval("v = 50 * v"))
+    with pytest.warns(UserWarning, match="column 'shop': training lacked 1 id, first 'new'"):
+        data = recipe.transform(series(days(3), shop="new").eval("v = 50 * v"))
     assert (data.features.tolist(), data.labels.tolist()) == ([[[-1, 1]]], [[3]])
     assert recipe.decode(data.labels, data) == {"shop": ["new"], "v": [150]}
+
+
+@pytest.mark.parametrize("way", ["frame", "csv", "parquet"])
+@pytest.mark.parametrize(("trained", "served"), SPELLINGS)
+def test_an_id_keeps_its_scale_in_another_spelling(trained, served, way):
+    recipe = convert(series(days(3), shop=trained), id="shop", scale_by="id", **W)[0].recipe
+    rows = series(days(3), shop=served).eval("v = v + 1")
+    if way != "frame":
+        getattr(rows, f"to_{way}")(f"new.{way}", index=False)
+    data = recipe.transform(rows if way == "frame" else f"new.{way}")
+    np.testing.assert_allclose(data.features, [[[0, 1.224745]]], atol=1e-6)
+    assert recipe.decode(data.labels, data)["v"] == pytest.approx([4])
+
+
+def test_ids_that_training_kept_apart_keep_their_own_scales():
+    frame = pd.concat([series(days(3), shop="007"), series(days(3), shop="7").eval("v = 10 * v")])
+    with pytest.warns(UserWarning, match="are taken as two"):
+        recipe = convert(frame, id="shop", scale_by="id", **W)[0].recipe
+    assert targets(recipe.transform(frame[:3])) == pytest.approx([1.224745])
+    assert targets(recipe.transform(frame[3:].assign(shop=7.0))) == pytest.approx([1.224745])
+    with pytest.warns(UserWarning, match="training lacked 1 id, first '07'"):
+        assert targets(recipe.transform(frame[:3].assign(shop="07"))) == [3]
+
+
+@pytest.mark.parametrize("known", [[], ["day"]])
+@pytest.mark.parametrize(("times", "ahead"), MONTHLY)
+def test_a_series_keeps_its_day_of_the_month(times, ahead, known, any_size):
+    frame = series(times.split(), shop="a")
+    recipe = Recipe({"v": Number(), "day": Time(["day"])}, {"v": Number()}, known=known, **BY_MONTH).fit(frame)
+    data = recipe.transform(frame, labels=False)[-1:]
+    assert recipe.decode([[1, 2]], data)["day"] == [list(map(pd.Timestamp, ahead.split()))]
+
+
+def test_each_series_has_its_own_day_of_the_month_in_its_gaps_too(any_size):
+    features = {"day": Time(["day"]), "v": Number(fill=0)}
+    recipe = Recipe(features, {"v": Number()}, gaps="fill", step="1mo", **BY_MONTH | {"window": 6})
+    data = recipe.transform(ON_THREE_DAYS, labels=False)
+    assert data.features[:, 0].tolist() == [[28] * 6, [30, 28, 30, 30, 30, 30], [31, 28, 31, 30, 31, 30]]
+    assert [times[0].day for times in recipe.decode(np.ones((3, 2)), data)["day"]] == [28, 30, 31]
 
 
 def test_flat_windows_and_large_numbers_get_sensible_scales():

@@ -82,6 +82,58 @@ def test_no_row_after_the_date_is_merged_into_a_step_of_training(zone):
     assert "the test part starts at 2024-01-29" in result.notes
 
 
+@pytest.mark.parametrize(
+    ("every", "date", "first", "start"),
+    [
+        ("1d", "2024-01-05T12:00", 96, "2024-01-05"),
+        ("1d", "2024-01-05T12:00+09:00", 96, "2024-01-05"),
+        ("1d", "2024-01-04T15:00Z", 96, "2024-01-05"),
+        ("1d", "2024-01-04T14:59Z", 72, "2024-01-04"),
+        ("1bd", "2024-01-07T00:00Z", 96, "2024-01-05"),
+        ("6h", "2024-01-05", 93, "2024-01-04T12:00:00 UTC"),
+        ("6h", "2024-01-04T15:00Z", 93, "2024-01-04T12:00:00 UTC"),
+    ],
+)
+def test_a_cutoff_moves_to_the_start_of_its_step_on_any_clock(every, date, first, start, any_size):
+    """`first` is the first row of the test part."""
+    frame = series(days(240, freq="h").tz_localize("Asia/Tokyo"))
+    result, train, test = convert(
+        frame.assign(v=frame.index >= first).astype({"v": float}), every=every, split=date, **W
+    )
+    assert (set(targets(train)), set(targets(test))) == ({0}, {1})
+    assert f"the test part starts at {start}" in result.notes
+
+
+@pytest.mark.parametrize("split", [0.4, 0.5, "2024-01-06T20:00Z"])
+def test_series_in_several_zones_are_cut_at_the_same_step(split):
+    zones = ("+09:00", "-05:00")
+    frame = pd.concat([series(days(12).strftime(f"%Y-%m-%dT12:00{zone}"), shop=zone) for zone in zones])
+    result, _, test = convert(frame, id="shop", every="1d", split=split, **W)
+    first = int(result.notes[-1].removeprefix("the test part starts at 2024-01-"))
+    assert targets(test) == [*range(first, 13)] * 2
+
+
+@pytest.mark.parametrize("options", [W, OF_ROWS | {"label": "v"}], ids=["windows", "rows"])
+@pytest.mark.parametrize("years", [range(2001, 2013), days(12, "2001", "YS")], ids=["numbers", "dates"])
+def test_a_count_that_may_be_a_year_is_refused_with_both_spellings(years, options):
+    frame = pd.concat([series(years, shop=shop) for shop in range(250)], ignore_index=True)
+    options = options | {"id": "shop"} if "window" in options else options
+    with pytest.raises(dl.OptionError, match='split="2010-01-01". To train on 2,010 examples') as caught:
+        convert(frame, split=2010, **options)
+    total = len(convert(frame, **options)[1]) if "window" in options else len(frame)
+    assert int(float(str(caught.value).rpartition("=")[2]) * total) == 2010
+    assert set(targets(convert(frame, split="2010-01-01", **options)[2])) == {10, 11, 12}
+    assert len(convert(frame, split=2000, **options)[1]) == 2000
+    with pytest.raises(dl.OptionError, match='pass split="2010-01-01"$'):
+        convert(frame[:12], split=2010, **options)
+
+
+def test_a_count_stays_one_where_it_cannot_be_a_year():
+    assert len(convert(series(range(2100)), split=2010, **W)[1]) == 2010
+    frame = pd.concat([series(range(2001, 2013), shop=shop) for shop in range(250)])
+    assert len(convert(frame, id="shop", split=2010, split_by="id", **W)[1]) == 2010
+
+
 def test_a_sequence_belongs_where_its_last_row_does():
     _, train, test = convert(IN_TURN, id="shop", time="day", split="2024-01-12")
     assert (train.metadata, test.metadata) == (["a"], ["b"])

@@ -9,7 +9,7 @@ import pytest
 import dl4j_dataset as dl
 from dl4j_dataset import Recipe
 from dl4j_dataset.encoders import Category, Number, Time
-from tests.forecasting.data import days, panel, series
+from tests.forecasting.data import BY_MONTH, MONTHLY, ON_THREE_DAYS, SPELLINGS, days, panel, series
 from tests.serving.jvm import Refused, arrays_of, assert_same_answers, content_of, quietly
 
 pytestmark = pytest.mark.java
@@ -97,6 +97,47 @@ def test_numbers_with_a_unit_are_merged(java):
     assert java.prepare(recipe, rows, mode="latest").features[0].tolist() == [[[20.5, 42.5]]]
 
 
+@pytest.mark.parametrize("known", [[], ["day"]])
+def test_each_series_keeps_its_day_of_the_month(java, known):
+    features = {"day": Time(["day"]), "v": Number(fill=0)}
+    for frame in ON_THREE_DAYS, *(series(times.split(), shop="a") for times, _ in MONTHLY):
+        rows, step = rows_of(frame), "1mo" if frame is ON_THREE_DAYS else None
+        recipe = Recipe(features, {"v": Number()}, known=known, **BY_MONTH)
+        recipe = replace(recipe, step=step, gaps="fill") if step else recipe.fit(rows)
+        new = recipe.transform(rows, labels=False)
+        found = java.prepare(recipe, rows, mode="no labels", fed_outputs=[output := np.ones((len(new), 2))])
+        java.assert_same(found, new)
+        assert_same_answers(found.answers, recipe.decode(output, new))
+
+
+def test_a_weekend_is_merged_into_its_friday(java):
+    rows = rows_of(series(days(8), shop="a"))
+    recipe = Recipe({"v": Number()}, every="1bd", **SHOP).fit(rows)
+    assert java.prepare(recipe, rows, mode="latest").features[0].tolist() == [[[6, 8]]]
+
+
+@pytest.mark.parametrize(("trained", "served"), SPELLINGS)
+def test_an_id_keeps_its_scale_in_another_spelling(java, trained, served):
+    recipe = Recipe({"v": Number()}, scale_by="id", **SHOP).fit(series(days(3), shop=trained))
+    found = java.prepare(recipe, rows_of(series(days(3), shop=served)), mode="latest", fed_outputs=[np.zeros((1, 1))])
+    np.testing.assert_allclose(found.features[0], [[[0, 1.224745]]], atol=1e-6)
+    assert found.answers[0]["v"] == 2 and not found.warnings
+
+
+def test_an_id_that_may_be_either_of_two_is_new(java):
+    frame = pd.concat([series(days(3), shop=shop) for shop in ("007", "7")])
+    recipe = quietly(Recipe({"v": Number()}, scale_by="id", **SHOP).fit, frame)
+    found = java.prepare(recipe, rows_of(series(days(3), shop="07")), mode="latest")
+    assert found.features[0].tolist() == [[[-1, 1]]] and "training lacked this id" in found.warnings[0]
+
+
+def test_a_recipe_of_periods_takes_their_starts(java):
+    recipe = Recipe({"v": Number()}, **SHOP).fit(series(pd.period_range("2024Q1", periods=4, freq="Q"), shop="a"))
+    rows = rows_of(series(days(2, freq="QS"), shop="a"))
+    found = java.prepare(recipe, rows, mode="latest", fed_outputs=[np.ones((1, 1))])
+    assert found.answers[0]["day"] == "2024-07-01T00:00"
+
+
 def test_the_latest_window_minds_gaps(java):
     recipe = Recipe({"v": Number(fill=0)}, **SHOP).fit(PRICED)
     rows = rows_of(pd.concat([PRICED.drop(4), PRICED.assign(shop="b")]))
@@ -122,7 +163,7 @@ def test_a_date_and_a_time_of_day(java, hour):
 def test_each_language_decodes_the_saved_data_of_the_other(java, scale_by, tmp_path):
     frame = pd.concat([PRICED.assign(shop=1), PRICED.assign(shop=2).eval("v = v * v")])
     recipe = Recipe({"v": Number()}, scale_by=scale_by, **SHOP).fit(frame[:6])
-    data, expected = recipe.transform(frame), [3, 4, 5, 6, 9, 16, 25, 36]
+    data, expected = quietly(recipe.transform, frame), [3, 4, 5, 6, 9, 16, 25, 36]
     data.save(tmp_path / "python.bin")
     found = java.ask(recipe, saved=tmp_path / "python.bin", fed_outputs=[data.labels]).answers
     assert [one["v"] for one in found] == pytest.approx(expected) and found[-1]["shop"] == "2"

@@ -92,7 +92,10 @@ def _column(cells: Any) -> pa.Array:
         return as_lists(cells)
     if isinstance(cells, (pa.Array, pa.ChunkedArray)) or hasattr(cells, "to_arrow"):
         return cells.to_arrow() if hasattr(cells, "to_arrow") else cells
-    array = pa.array(cells, from_pandas=True)
+    try:
+        array = pa.array(cells, from_pandas=True)
+    except pa.ArrowInvalid:  # Arrow knows pandas' Periods only as a whole column
+        array = pa.array([getattr(cell, "start_time", cell) for cell in cells], from_pandas=True)
     is_of_objects = getattr(cells, "dtype", np.dtype(object)) == np.dtype(object)
     if pa.types.is_timestamp(array.type) and is_of_objects and (texts := _times_of_several_zones(cells)):
         return pa.array(texts, pa.string())

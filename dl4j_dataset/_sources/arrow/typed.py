@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from dl4j_dataset._base.wording import quoted
 from dl4j_dataset._containers.vocabulary import class_name
+from dl4j_dataset._sources.arrow.periods import period_of
 from dl4j_dataset._sources.arrow.spelled import spelled, spelled_type, spelling_of
 from dl4j_dataset._sources.cell_table import CellTable, Converted
 from dl4j_dataset._sources.cells import CellReader, converted, is_list, is_text
@@ -39,6 +40,12 @@ class TypedTable(CellTable):
             if spelling:
                 field = schema.field(position)
                 schema = schema.set(position, field.with_type(spelled_type(field.type)))
+        # A recipe that shows no sign of reading times so was trained on the ordinals.
+        has_periods = earlier is None or earlier.periods or earlier.local_clock
+        self._periods = [period_of(field) if has_periods else None for field in schema]
+        for position, period in enumerate(self._periods):
+            if period:
+                schema = schema.set(position, schema.field(position).with_type(period.type))
         self._schema = schema
         self._leaves = [_leaf(field.type) for field in schema]
         row_labels = _pandas_indexes(schema)
@@ -62,7 +69,12 @@ class TypedTable(CellTable):
     @abstractmethod
     def _stored(self, positions: list[int]) -> Stored: ...
 
+    def settled(self) -> Conventions:
+        return replace(super().settled(), periods=any(self._periods))
+
     def _array(self, batch: pa.RecordBatch, index: int, column: Column) -> pa.Array:
+        if period := self._periods[column.position]:
+            return period.starts(batch.column(index))
         spelling = self._as_text[column.position]
         return spelled(batch.column(index), spelling) if spelling else batch.column(index)
 

@@ -10,11 +10,11 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.time.temporal.TemporalAdjusters;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The step of a series: how many lie between two times, and which times come next. clock.py has the same rules. */
 final class Clock {
@@ -78,8 +78,16 @@ final class Clock {
         return weekdays;
     }
 
-    /** The time so many steps later. The last day of a month is followed by the last day of another. */
-    StepTime after(StepTime time, long steps) {
+    /** The day of the month of a series: the highest that it has, or 31 if it has only months' ends. */
+    int dayKeptTo(Stream<StepTime> series) {
+        LocalDateTime[] times = months == 0 ? new LocalDateTime[0]
+                : series.map(time -> time.on(true)).toArray(LocalDateTime[]::new);
+        return Arrays.stream(times).allMatch(Clock::isMonthEnd) ? 31
+                : Arrays.stream(times).mapToInt(LocalDateTime::getDayOfMonth).max().getAsInt();
+    }
+
+    /** The time so many steps later. A month's last day stands for the day that its series keeps to. */
+    StepTime after(StepTime time, long steps, int dayKeptTo) {
         if (unit == null) {
             return new StepTime(time.rank.add(length.multiply(BigDecimal.valueOf(steps))));
         }
@@ -87,8 +95,7 @@ final class Clock {
         LocalDateTime to;
         if (months > 0) {
             to = from.plusMonths(steps * months);
-            boolean isLast = from.getDayOfMonth() == from.toLocalDate().lengthOfMonth();
-            to = isLast ? to.with(TemporalAdjusters.lastDayOfMonth()) : to;
+            to = isMonthEnd(from) ? to.withDayOfMonth(Math.min(dayKeptTo, to.toLocalDate().lengthOfMonth())) : to;
         } else if (unit.equals("bd")) {
             to = nearestWeekday(from, -1).plusWeeks(steps / 5);
             for (int day = 0; day < steps % 5; day++) {
@@ -112,12 +119,19 @@ final class Clock {
             LocalDate first = LocalDate.ofEpochDay(0).plusMonths(month - Math.floorMod(month, months));
             return time.plus(Duration.between(from, first.atStartOfDay()));
         }
+        if (unit.equals("bd")) { // a weekend belongs to its Friday
+            return time.plus(Duration.between(from, nearestWeekday(from, -1).toLocalDate().atStartOfDay()));
+        }
         long sinceOrigin = nanoseconds(from) - (unit.equals("w") ? 4 * DAY : 0);
         return time.plus(Duration.ofNanos(-Math.floorMod(sinceOrigin, length.longValue())));
     }
 
     private static long nanoseconds(LocalDateTime time) {
         return time.toEpochSecond(ZoneOffset.UTC) * SECOND + time.getNano();
+    }
+
+    private static boolean isMonthEnd(LocalDateTime day) {
+        return day.getDayOfMonth() == day.toLocalDate().lengthOfMonth();
     }
 
     private static boolean isWeekend(LocalDateTime day) {

@@ -14,18 +14,21 @@ final class EncodedExample {
     /** For a series that is to be forecast: its steps up to the last observation. Otherwise 0. */
     final int observed;
     private final List<List<EncodedStep>> steps; // of each track
+    private final int dayKeptTo; // of the month, by the times
     private final int first;
     private final int size; // of a window, and otherwise 0
 
     EncodedExample(String name, int row, List<List<EncodedStep>> steps) {
-        this(name, row, steps, null, 0);
+        this(name, row, steps, null, null, 0);
     }
 
-    EncodedExample(String name, int row, List<List<EncodedStep>> steps, List<StepTime> times, int observed) {
+    EncodedExample(String name, int row, List<List<EncodedStep>> steps, List<StepTime> times, Clock clock,
+            int observed) {
         this.name = name;
         this.row = row;
         this.steps = steps;
-        this.times = times;
+        this.times = clock == null ? null : times;
+        dayKeptTo = clock == null ? 0 : clock.dayKeptTo(times.stream());
         this.observed = observed;
         first = 0;
         size = 0;
@@ -36,6 +39,7 @@ final class EncodedExample {
         row = series.steps.get(0).get(first).row;
         steps = series.steps;
         times = series.times;
+        dayKeptTo = series.dayKeptTo;
         observed = series.observed;
         this.first = first;
         this.size = size;
@@ -55,7 +59,8 @@ final class EncodedExample {
         int last = first + size - 1;
         for (int later = options.lead + 1; later <= options.lead + plan.horizon; later++) {
             // With known columns the rows of the future are there, and show holidays too.
-            ahead.add(options.looksAhead() ? times.get(last + later) : options.clock.after(times.get(last), later));
+            ahead.add(options.looksAhead() ? times.get(last + later)
+                    : options.clock.after(times.get(last), later, dayKeptTo));
         }
         return ahead;
     }

@@ -130,13 +130,14 @@ final class Resampler {
     private List<RawStep> filled(List<RawStep> rows) {
         List<RawStep> steps = new ArrayList<>();
         long most = rows.size() + Math.max(FEW_STEPS, (long) MOST_INSERTED * rows.size());
+        int day = clock.dayKeptTo(rows.stream().map(row -> row.time));
         RawStep before = null;
         for (RawStep row : rows) {
             long distance = before == null ? 1 : clock.between(before.time, row.time);
             notes.at(row.row, plan.options.time.column);
             Refusals.require(steps.size() + distance <= most, "the steps before it are too many to fill. Is it right?");
             for (long later = 1; later < distance; later++) {
-                steps.add(emptyStep(before, later));
+                steps.add(emptyStep(before, later, day));
             }
             steps.add(row);
             before = row;
@@ -145,8 +146,8 @@ final class Resampler {
     }
 
     /** It has its own time, and the static values of the row before it. */
-    private RawStep emptyStep(RawStep before, long later) {
-        return stepOf(before.row, clock.after(before.time, later),
+    private RawStep emptyStep(RawStep before, long later, int dayKeptTo) {
+        return stepOf(before.row, clock.after(before.time, later, dayKeptTo),
                 (track, at) -> track.slot.isLabel || track.hasSteps() ? null : before.cells[track.index][at]);
     }
 
@@ -186,10 +187,11 @@ final class Resampler {
             notes.warn(null, "from here on the rows lack what is forecast, so the series ends before them", null);
         }
         List<RawStep> result = new ArrayList<>(steps.subList(0, observed));
+        int day = clock == null ? 0 : clock.dayKeptTo(steps.stream().map(step -> step.time));
         for (int index = observed; index < wanted && (index < steps.size() || knowsOnlyTheCalendar()); index++) {
             RawStep last = steps.get(observed - 1);
             RawStep own = index < steps.size() ? steps.get(index)
-                    : emptyStep(steps.get(steps.size() - 1), index - steps.size() + 1);
+                    : emptyStep(steps.get(steps.size() - 1), index - steps.size() + 1, day);
             result.add(stepOf(own.row, own.time, (track, at) ->
                     (options.isKnown(track.slot.encoders.get(at).column.key) ? own : last).cells[track.index][at]));
         }

@@ -92,7 +92,7 @@ final class SeriesGrouper {
             }
             stepTimes.add(step.time);
         }
-        return new EncodedExample(id, rows.get(0), steps, options.windows.clock == null ? null : stepTimes, observed);
+        return new EncodedExample(id, rows.get(0), steps, stepTimes, options.windows.clock, observed);
     }
 
     /** Among ids that are all numbers, 1.0 is 1 and NA is missing. */

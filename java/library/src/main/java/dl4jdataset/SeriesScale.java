@@ -5,10 +5,12 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Standardizes the columns that are forecast by their own series, or by their own window. */
 final class SeriesScale {
     private static final double FLAT = 1e-6; // a deviation below this share of the mean is rounding
+    private static final Pattern LEADING_ZEROS = Pattern.compile("^0+(?=[0-9]+$)");
 
     /** (x - center) / spread, for each number that is forecast. */
     static final class Scale {
@@ -27,6 +29,7 @@ final class SeriesScale {
     private final List<int[]> pasts = new ArrayList<>(); // the input and the channel of each such number
     private final Map<Slot, int[]> entries = new HashMap<>();
     private final Map<String, Scale> learnt = new HashMap<>();
+    private final Map<String, Scale> byBareId = new HashMap<>(); // null where several ids share one
     private final boolean hasIds;
 
     SeriesScale(RecipePlan plan) {
@@ -48,6 +51,12 @@ final class SeriesScale {
             }
         }
         plan.options.windows.scales.forEach((id, pairs) -> learnt.put(id.toString(), scaleOf(pairs)));
+        learnt.forEach((id, scale) -> byBareId.put(bare(id), byBareId.containsKey(bare(id)) ? null : scale));
+    }
+
+    /** Spelled as for a category, and without the leading zeros that a column of numbers cannot keep. */
+    private static String bare(String id) {
+        return LEADING_ZEROS.matcher(NameList.plain(id)).replaceFirst("");
     }
 
     private void markChannels(RecipePlan plan, Object key, int entry) {
@@ -88,9 +97,10 @@ final class SeriesScale {
         return own == null ? -1 : own[channel] - 1;
     }
 
-    /** What training learnt of a series, or null. */
+    /** What training learnt of this id, or else of the only one that it can be another spelling of, or null. */
     Scale ofSeries(String id) {
-        return learnt.get(hasIds ? id : "");
+        Scale scale = learnt.get(hasIds ? id : "");
+        return scale != null || id == null ? scale : byBareId.get(bare(id));
     }
 
     /** That of its series or, where training lacked that, its own. */

@@ -46,9 +46,9 @@ final class SourceFormat {
         takesNaAsNumbers = settings.flag("na_as_numbers");
         trimsText = settings.flag("trims_text");
         followsLocalClock = settings.flag("local_clock") || columns.isEmpty(); // as without any training
-        // These tell which lines of a file are rows, and Java is given rows. The zones are for Spark.
+        // These tell which lines of a file are rows, and Java is given rows. Zones and periods are for frames.
         settings.finish("header", "encoding", "quote", "trims_padding", "blank_steps", "sheet", "skip_rows",
-                "header_rows", "skip_footer", "footer_start", "fingerprint", "zones", "steps");
+                "header_rows", "skip_footer", "footer_start", "fingerprint", "steps", "zones", "periods");
     }
 
     /** The column of a name or a position, or null for null. */

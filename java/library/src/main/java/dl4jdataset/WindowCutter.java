@@ -39,11 +39,18 @@ final class WindowCutter {
             } else if (last < 0) {
                 notes.warn(null, tooShort(steps, size + reach), series.name);
             } else {
+                warnOfNewId(series.name);
                 tracks.forEach(track -> track.slot.addKnownFuture(series.steps(track)));
                 cut(series, onlyLatest ? last : 0, last, size, windows);
             }
         }
         return windows;
+    }
+
+    private void warnOfNewId(String id) {
+        if (id != null && options.scaleBy == WindowOptions.ScaleBy.ID && plan.seriesScale.ofSeries(id) == null) {
+            notes.warn(plan.options.id, "training lacked this id, so its windows are scaled by their own values", id);
+        }
     }
 
     private void cut(EncodedExample series, int from, int last, int size, List<EncodedExample> windows) {
