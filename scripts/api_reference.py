@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import importlib
 import inspect
+import itertools
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -41,7 +42,7 @@ MADE_BY_THE_PACKAGE = {
 }
 INTRODUCTION = """# API reference
 
-This page lists every public name with its types. A program that uses only these keeps working in later releases.
+This page lists every public name with its types. A program that uses only these keeps working in later versions.
 Anything else, and any name that starts with an underscore, is private. `help()` shows a whole docstring, and `--help`
 shows a command's flags.
 
@@ -63,7 +64,7 @@ The signatures use these short names for types.
 
 class Entry(NamedTuple):
     plain: str  # the name and its parameters, which tests/public_names.txt pins
-    typed: str
+    typed: str  # empty for a remark on a class, which joins the line of that class
     summary: str
     is_member: bool = False
 
@@ -91,10 +92,23 @@ def commands(command: click.Command = main, name: str = "dl4j-dataset") -> Itera
 def page() -> str:
     lines = [INTRODUCTION]
     for title, entries in sections():
-        lines.append(f"## {title}\n")
-        lines += [f"{'  ' if one.is_member else ''}- `{one.typed}` {one.summary}".rstrip() for one in entries]
-        lines.append("")
+        lines += [f"## {title}\n", *_listed(entries), ""]
     return "\n".join([*lines, *_keywords_of_convert(), ""])
+
+
+def _listed(entries: list[Entry]) -> list[str]:
+    """A line for each entry, except that neighbouring members with one summary share a line."""
+    lines: list[str] = []
+    for (is_member, summary), alike in itertools.groupby(entries, lambda one: (one.is_member, one.summary)):
+        names = [f"`{one.typed}`" for one in alike if one.typed]
+        if not names:
+            owner = max(index for index, line in enumerate(lines) if line.startswith("-"))
+            lines[owner] += f" {summary}"
+        elif is_member:
+            lines.append(f"  - {', '.join(names)} {summary}".rstrip())
+        else:
+            lines += [f"- {name} {summary}".rstrip() for name in names]
+    return lines
 
 
 def _rank(name: str, value: Any) -> tuple[int, int, str]:
@@ -129,14 +143,14 @@ def _members(name: str, kind: type, described: dict[Any, str]) -> Iterator[Entry
     """Methods that several classes share are described for the first."""
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     attributes = {field.name: field.type for field in fields if not field.name.startswith("_")}
-    shared = {}
+    shared: dict[str, list[str]] = {}
     for owner in (owner for owner in kind.__mro__ if owner.__module__.startswith(dl4j_dataset.__name__)):
         for attribute in sorted(vars(owner)):
             member = inspect.getattr_static(kind, attribute)
             if attribute.startswith("_") or attribute in attributes or member is not vars(owner)[attribute]:
                 continue
             if member is not None and (first := described.setdefault(id(member), name)) != name:
-                shared[first] = None
+                shared.setdefault(first, []).append(attribute)
             elif isinstance(member, (property, cached_property)):
                 getter = member.fget if isinstance(member, property) else member.func
                 attributes[attribute] = inspect.signature(getter).return_annotation
@@ -145,11 +159,20 @@ def _members(name: str, kind: type, described: dict[Any, str]) -> Iterator[Entry
                 yield Entry(f"{name}.{attribute}{_plain(bound)}", f".{attribute}{_typed(bound)}", summary, True)
     if attributes:
         arguments = {} if name in MADE_BY_THE_PACKAGE or not fields else inspect.signature(kind).parameters
-        shown = (f".{one}" if one in arguments else f".{one}: {_type(attributes[one])}" for one in attributes)
-        yield Entry(f"{name}.{', .'.join(attributes)}", "`, `".join(shown), "can be read.", True)
+        shown = "`, `".join(f".{one}: {_type(attributes[one])}" for one in attributes if one not in arguments)
+        if not arguments:
+            summary = "can be read."
+        elif shown:
+            summary = "can be read, and so can the arguments."
+        else:
+            summary = "Its arguments can be read as attributes."
+        yield Entry(f"{name}.{', .'.join(attributes)}", shown, summary, True)
     if shared:
-        others = ", ".join(f"`{first}`" for first in shared)
-        yield Entry(f"{name}.*", ".*", f"It also has the other methods of {others}.", True)
+        others = (
+            f"`{first}.{methods[0]}`" if len(methods) == 1 else f"the other methods of `{first}`"
+            for first, methods in shared.items()
+        )
+        yield Entry(f"{name}.*", "", f"It also has {' and '.join(others)}.", True)
 
 
 def _keywords_of_convert() -> Iterator[str]:
@@ -191,6 +214,7 @@ def _typed(value: Any) -> str:
         stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
         annotation = "" if each.annotation is each.empty else f": {_type(each.annotation)}"
         default = re.sub(r"<(\w+\.\w+): .*>", r"\1", repr(each.default))  # an enum's member as it is written
+        default = re.sub(r"<class 'numpy\.(\w+)'>", r"np.\1", default)
         words.append(stars + each.name + annotation + ("" if each.default is each.empty else f" = {default}"))
     result = inspect.signature(value).return_annotation
     has_result = not inspect.isclass(value) and result is not inspect.Signature.empty

@@ -49,7 +49,7 @@ RULES = {
     "batch-numbering": Rule(
         "error",
         "ExistingMiniBatchDataSetIterator throws FileNotFoundException, or fit hangs.",
-        "Name the files dataset-0.bin, dataset-1.bin and so on, with no gap and no leading zeros.",
+        "Name the files dataset-0.bin, dataset-1.bin and so on, with no number left out and no leading zeros.",
     ),
     "no-batches": Rule(
         "error",
@@ -111,7 +111,7 @@ RULES = {
     "mask-count": Rule(
         "error",
         "fit throws 'Invalid number of feature mask arrays', or the same of label masks.",
-        "Give each array a mask or None. Saving with this library fills the gaps with ones.",
+        "Give each array a mask or None. Saving with this library puts ones in place of None.",
     ),
     "null-mask-marker": Rule(
         "error",
@@ -153,7 +153,7 @@ RULES = {
     "rounded-ids": Rule(
         "warning",
         "Neighbouring ids have become one, so an embedding looks up the wrong row.",
-        "Number the ids from 0 with no gaps, or keep them as int32.",
+        "Number the ids from 0 with none left out, or keep them as int32.",
     ),
     "mask-values": Rule(
         "warning",
@@ -277,12 +277,12 @@ RULES = {
     "csv-missing-file": Rule(
         "error",
         "NumberedFileInputSplit's reader throws FileNotFoundException.",
-        "Number the files without a gap, and give each features file a labels file of the same name.",
+        "Number the files consecutively, and give each features file a labels file of the same name.",
     ),
     "csv-empty": Rule(
         "error",
         "The iterator throws 'zero-length sequence', or gives an example that is masked out entirely.",
-        "Remove the sequence, and number the rest without a gap.",
+        "Remove the sequence, and number the rest consecutively.",
     ),
     "csv-not-a-number": Rule(
         "error",
@@ -348,13 +348,13 @@ RULES = {
     ),
     "not-scaled": Rule(
         "warning",
-        "DL4J never applies the zip's normalizer by itself, so the network gets other values than it learned from.",
+        "DL4J never applies the zip's normalizer by itself, so the network gets other values than it learnt from.",
         "In Java, pass ModelSerializer.restoreNormalizerFromFile(zip) to setPreProcessor. "
         "Or scale the data: convert --normalize model.zip.",
     ),
     "other-recipe": Rule(
         "warning",
-        "DL4J goes by position, so the network gets other categories or another scale than it learned, without a word.",
+        "DL4J goes by position, so the network gets other categories or another scale than it learnt, without a word.",
         "To test the model, prepare the data with convert --recipe model.zip. "
         "If you train it anew, store the new recipe with recipe.addToModel.",
     ),
@@ -386,7 +386,7 @@ RULES = {
     # New rows against a recipe
     "far-values": Rule(
         None,
-        "The network gets inputs unlike any that it learned from, and answers as confidently as ever.",
+        "The network gets inputs unlike any that it learnt from, and answers as confidently as ever.",
         "Look for another unit, or a code for missing values. If the values are right, train again with such rows.",
     ),
     "shifted": Rule(
@@ -401,7 +401,7 @@ RULES = {
     ),
     "new-categories": Rule(
         "warning",
-        "All new categories look the same to the network, which has learned nothing about them.",
+        "All new categories look the same to the network, which has learnt nothing about them.",
         "Spell them as in training, or train again with such rows.",
     ),
     "refused-rows": Rule(

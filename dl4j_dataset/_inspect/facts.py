@@ -50,6 +50,8 @@ def inspect(
     For data that is the kind, the shapes and types, and the releases that read it. `values` adds value ranges, class
     counts and sequence lengths, for which all the data is read. By default that is done up to 256 MiB. Other
     keywords say how a text table is written, as in `convert`.
+
+    A column of ones with one label name counts as the one-hot form of that class.
     """
     is_channels_last(layout)
     path, paths = os.fspath(file_or_folder), paths_of(file_or_folder)

@@ -48,7 +48,13 @@ def plot(data: Any, target: Place | None = None, *, layout: Layout = "NCW") -> F
     """Draw a DataSet, a MultiDataSet, a file or a folder, and return the Matplotlib figure.
 
     `target` is a .png, .svg or .pdf file to save it to. With the layout "NWC", images are channels-last too. Of a
-    split, the training part is drawn. A converted forecast, or a table of series, shows windows with their targets.
+    split, the training part is drawn. A converted forecast, or a table of series, shows windows with their labels.
+    Saved batches hold no times, so there the steps count from each window's own cutoff.
+
+    Up to 48 examples are shown, in up to 8 panels. A sequence of more than 500 steps is drawn as a band between its
+    lowest and highest values, a wider row as means of neighbouring columns, and a larger image by every so many
+    pixels. Past 128 MiB of labels or four million examples, the classes are counted in a random sample, and the title
+    says so.
     """
     if isinstance(data, (str, os.PathLike)) and is_table(data):
         return draw_table(os.fspath(data), inspect(data), target, overwrite=True)

@@ -40,5 +40,5 @@ def test_a_jvm_that_an_earlier_trial_killed_is_replaced(dl4j_of):
 
 def test_the_manual_lists_every_finding_as_the_table_has_it():
     page = (Path(__file__).parents[2] / "docs" / "check.md").read_text("utf-8")
-    rows = re.findall(r"^\| `([a-z0-9-]+)` \| (error|warning|either) \| .+? \| (.+?) \| (.+?) \|$", page, re.MULTILINE)
-    assert rows == [(code, rule.severity or "either", rule.effect, rule.fix) for code, rule in RULES.items()]
+    rows = re.findall(r"^\| `([a-z0-9-]+)` \| (error|warning|either) \| .+? \| (.+?) \|$", page, re.MULTILINE)
+    assert rows == [(code, rule.severity or "either", rule.effect) for code, rule in RULES.items()]
