@@ -59,7 +59,7 @@ def check(
         model: A model zip, or its configuration.json, that the data must fit. Keras's .h5 or JSON tells which padding
             its import needs.
         release: The DL4J release that will read the data.
-        test: The test split, which is checked too and compared with `data`.
+        test: The test part, which is checked too and compared with `data`.
         recipe: A fitted recipe, or the output that it was saved with. The data is compared with its training table.
         plot: For a raw table, a .png, .svg or .pdf file in which to draw the changed columns against training.
         layout: That of sequences. By default the model's, or else "NCW".

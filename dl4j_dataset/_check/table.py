@@ -271,7 +271,7 @@ RULES = {
     "test-shapes-differ": Rule(
         None,
         "evaluate throws, as in 'Predictions and labels arrays are not same shape'.",
-        "Make both splits with the same columns and the same list of classes.",
+        "Make both parts with the same columns and the same list of classes.",
     ),
     # CSV sequences
     "csv-missing-file": Rule(
@@ -355,7 +355,7 @@ RULES = {
     "other-recipe": Rule(
         "warning",
         "DL4J goes by position, so the network gets other categories or another scale than it learnt, without a word.",
-        "To test the model, prepare the data with convert --recipe model.zip. "
+        "To test the network, prepare the data with convert --recipe model.zip. "
         "If you train it anew, store the new recipe with recipe.addToModel.",
     ),
     "truncated-bptt": Rule(
@@ -370,7 +370,7 @@ RULES = {
     ),
     "keras-padding": Rule(
         "warning",
-        "An imported Keras model gives other answers than it did in Keras.",
+        "An imported Keras network gives other answers than it did in Keras.",
         "With mask_zero, pad on the right and give a mask. Without it, pad as in training and give none.",
     ),
     "embedding-range": Rule(

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--model", metavar="ZIP", help="A model zip, its configuration.json or a Keras .h5 that the data must fit."
 )
-@click.option("--test", metavar="PATH", help="The test split: checked too, and compared with PATH.")
+@click.option("--test", metavar="PATH", help="The test part: checked too, and compared with PATH.")
 @click.option("--recipe", metavar="PATH", help="PATH is a raw table, to compare with this recipe's training table.")
 @click.option("--plot", metavar="FILE", help="A raw table: draw the changed columns to a .png, .svg or .pdf.")
 @click.option("--force", is_flag=True, help="Replace the picture if it exists.")

@@ -57,7 +57,7 @@ def encode_classes(values: Any, classes: int | Iterable[Any] | None = None) -> t
             raise BadClass.at(
                 int(np.argmax(codes == code)),
                 f"the class {value!s}, which is neither an id nor a name. "
-                "Fill or drop missing classes; for regression targets use DataSet(features, labels)",
+                "Fill or drop missing classes; for regression labels use DataSet(features, labels)",
             )
     found_names = [class_name(value) for value in found]
     vocabulary = Vocabulary.learn(found_names, "exact") if classes is None else _given(classes)
@@ -110,7 +110,7 @@ def classes_of_cells(labels: Array, mask: Array | None, layout: Layout, names: S
         ids = np.where(present, labels.squeeze(axis), 0)
         wide = ids.astype(np.float64)
         if not np.all((wide >= 0) & (wide < 2**31) & (wide == np.floor(wide))):
-            raise DataError("the labels are one column, but not of class ids. Regression targets have no classes")
+            raise DataError("the labels are one column, but not of class ids. Regression labels have no classes")
         ids = ids.astype(np.intp)
         if names and is_one_named_class(1, names, np.unique(ids[np.broadcast_to(present, ids.shape)]).tolist()):
             ids = np.zeros_like(ids)
@@ -180,7 +180,7 @@ def _distinct(rows: Array) -> tuple[list[Any], Array]:
 
 
 def _is_whole(value: Any, classes: object) -> bool:
-    """Fractions count only when the classes are listed: otherwise they are regression targets, most likely."""
+    """Fractions count only when the classes are listed: otherwise they are regression labels, most likely."""
     is_number = isinstance(value, (float, np.floating)) and math.isfinite(value)
     return is_number and (classes is not None or float(value).is_integer())
 

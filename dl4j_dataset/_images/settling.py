@@ -15,7 +15,7 @@ Named = tuple[ImageSource, str]
 
 _BACKGROUNDS = ((255, 255, 255), (0, 0, 0), (128, 128, 128))  # in the order of preference
 _ORIENTATION = 0x0112  # the tag of EXIF. From 5 on, it swaps the height and the width
-_FIX = "Save each photo and its mask turned alike, without an EXIF orientation"
+_FIX = "Save each image and its mask turned alike, without an EXIF orientation"
 
 
 def background_for(images: Iterable[Named]) -> tuple[int, int, int]:
@@ -60,7 +60,7 @@ def masks_are_upright(pairs: Iterable[tuple[Named, Named]], known: bool | None =
     if known is not None and (not known) in proofs:
         how = "upright" if known else "as they are stored"
         name = spelled_out(proofs[not known])
-        raise DataError(f"the recipe takes photos {how}, and the mask of {name} does not fit it so. {_FIX}")
+        raise DataError(f"the recipe takes images {how}, and the mask of {name} does not fit it so. {_FIX}")
     if known is None and doubtful and not proofs:
         raise DataError(
             f"{spelled_out(doubtful)} is turned by its EXIF data, and nothing shows whether its mask was drawn before "

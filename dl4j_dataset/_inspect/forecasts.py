@@ -26,7 +26,7 @@ def draw_window(axes: Any, steps: Array, values: Array, window: int, horizon: in
     """The first values are the window, and the last are its targets."""
     style = {"marker": ".", "markersize": 4, "linewidth": 1}
     axes.plot(steps[:window], values[:window], color=BLUE, label="window", **style)
-    axes.plot(steps[-horizon:], values[-horizon:], color=ORANGE, label="targets", **style)
+    axes.plot(steps[-horizon:], values[-horizon:], color=ORANGE, label="labels", **style)
     axes.tick_params(labelsize=8)
 
 

@@ -137,7 +137,7 @@ def from_bytes(data: bytes, name: str) -> Recipe:
         version = checks.whole(_VERSION_KEY, document.pop(_VERSION_KEY), 1)
         if version != VERSION:
             raise DataError(
-                f"the recipe is of version {version}, and this release reads {VERSION}. Upgrade dl4j-dataset"
+                f"the recipe is of version {version}, and this package reads {VERSION}. Upgrade dl4j-dataset"
             )
         document.pop("output", None)  # which data it was saved with: see recipe_places
         _known(document, [one.name for one in fields(Recipe)], needed=["features"])

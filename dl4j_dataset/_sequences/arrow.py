@@ -25,7 +25,7 @@ def from_column(column: Any, name: str) -> Ragged | Array:
         return plain(column)
     lengths = _lengths(column)
     if column.null_count:
-        raise DataError(f"{name}[{pc.index(column.is_null(), True)}] is null, not a sequence. Drop the example")
+        raise DataError(f"{name}[{pc.index(column.is_null(), True)}] is missing, not a sequence. Drop the example")
     steps = pc.list_flatten(column)
     if not is_list(steps) or not len(steps):
         return Ragged(plain(steps), lengths)

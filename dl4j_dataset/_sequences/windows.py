@@ -54,8 +54,8 @@ def windows(
     """An example for every `stride` steps of a series [steps, channels]: `window` steps, labelled with what follows.
 
     The label is the next `horizon` steps of `targets`, by default the series itself, as horizon * channels outputs
-    with the nearest step first. With a horizon of 0 it is the target at the window's own last step, and without
-    targets there is then none. labels_per="step" gives every step such a label, not only the last. Windows that would
+    with the nearest step first. With a horizon of 0 it is their value at the window's own last step, and without
+    them there is then none. labels_per="step" gives every step such a label, not only the last. Windows that would
     run past the end are left out. The other options are those of `pad`.
 
     Each window is a copy, so a stride of 1 takes `window` times the memory of the series.

@@ -49,8 +49,8 @@ class Image(Encoder):
         mask: The pixels are classes, for segmentation. Two classes give one channel, and more give one for each.
         folder: Where the files lie, if the names are relative. By default, in the table's folder.
         mask_values: The pixel value of each class. By default they are those found, from the lowest.
-        upright: Whether photos are turned as their EXIF data says, as by default. Beside masks, fitting finds out
-            whether those were drawn on the turned photos or on the stored ones.
+        upright: Whether images are turned as their EXIF data says, as by default. Beside masks, fitting finds out
+            whether those were drawn on the turned images or on the stored ones.
         original_size: That of all images, where they are not resized. Fitting finds it.
         bits: 8 or 16 for each sample, or 32 for floats. Fitting finds it.
     """
@@ -89,7 +89,7 @@ class Image(Encoder):
         if self.mask and (self.scale or self.channels or self.background):
             raise OptionError("a mask holds classes, so it takes no scale, channels or background")
         if self.upright is False and (self.as_datavec or self.mask):
-            raise OptionError("upright=False is for photos, and does not go with as_datavec or mask")
+            raise OptionError("upright=False does not go with as_datavec or mask")
         if values is not None and not (self.mask and 0 < len(set(self._classes)) == len(self._classes)):
             raise OptionError("mask_values is for a mask, and lists each of its values once")
 

@@ -240,7 +240,7 @@ class Number(Encoder):
         if self.clip == "auto" and self.has_clip:
             choices.append("its outliers are clipped softly")
         if self.flag_missing == "auto" and self.has_flag:
-            choices.append("a channel flags its frequent gaps")
+            choices.append("a channel flags its many missing values")
         return "; ".join(choices) or None
 
     def _describe_fill(self) -> str:

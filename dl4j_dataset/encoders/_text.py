@@ -60,7 +60,7 @@ class Text(Encoder):
         reserved: If false, there is a one-hot channel for each token and no other. Like classes, the tokens then come
             from all parts of a split.
         start: Put a start token first, as in a decoder's input.
-        end: Put an end token last, as in a decoder's target.
+        end: Put an end token last, as in a decoder's labels.
         fill: With "unknown", an empty text is one unknown token. Otherwise it is a missing value.
         vectors: The path of word2vec's or GloVe's vectors. Words that they lack are left out.
         unit_vectors: Scale each vector to the length 1.

@@ -35,7 +35,7 @@ class Decode(ImageTransform):
     """The bytes of an image file to RGB, uint8 (H, W, 3), or with `to_pil` to one of Pillow's images.
 
     It reads JPEG, PNG, BMP, GIF, TIFF, WebP and PPM. As in MindSpore, transparency is dropped, 16 bits become 8, only
-    the first frame is read, and photos are not turned upright.
+    the first frame is read, and images are not turned upright.
     """
 
     def __init__(self, to_pil: bool = False) -> None:

@@ -65,7 +65,7 @@ def as_vectors(lists: Any, vector_type: Any) -> Any:
 
 def _without_nulls(column: Any, name: str) -> Any:
     if column.null_count:
-        raise DataError(f"column {name!r} holds a null. Fill it or drop its row, as with fillna() or dropna()")
+        raise DataError(f"column {name!r} has a missing value. Fill it or drop its row, as with fillna() or dropna()")
     return column
 
 

@@ -117,8 +117,8 @@ def _unpadded(array: Array, mask: Array, all_ends: list[Array], name: str) -> An
     is_padded = (ends - starts == lengths) & ((starts == 0) | (ends == np.max(all_ends, axis=0)))
     if not (is_padded | (lengths == 0)).all() or (mask[real] != 1).any():
         raise DataError(
-            f"the mask of {name} has gaps or weights, which would be lost with the padding. Set the option masks to "
-            "true, to get every step and the masks as columns"
+            f"the mask of {name} has weights or hides inner steps, which would be lost with the padding. "
+            "Set the option masks to true, to get every step and the masks as columns"
         )
     return in_lists(from_dense(array[real]), lengths)
 

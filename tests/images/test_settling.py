@@ -72,7 +72,7 @@ def test_where_no_shape_tells_the_recipe_must(orientation, marked):
 def test_masks_of_both_kinds_are_refused_also_by_a_fitted_recipe():
     pair("a", 6, upright=False)
     dl.convert("in", "out.bin", image_size=8)
-    with pytest.raises(dl.DataError, match="takes photos upright, and the mask of .*a.jpg"):
+    with pytest.raises(dl.DataError, match="takes images upright, and the mask of .*a.jpg"):
         read("in", as_datavec=True)
     pair("b", 6, upright=True, folder="later")
     with pytest.raises(dl.DataError, match="as they are stored, and the mask of .*b.jpg"):

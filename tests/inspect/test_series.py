@@ -94,8 +94,8 @@ def test_the_picture_of_a_table_shows_the_windows_and_the_cutoff_of_the_command(
     whole, _, last, test = dl.plot("in.csv").axes[:4]
     cutoff = pd.Timestamp(whole.lines[1].get_xdata()[0])
     assert f"starts at {cutoff.date()}" in summary
-    assert lines_of(last)["targets"].get_ydata()[-1] == 1000 + cutoff.day_of_year - 1 + 0.5
-    assert lines_of(test)["targets"].get_ydata().tolist() == (1000.5 + cutoff.day_of_year + np.arange(7)).tolist()
+    assert lines_of(last)["labels"].get_ydata()[-1] == 1000 + cutoff.day_of_year - 1 + 0.5
+    assert lines_of(test)["labels"].get_ydata().tolist() == (1000.5 + cutoff.day_of_year + np.arange(7)).tolist()
     assert run("inspect", "in.csv", "--plot", "in.png").exit_code == 0 and Path("in.png").read_bytes()[1:4] == b"PNG"
 
 
@@ -115,5 +115,5 @@ def test_the_picture_of_a_converted_forecast_has_its_own_units(options):
     assert len(axes) == 6
     for one, first in ((axes[0], 1001.5), (axes[3], 1060.5 if "labels_per" in options else 1057.5), (axes[5], 2095.5)):
         lines = lines_of(one)
-        drawn = [*lines["window"].get_ydata(), *lines["targets"].get_ydata()]
+        drawn = [*lines["window"].get_ydata(), *lines["labels"].get_ydata()]
         assert drawn == pytest.approx(first + np.arange(6), abs=0.01) and "cutoff" in lines

@@ -270,7 +270,7 @@ def test_another_kind_of_normalizer_is_refused_until_its_statistics_are_deleted(
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"recipe_version": 1', '"recipe_version": 2', "of version 2, and this release reads 1. Upgrade"),
+        ('"recipe_version": 1', '"recipe_version": 2', "of version 2, and this package reads 1. Upgrade"),
         ('"recipe_version": 1,', "", "this is not a recipe"),
         ('"labels": [', '"labels": ', "line 9: this is not JSON"),
         ('"scale"', '"scal"', r"features\[0\]: there is no setting 'scal'. Did you mean 'scale'"),

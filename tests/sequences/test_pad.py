@@ -215,7 +215,7 @@ def test_tensors_and_packed_sequences_keep_their_order(lengths):
         ([np.ma.masked_equal([1, 2], 2)], DataError, "masked array"),
         ([pd.DataFrame([[1, 2]], columns=list(names)) for names in ("ab", "ba")], ShapeError, "in the same order"),
         ({"a": [1]}, TypeError, "not be a dict"),
-        (pa.array([[1], None]), DataError, r"features\[1\] is null"),
+        (pa.array([[1], None]), DataError, r"features\[1\] is missing"),
         (pa.array([[[1, 2]], [[3, 4], [5]]]), ShapeError, r"features\[1\] has a step of 1 values"),
         (pa.array([[[[1]]]]), ShapeError, "is of type"),
     ],

@@ -159,7 +159,7 @@ ROWS = {"features": [[1.0], [2.0]]}
         ({**ROWS, "labels": [0, 1]}, {"classes": "0,1", "num_classes": 2}, "not both"),
         ({**ROWS, "labels": [0, None]}, {"num_classes": 2}, "'labels', example 1: the value is missing"),
         ({"features": [[1.0, None]]}, {}, "'features', example 0: the value is missing"),
-        ({"features": [[1.0], None]}, {}, "'features' holds a null"),
+        ({"features": [[1.0], None]}, {}, "'features' has a missing value"),
         ({"features": ["1"]}, {}, "holds text"),
         ({"features": [b"1"]}, {}, "of type binary"),
         ({"features": [[2**24 + 1]]}, {}, "16777217|16,777,217"),

@@ -33,7 +33,7 @@ def parse_mark(text: object) -> dict[str, Any] | None:
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
     if isinstance(found, dict) and isinstance(version := found.get("version"), int) and version > _LATEST_VERSION:
-        raise FormatError(f"a later release wrote this file, in version {version} of its format. Upgrade dl4j-dataset")
+        raise FormatError(f"this file is in version {version} of its format, which is too new. Upgrade dl4j-dataset")
     return found if isinstance(found, dict) else None
 
 

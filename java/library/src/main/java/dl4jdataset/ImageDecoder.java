@@ -46,7 +46,7 @@ final class ImageDecoder {
                 ? ImageSamples.ofJpeg(reader.readRaster(0, null), header) : samples.apply(reader.read(0)));
         if (pixels == null) {
             throw new IOException("it is no image, or of a kind that this JVM's ImageIO has no reader for. Java reads "
-                    + "JPEG, PNG, BMP and GIF, and from release 9 on TIFF. WebP and PPM need a plug-in");
+                    + "JPEG, PNG, BMP and GIF, and from Java 9 on TIFF. WebP and PPM need a plug-in");
         }
         return isUpright ? pixels.upright(header.orientation()) : pixels;
     }
