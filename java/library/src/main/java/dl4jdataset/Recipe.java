@@ -254,8 +254,8 @@ public final class Recipe implements Serializable {
     }
 
     /**
-     * One sequence, row by row. Each row gets the values that it has in the whole sequence, so a missing value is filled
-     * from the rows before it. It belongs to one thread at a time.
+     * One sequence, row by row. Each row gets the values that it has in the whole sequence, so a missing value is
+     * filled from the rows before it. It belongs to one thread at a time.
      */
     public static final class Steps {
         private final StepFeeder feeder;
