@@ -40,9 +40,9 @@ def save_merged(
 ) -> int:
     """Write one file of what `merge` would give, in bounded memory, and return the number of examples.
 
-    A file starts with its shapes, so batches of a stream wait in a temporary file until the last is known; the result
-    of `open` needs none. Only metadata is held in memory. The file appears whole or not at all. `layout` is "NCW",
-    or that given to `open`.
+    A file starts with its shapes, so batches of a stream wait in a temporary file until the last is known; of the
+    result of `open`, only the arrays after the features do. Only metadata is held in memory. The file appears whole or
+    not at all. `layout` is "NCW", or that given to `open`.
     """
     chosen = release_named(release)
     with writing(target) as writer:
