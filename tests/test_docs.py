@@ -17,11 +17,10 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVING = ROOT / "docs" / "serving.md"
 BRIDGE = ROOT / "docs" / "bridge.md"  # which test_install.py runs from a wheel
-TRAINING = ROOT / "docs" / "training.md"
 FORECASTING = ROOT / "docs" / "forecasting.md"
 TAGGING = ROOT / "docs" / "tagging.md"
 JOBS = sorted((ROOT / "docs").glob("job-*.md"))
-OWN_TESTS = (SERVING, BRIDGE, TRAINING, TAGGING, FORECASTING, *JOBS)
+OWN_TESTS = (SERVING, BRIDGE, TAGGING, FORECASTING, *JOBS)
 BLOCK = re.compile(r"(<!-- not run -->\n+)?^```(python|console|java)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAGMENT = """
 import java.io.File;
@@ -76,9 +75,18 @@ def java_steps(name, text):
     ]
 
 
+def with_linked_programs(page):
+    """The page's text, with each Java program of samples/ as a block in the place of its link."""
+
+    def block(link):
+        return f"\n```java\n{(page.parent / link[1]).read_text('utf-8')}```\n"
+
+    return re.sub(r"\]\((\.\./samples/\w+\.java)\)", block, page.read_text("utf-8"))
+
+
 def program_of(page):
     steps = []
-    for not_run, language, text in BLOCK.findall(page.read_text("utf-8")):
+    for not_run, language, text in BLOCK.findall(with_linked_programs(page)):
         if language == "python" and not not_run:
             steps.append(text)
         elif language == "java" and not not_run:
@@ -129,10 +137,9 @@ def test_a_job_leads_to_the_answer_that_its_page_shows(page, tmp_path):
 
 @pytest.mark.java
 @pytest.mark.trains
-@pytest.mark.parametrize("page", [SERVING, TRAINING], ids=lambda page: page.name)
-def test_the_programs_of_the_reference_print_what_their_page_shows(page, tmp_path):
-    printed = run_and_compare(page, tmp_path)
-    assert all(text.strip() in page.read_text("utf-8") for text in printed.values())
+def test_the_character_model_continues_its_prompt_as_the_serving_page_says(tmp_path):
+    run_page(SERVING, tmp_path)
+    assert f"prompt to `{(tmp_path / 'Complete.out').read_text().strip()}`" in SERVING.read_text("utf-8")
 
 
 @pytest.mark.java

@@ -82,7 +82,8 @@ def export(folder: Path, package: str | None, maven: bool, release: str, force: 
 def fetch(release: str, force: bool) -> None:
     """Fetch DL4J for this platform into the cache, with Maven.
 
-    Maven's own settings name the mirror, proxy and credentials. DL4J_DATASET_CACHE moves the cache.
+    Maven's own settings name the mirror, proxy and credentials. DL4J_DATASET_CACHE moves the cache. It appears
+    whole or not at all, and later runs need no network.
 
     \b
     Example:
@@ -113,6 +114,8 @@ def fetch(release: str, force: bool) -> None:
 @click.option("--release", metavar="R", help="The cached release to check.  [default: the newest]")
 def doctor(release: str | None) -> None:
     """Say what the bridge finds and what it lacks, and try a round trip.
+
+    It exits with 1 unless all is well.
 
     \b
     Example:

@@ -24,7 +24,11 @@ MULTI_ITERATOR = "org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator"
 
 
 def to_java(value: Any) -> Any:
-    """A Java copy of an array, a DataSet, a MultiDataSet or a normalizer. Nothing is cast, and None stays None."""
+    """A Java copy of an array, a DataSet, a MultiDataSet or a normalizer. Nothing is cast, and None stays None.
+
+    There is no zero-copy mode, because Java can free an array, by `close()` or by leaving a workspace, while NumPy
+    still points at it.
+    """
     ensure_started()
     if value is None:
         return None

@@ -42,6 +42,7 @@ def as_iterator(
 
     That may be a list of DataSets, a pipeline's `to_datasets(...)`, or the path of a folder of batches. The batches
     are served as they come, or re-batched to `batch_size`. The first is read at once, to learn what kind they are.
+    For sequences with the channels last, pass layout="NWC".
 
     A Python thread reads and copies up to `prefetch` batches ahead. With 0, the thread that trains does that itself,
     as it always does for a list, a tuple or a lone DataSet.

@@ -16,6 +16,10 @@ import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
  *
  * <p>Masks, label names and metadata stay with their examples. A Batches never changes, so threads can share it, and
  * each iterator that it gives is independent of the others. It needs ND4J 1.0.0-beta7 or later.
+ *
+ * <p>In saved metadata, strings, boxed values, URIs, Files, UUIDs and DataVec's RecordMetaData come back as such, and
+ * lists and maps as a List and a Map. Any other object becomes a Map of its fields, and so do DataVec's records if
+ * DataVec is not on the class path.
  */
 public final class Batches {
     private final ExampleSource source;
@@ -70,15 +74,17 @@ public final class Batches {
 
     /**
      * Puts sequences of like length into one batch, and pads it only to the longest of them, which saves a recurrent
-     * network the work on padding. With {@link #shuffle} the batches still differ in each epoch, and come in a random
-     * order.
+     * network the work on padding. With {@link #shuffle}, random pools of examples are sorted, so the batches still
+     * differ in each epoch, and come in a random order.
      */
     public Batches byLength() {
         return new Batches(source, new BatchSettings(settings.seed, settings.size, true));
     }
 
     /**
-     * A new iterator, for a network with one input and one output. Each {@code reset()} starts the next epoch.
+     * A new iterator, for a network with one input and one output. Each {@code reset()} starts the next epoch. Where
+     * neither the files' shapes nor their masks tell the steps' axis, its {@code inputColumns()} and
+     * {@code totalOutcomes()} give axis 1. A file that has changed ends the epoch with an UncheckedIOException.
      *
      * @throws IllegalStateException if the examples have several inputs or outputs, or if they are to be mixed or
      *     re-batched and the arrays of two files do not go together

@@ -50,7 +50,8 @@ public final class Recipe implements Serializable {
      * Reads a recipe's file, that of a folder which {@code convert} wrote, or the one in a model's zip. A tokenizer's
      * file or word vectors come from that zip, from the path that the recipe holds, or from beside the recipe.
      *
-     * @throws IOException also for a recipe that is damaged or not fitted, or that has a setting which is not known
+     * @throws IOException also for a recipe that is damaged, not fitted, of a later version or saved with other data
+     *     than the folder's, or that has an encoder, a setting or a date code which is not known
      */
     public static Recipe load(File source) throws IOException {
         return new Recipe(RecipeStore.read(source), EncodedRows.Mode.ALL, TO_LOG);
@@ -63,7 +64,9 @@ public final class Recipe implements Serializable {
 
     /**
      * Stores the recipe, with its tokenizer's file or its word vectors, in a zip that ModelSerializer wrote. It takes
-     * the place of any other recipe there. A failure leaves the zip whole.
+     * the place of any other recipe there. A failure leaves the zip whole. {@code addNormalizerToModel} keeps the
+     * recipe, but {@code writeModel} makes a new zip. Vectors of more than 2 GB are refused, because DL4J could not
+     * restore such a zip.
      */
     public void addToModel(File model) throws IOException {
         RecipeStore.addToModel(plan, model);
@@ -77,20 +80,25 @@ public final class Recipe implements Serializable {
     /**
      * The same recipe, but it gives one window for each series, of its latest rows and without labels. Rows after the
      * last observation give only their known columns. A series whose window would span a gap is left out, with a
-     * warning. A text may be shorter than a window.
+     * warning. A text may be shorter than a window. The plain recipe gives only windows whose future is among the rows.
      */
     public Recipe latestWindow() {
         Refusals.require(plan.options.window > 0, "the recipe makes no windows");
         return new Recipe(plan, EncodedRows.Mode.LATEST, listener);
     }
 
-    /** The same recipe, but it tells the listener, and not java.util.logging, of unseen categories and dropped rows. */
+    /**
+     * The same recipe, but it tells the listener, and not java.util.logging, of such things as unseen categories and
+     * dropped rows. Each warning names the row and the column.
+     */
     public Recipe onWarning(Consumer<String> newListener) {
         return new Recipe(plan, mode, Objects.requireNonNull(newListener));
     }
 
     /**
      * The same recipe, but this function applies the tokenizer's file of a column. A WordPiece tokenizer needs none.
+     * The recipe checks the special tokens of the function's ids, and then cuts the text as Python did. Without a
+     * function that it needs, a recipe knows its sizes, but {@link #toDataSet} throws an IllegalStateException.
      *
      * @see #tokenizerFile
      */
@@ -149,7 +157,12 @@ public final class Recipe implements Serializable {
     }
 
     /**
-     * The examples of these rows, with labels if the rows have any. A mask that would hide nothing is null.
+     * The examples of these rows, with labels if the rows have any. A mask that would hide nothing is null. Ids, or the
+     * metadata column, become the examples' metadata, as text.
+     *
+     * <p>A cell of the encoder Array, or of a column of masks, is an INDArray, or nested arrays or lists. It has the
+     * shape of a training example, or is flat. With two axes, the rows of one call may have any one number of steps.
+     * Its values get the recipe's dtype, and a byte is signed.
      *
      * @throws RowException for a row that cannot be used
      */
@@ -168,7 +181,7 @@ public final class Recipe implements Serializable {
         return EncodedRows.of(plan, mode, rows, listener);
     }
 
-    /** Starts a sequence whose rows come one at a time, as {@code rnnTimeStep} takes them. */
+    /** Starts a sequence whose rows come one at a time, as {@code rnnTimeStep} takes them. Each needs its own call. */
     public Steps steps() {
         return new Steps(new StepFeeder(plan, listener), plan.inputs.size());
     }
@@ -178,7 +191,10 @@ public final class Recipe implements Serializable {
      * Prediction, and a number a Double in its own units. Several steps, entries or tags are a List, the parts of a
      * time a Map, and an image or an array an INDArray.
      *
-     * @throws IllegalArgumentException for an output that has NaN, or another shape than the labels
+     * <p>A category that is an index gives its name, or null. An image is [height, width, channels], and a mask
+     * [height, width]. An array of one-hot labels with names gives a Prediction.
+     *
+     * @throws IllegalArgumentException for an output with NaN at a step that counts, or another shape than the labels
      */
     public Answers decode(INDArray output) {
         return decode(new INDArray[] {output});
@@ -267,7 +283,9 @@ public final class Recipe implements Serializable {
         }
 
         /**
-         * The features of the next row, as a sequence of one step. A language model's text has a step for each token.
+         * The features of the next row, as a sequence of one step. A language model's text has a step for each token,
+         * so its row holds the prompt or the next token. A row may leave out the id and the time. If it has them,
+         * another id or an earlier time is refused.
          *
          * @throws RowException for a row that cannot be used, or that the recipe drops. The sequence can go on after it
          */
