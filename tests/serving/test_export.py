@@ -40,6 +40,11 @@ def test_only_the_package_differs_from_the_source(here):
             assert text == source.read_text().replace("package dl4jdataset;\n", declaration)
 
 
+def test_no_source_imports_from_the_package_that_an_export_may_rename():
+    importing = re.compile(r"^import (static )?dl4jdataset\b", re.MULTILINE)
+    assert SOURCES and [source.name for source in SOURCES if importing.search(source.read_text())] == []
+
+
 def test_files_of_an_earlier_export_go_and_the_users_own_stay(here):
     export(".")
     Path("Gone.java").write_text("// From dl4j-dataset 0.1.0\nclass Gone {}")

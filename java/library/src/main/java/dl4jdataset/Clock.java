@@ -1,8 +1,5 @@
 package dl4jdataset;
 
-import static dl4jdataset.Moment.DAY;
-import static dl4jdataset.Moment.SECOND;
-
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DayOfWeek;
@@ -21,6 +18,8 @@ final class Clock {
     /** Between two times that are no whole number of steps apart. */
     static final long OFF_STEP = -1;
 
+    private static final long SECOND = Moment.SECOND;
+    private static final long DAY = Moment.DAY;
     private static final long MONTH = DAY / 16 * 487; // on average
     private static final Pattern SPELLING = Pattern.compile("([0-9]{0,18}) ?([a-z]+)");
     private static final List<String> UNITS =
