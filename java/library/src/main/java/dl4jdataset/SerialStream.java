@@ -20,14 +20,20 @@ import java.util.Map;
  */
 final class SerialStream implements ObjectStreamConstants {
     private static final int MOST_DEPTH = 100;
+    // With every shared object counted each time it is used, a stream may hold so many values, as in Python.
+    private static final long MOST_VALUES = 10_000_000;
+    private static final long MOST_VALUES_PER_BYTE = 20;
     private static final int LONGEST_TEXT = 0xFFFF;
     private static final String UNFINISHED = "<cycle>"; // what a reference to an enclosing object gives
 
     private final FileInput input;
     private final List<Object> handles = new ArrayList<>();
+    private final long mostValues;
+    private long values;
 
     private SerialStream(FileInput input) {
         this.input = input;
+        mostValues = MOST_VALUES + MOST_VALUES_PER_BYTE * input.remaining();
     }
 
     /** The entries of the list that starts here. Any other object is a list of itself. */
@@ -45,11 +51,16 @@ final class SerialStream implements ObjectStreamConstants {
 
     private Serializable value(int tag, int depth) throws IOException {
         checkDepth(depth);
+        count(1);
         switch (tag) {
             case TC_NULL:
                 return null;
             case TC_REFERENCE:
                 Object known = reference();
+                if (known instanceof Made) {
+                    count(((Made) known).values);
+                    return ((Made) known).value;
+                }
                 return known instanceof Description ? ((Description) known).name : (Serializable) known;
             case TC_STRING:
                 return remembered(text(input.readNumber(Short.BYTES)));
@@ -63,8 +74,9 @@ final class SerialStream implements ObjectStreamConstants {
                 Description description = presentDescription(depth);
                 int handle = handles.size();
                 handles.add(UNFINISHED);
+                long before = values;
                 Serializable value = contents(tag, description, depth + 1);
-                handles.set(handle, value);
+                handles.set(handle, new Made(value, values - before));
                 return value;
             default:
                 throw input.damaged("a Java object");
@@ -81,6 +93,7 @@ final class SerialStream implements ObjectStreamConstants {
     private Serializable object(Description description, int depth) throws IOException {
         LinkedHashMap<String, Serializable> fields = new LinkedHashMap<>();
         ArrayList<Serializable> written = new ArrayList<>();
+        long before = values;
         if ((description.flags & SC_EXTERNALIZABLE) == 0) {
             readParts(description, fields, written, depth);
         } else if ((description.flags & SC_BLOCK_DATA) != 0) {
@@ -88,7 +101,8 @@ final class SerialStream implements ObjectStreamConstants {
         } else {
             throw input.error("only Java's deserialization can read a " + description.name + ". Save plainer metadata");
         }
-        return SerialValues.of(description.name, fields, written, input.size);
+        count(SerialValues.extraValues(description.name, fields, values - before));
+        return SerialValues.of(description.name, fields, written);
     }
 
     /** The fields of each class, from the topmost down, and the objects that its writeObject added. */
@@ -133,6 +147,10 @@ final class SerialStream implements ObjectStreamConstants {
     }
 
     private Serializable field(int code, int depth) throws IOException {
+        if (code == 'L' || code == '[') {
+            return value(input.readByte(), depth);
+        }
+        count(1);
         switch (code) {
             case 'Z':
                 return input.readByte() != 0;
@@ -150,9 +168,6 @@ final class SerialStream implements ObjectStreamConstants {
                 return Float.intBitsToFloat((int) input.readNumber(Float.BYTES));
             case 'D':
                 return Double.longBitsToDouble(input.readNumber(Double.BYTES));
-            case 'L':
-            case '[':
-                return value(input.readByte(), depth);
             default:
                 throw input.damaged("the type of a field");
         }
@@ -250,6 +265,25 @@ final class SerialStream implements ObjectStreamConstants {
     private void checkDepth(int depth) throws IOException {
         if (depth > MOST_DEPTH) {
             throw input.error("objects are nested more than " + MOST_DEPTH + " deep. Save plainer metadata");
+        }
+    }
+
+    private void count(double more) throws IOException {
+        if (values + more > mostValues) {
+            throw input.error("the list reuses its objects so often that it amounts to over " + mostValues
+                    + " values, the limit for its size. Save plainer metadata");
+        }
+        values += (long) more;
+    }
+
+    /** An object that is read, with the number of values in it. */
+    private static final class Made {
+        final Serializable value;
+        final long values;
+
+        Made(Serializable value, long values) {
+            this.value = value;
+            this.values = values;
         }
     }
 

@@ -15,17 +15,17 @@ import java.util.UUID;
  */
 final class SerialValues {
     private static final String WRITTEN = "<data>";
+    private static final String COPIES = "java.util.Collections$CopiesList";
     private static final int IMMUTABLE_MAP = 3; // the tag of what Map.of makes
 
     private SerialValues() {}
 
-    /** {@code written} holds the objects that the class wrote by itself. A file has fewer than so many examples. */
-    static Serializable of(String name, LinkedHashMap<String, Serializable> fields, ArrayList<Serializable> written,
-            long mostExamples) {
+    /** {@code written} holds the objects that the class wrote by itself. */
+    static Serializable of(String name, LinkedHashMap<String, Serializable> fields, ArrayList<Serializable> written) {
         Serializable known;
         try {
             known = name.startsWith(DataVecMetadata.PREFIX)
-                    ? DataVecMetadata.of(name, fields) : ofJdk(name, fields, written, mostExamples);
+                    ? DataVecMetadata.of(name, fields) : ofJdk(name, fields, written);
         } catch (RuntimeException otherLayout) { // a known name with other fields is like any unknown class
             known = null;
         }
@@ -38,8 +38,19 @@ final class SerialValues {
         return fields;
     }
 
+    /** What an object amounts to beyond the values in its fields: their copies, or a text that it takes apart. */
+    static double extraValues(String name, LinkedHashMap<String, Serializable> fields, long inFields) {
+        if (name.equals(COPIES) && fields.get("n") instanceof Integer) {
+            return (double) Math.max(0, (Integer) fields.get("n")) * inFields;
+        }
+        boolean isFile = name.equals("java.io.File");
+        Object text = fields.get(isFile ? "path" : "string");
+        boolean isParsed = text instanceof String && (isFile || name.equals("java.net.URI"));
+        return isParsed ? ((String) text).length() / Long.BYTES : 0;
+    }
+
     private static Serializable ofJdk(String name, LinkedHashMap<String, Serializable> fields,
-            ArrayList<Serializable> written, long mostExamples) {
+            ArrayList<Serializable> written) {
         switch (name) {
             case "java.lang.Boolean":
             case "java.lang.Character":
@@ -72,9 +83,8 @@ final class SerialValues {
                 return slots;
             case "java.util.Collections$SingletonList":
                 return new ArrayList<>(Collections.singletonList(fields.get("element")));
-            case "java.util.Collections$CopiesList":
-                int copies = (Integer) fields.get("n");
-                return copies > mostExamples ? null : (Serializable) Collections.nCopies(copies, fields.get("element"));
+            case COPIES:
+                return (Serializable) Collections.nCopies((Integer) fields.get("n"), fields.get("element"));
             case "java.util.Collections$UnmodifiableList":
             case "java.util.Collections$SynchronizedList":
                 return fields.get("c");

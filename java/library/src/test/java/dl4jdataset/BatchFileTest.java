@@ -104,6 +104,25 @@ class BatchFileTest {
     }
 
     @Test
+    void sharedObjectsCountEachTimeTheyAreUsed() throws IOException {
+        RecordMetaData line = new RecordMetaDataLine(7, SOURCE, null);
+        RecordMetaData[] parts = Collections.nCopies(5000, line).toArray(new RecordMetaData[0]);
+        String path = String.join("/", Collections.nCopies(20_000, "a"));
+        List<Serializable> records = new ArrayList<>();
+        List<Serializable> uris = new ArrayList<>();
+        while (records.size() < 5000) {
+            records.add(new RecordMetaDataComposable(parts));
+            uris.add(URI.create(path));
+        }
+        List<Serializable> copies = Collections.nCopies(5000, (Serializable) Collections.nCopies(5000, "a"));
+        for (List<Serializable> metadata : Arrays.asList(records, uris, copies)) {
+            String message = assertThrows(IOException.class, () -> readBack(metadata)).getMessage();
+            assertTrue(message.contains("reuses its objects"), message);
+        }
+        assertEquals(records.subList(0, 10), readBack(new ArrayList<>(records.subList(0, 10))));
+    }
+
+    @Test
     void theMarkerOfANullMaskIsNoMaskOnAnyThread() throws IOException {
         DataSet steps = sequences(0, 2, 3, 'c');
         new MultiDataSet(new INDArray[] {steps.getFeaturesMaskArray(), steps.getFeatures()},
