@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import subprocess
 import threading
 import warnings
 from dataclasses import dataclass, field
@@ -11,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import dl4j_dataset as dl
-import real_dl4j
 from tests.check.data import saved
+from tests.jvm import start
 
 TIME_LIMIT = 60
 GRACE = 60
@@ -52,18 +51,8 @@ class Dl4j:
 
     def _start(self):
         program = "check.OldTrials" if self.release == "0.9.1" else "check.NewTrials"
-        options = [*real_dl4j.QUICK_START, "-XX:-CreateCoredumpOnCrash", "-XX:+DisableExplicitGC"]
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(
-                real_dl4j.command(program, self.release, options),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=self._folder,
-                env={**os.environ, "OMP_NUM_THREADS": "1"},
-                encoding="utf-8",
-                errors="replace",
-            )
+        options = ["-XX:-CreateCoredumpOnCrash", "-XX:+DisableExplicitGC"]
+        self._process = start(program, self.release, self._log, options, self._folder)
 
     def close(self):
         self._process.kill()

@@ -2,11 +2,10 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import dl4j_dataset as dl
-import real_dl4j
+from tests.jvm import start
 
 
 class Refused(Exception):
@@ -17,15 +16,7 @@ class Feeder:
     def __init__(self, release, folder, options=()):
         self.release, self._folder, self._asked = release, folder, 0
         self.answer = {}
-        with (folder / "jvm.log").open("w") as log:
-            self._process = subprocess.Popen(
-                real_dl4j.command("feeding.Feed", release, [*real_dl4j.QUICK_START, *options]),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env={**os.environ, "OMP_NUM_THREADS": "1"},
-                encoding="utf-8",
-            )
+        self._process = start("feeding.Feed", release, folder / "jvm.log", options)
 
     def close(self):
         self._process.kill()

@@ -5,7 +5,6 @@ import csv
 import datetime
 import json
 import os
-import subprocess
 import tempfile
 import warnings
 from pathlib import Path
@@ -17,6 +16,7 @@ import pytest
 import dl4j_dataset as dl
 import real_dl4j
 from dl4j_dataset.encoders import Prediction
+from tests.jvm import start
 
 RELEASES = ("0.9.1", "1.0.0-beta7", real_dl4j.LATEST)
 _TYPES = {
@@ -86,16 +86,8 @@ def arrays_of(data):
 class Java:
     def __init__(self, release, folder):
         self.release, self._log = release, folder / "jvm.log"
-        options = [*real_dl4j.QUICK_START, _OWN_LIBRARIES, *_FOREIGN[0 if release == real_dl4j.LATEST else 2 :]]
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(
-                real_dl4j.command("serving.Judge", release, options),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env={**os.environ, "OMP_NUM_THREADS": "1"},
-                encoding="utf-8",
-            )
+        options = [_OWN_LIBRARIES, *_FOREIGN[0 if release == real_dl4j.LATEST else 2 :]]
+        self._process = start("serving.Judge", release, self._log, options)
 
     def close(self):
         self._process.kill()
