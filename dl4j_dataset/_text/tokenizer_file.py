@@ -75,6 +75,16 @@ class TokenizerFile:
         start = next((at for at in range(len(whole)) if whole[at : at + len(own)] == own), 0)
         return whole[:start], whole[start + len(own) :]
 
+    def needs_prefix_space(self) -> bool:
+        """Whether a word by itself lacks the mark of a space that it has in a sentence, as with GPT-2 and RoBERTa."""
+        word, spaced, pair = (self.split([text], with_specials=False)[0].tolist() for text in ("a", " a", "a a"))
+        return bool(word != spaced and pair == word + spaced)
+
+    def with_prefix_space(self, words: list[str]) -> list[str]:
+        """As with Hugging Face's add_prefix_space, an added token such as <unk> gets none."""
+        added = _added_tokens(self._content)
+        return [word if word.startswith(added) else " " + word for word in words]
+
     def names(self) -> list[str]:
         return [self._tokenizer.id_to_token(index) or f"({index})" for index in range(self.size)]
 
@@ -107,6 +117,12 @@ def _parsed(
         settings = json.loads(text) if _is_json(content) else _as_bert(text, lowercase, verbatim)
         tokenizer = tokenizers.Tokenizer.from_str(json.dumps(settings | {"truncation": truncation, "padding": None}))
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # since its release 1.0
+
+
+@lru_cache(maxsize=4)
+def _added_tokens(content: bytes) -> tuple[str, ...]:
+    settings = json.loads(content) if _is_json(content) else {}
+    return tuple(token["content"] for token in settings.get("added_tokens", ()))
 
 
 def _is_json(content: bytes) -> bool:

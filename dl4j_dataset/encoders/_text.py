@@ -71,6 +71,8 @@ class Text(Encoder):
             unless a tokenizer's file decides.
         verbatim: Give a tokenizer's file the text with the spaces at its ends, and take a [SEP] in it for BERT's own
             token. Fitting sets it, except for the arrays of DL4J's BertIterator.
+        prefix_space: With `by_word`, give a tokenizer's file each word with a space before it. Fitting sets it where
+            the file marks a word's start by that space and adds none itself, as those of GPT-2 and RoBERTa do.
         size: The length of a vector, or the number of a tokenizer's ids. Fitting finds it.
         fingerprint: By which a changed file is noticed. Fitting finds it.
     """
@@ -95,6 +97,7 @@ class Text(Encoder):
     form: Literal["cnn2d", "bert"] | None = None
     compose_accents: bool | None = None
     verbatim: bool | None = None
+    prefix_space: bool | None = None
     size: int | None = None
     fingerprint: str | None = None
 
@@ -105,7 +108,7 @@ class Text(Encoder):
         checks.text("fingerprint", self.fingerprint)
         for name in ("by_word", "one_hot", "reserved", "start", "end", "unit_vectors", "special_tokens"):
             self._set(**{name: checks.switch(name, getattr(self, name))})
-        for name in ("lowercase", "compose_accents", "verbatim"):
+        for name in ("lowercase", "compose_accents", "verbatim", "prefix_space"):
             if getattr(self, name) is not None:
                 self._set(**{name: checks.switch(name, getattr(self, name))})
         self._set(
@@ -129,6 +132,8 @@ class Text(Encoder):
             raise OptionError("the file decides which tokens there are, so there is no vocabulary to give or to cap")
         if self.verbatim and self.tokens in WAYS:
             raise OptionError("verbatim is for a tokenizer's file")
+        if self.prefix_space and not self._has_pieces:
+            raise OptionError("prefix_space is for by_word with a tokenizer's file")
         if self.vectors and (self.tokens not in WAYS or self.one_hot or self._has_markers):
             raise OptionError("vectors go with chars, words or spaces, and not with one_hot, start or end")
         if not self.reserved and (not self.one_hot or self._has_markers or self.max_tokens or self.min_count):
@@ -209,6 +214,8 @@ class Text(Encoder):
             return self
         if self.tokens in WAYS:
             return self._learning(compose_accents=True)
+        if self.by_word and TokenizerFile(str(self.tokens), self.lowercase).needs_prefix_space():
+            return self._learning(verbatim=True, prefix_space=True)
         return self._learning(verbatim=self.special_tokens or self.form != "bert")
 
     def _check_use(self, use: Use) -> None:

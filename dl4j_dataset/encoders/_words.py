@@ -64,7 +64,8 @@ class WordColumn(TokenColumn):
         """None unless a tokenizer's file splits the words. One of which it leaves nothing is unknown."""
         if self._tokenizer is None:
             return None
-        ids, lengths = self._tokenizer.split(self.spellings, with_specials=False)
+        words = self._tokenizer.with_prefix_space(self.spellings) if self.encoder.prefix_space else self.spellings
+        ids, lengths = self._tokenizer.split(words, with_specials=False)
         ids = np.insert(ids, np.cumsum(lengths)[lengths == 0], self._tokenizer.unknown_id)
         each = Ragged(np.append(ids, NO_TEXT), np.append(np.maximum(lengths, 1), 1))
         before, after = self._tokenizer.special_ids() if self.encoder.special_tokens else ([], [])

@@ -7,7 +7,7 @@ import dl4j_dataset as dl
 from dl4j_dataset.encoders import Category, Classes, Number, Text, Time
 from tests.recipes.test_events import LOG, SESSIONS, TOKENIZED
 from tests.serving.jvm import Refused, assert_same_answers, quietly
-from tests.text.data import TAGGED, WORD_ROWS, write_word_files
+from tests.text.data import TAGGED, WORD_ROWS, byte_level_file, write_word_files
 
 pytestmark = pytest.mark.java
 TEXTS = {
@@ -50,6 +50,13 @@ def test_words_as_lists_as_rows_and_as_raw_sentences(java, name, grouping):
     assert_same_answers(java.decode(recipe, [output], [mask]), recipe.decode(output, mask))
     assert recipe.decode(output, data) == recipe.decode(output, mask)
     assert_same_answers(java.prepare(recipe, RAW, fed_outputs=[output]).answers, recipe.decode(output, data))
+
+
+def test_a_byte_level_tokenizer_gets_each_word_with_its_space(java):
+    rows = [{"words": ["ab", "b", "<unk>"], "tags": list("XYX")}]
+    recipe = dl.Recipe({"words": Text(byte_level_file(), by_word=True)}, {"tags": Classes()}).fit(rows)
+    ids = {" ab": [0, 6, 4, 1], " b": [0, 7, 1], "<unk>": [0, 2, 1]}
+    java.assert_same(java.prepare(recipe, rows, tokenizers={"words": ids}), recipe.transform(rows))
 
 
 def test_pieces_with_a_second_input_and_with_one_label(any_java):

@@ -56,3 +56,24 @@ def write_word_files():
     Path("vocab.txt").write_text(pieces.replace(" ", "\n") + "\n")
     Path("tokenizer.json").write_text(json.dumps(_as_bert(Path("vocab.txt").read_text(), True, True)))
     Path("vectors.txt").write_text("the 1 2\ndog 3 4\n")
+
+
+def byte_level_file():
+    """A tokenizer like RoBERTa's, in which a word after a space has another id than at the start of a text."""
+    tokens = ["<s>", "</s>", "<unk>", "a", "b", "\u0120", "\u0120a", "\u0120b"]
+    plain = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    settings = {
+        "version": "1.0",
+        "added_tokens": [{"id": at, "content": tokens[at], "special": True, **plain} for at in range(3)],
+        "normalizer": None,
+        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True},
+        "post_processor": {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 1]},
+        "decoder": None,
+        "model": {
+            "type": "BPE",
+            "vocab": {token: at for at, token in enumerate(tokens)},
+            "merges": [["\u0120", "a"], ["\u0120", "b"]],
+        },
+    }
+    Path("bytes.json").write_text(json.dumps(settings))
+    return "bytes.json"

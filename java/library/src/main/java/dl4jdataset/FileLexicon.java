@@ -12,6 +12,7 @@ final class FileLexicon extends Lexicon {
     private final Recipe.Tokenizer function; // the caller's, or null
     private final SourceColumn column;
     private final boolean addsSpecials;
+    private final boolean prefixesSpace;
     private final List<String> names;
 
     FileLexicon(String path, SourceColumn column, RecipeSettings settings, TokenFiles files, boolean hasMarkers,
@@ -22,6 +23,7 @@ final class FileLexicon extends Lexicon {
         Refusals.require(file.names.size() == settings.whole("size", 1, 0), "size is not that of the tokenizer");
         function = files.functionOf(column);
         addsSpecials = settings.take("special_tokens", Boolean.class, true);
+        prefixesSpace = settings.flag("prefix_space");
         List<String> all = new ArrayList<>(file.names);
         if (hasMarkers) {
             all.addAll(MARKERS);
@@ -43,10 +45,11 @@ final class FileLexicon extends Lexicon {
         return tokens;
     }
 
-    /** A word of which the tokenizer leaves nothing is unknown. */
+    /** A word of which the tokenizer leaves nothing is unknown. An added token gets no space. */
     @Override
     List<Object> pieces(String word) {
-        List<Object> ids = new ArrayList<>(function == null ? byWordPiece(word) : byFunction(word));
+        String text = prefixesSpace && file.added.stream().noneMatch(word::startsWith) ? " " + word : word;
+        List<Object> ids = new ArrayList<>(function == null ? byWordPiece(text) : byFunction(text));
         if (ids.isEmpty()) {
             ids.add(file.ids.getOrDefault("[UNK]", file.ids.getOrDefault("<unk>", 0)));
         }

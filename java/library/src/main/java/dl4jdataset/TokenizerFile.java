@@ -20,6 +20,8 @@ final class TokenizerFile {
     /** The token of each id. */
     final List<String> names = new ArrayList<>();
     final Map<String, Integer> ids = new HashMap<>();
+    /** The tokens that a tokenizer.json finds in a text before it splits the rest. */
+    final List<String> added = new ArrayList<>();
     /** The special tokens before a text. */
     final List<Integer> before = new ArrayList<>();
     final List<Integer> after = new ArrayList<>();
@@ -46,6 +48,7 @@ final class TokenizerFile {
         ids.putAll(pieces);
         for (JsonNode token : settings.path("added_tokens")) {
             ids.put(token.path("content").asText(), token.path("id").asInt());
+            added.add(token.path("content").asText());
         }
         listNames();
         readSpecials(settings.path("post_processor"));
