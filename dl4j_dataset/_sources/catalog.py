@@ -191,6 +191,8 @@ def table_format(file: TableFile) -> Format:
     is_named_table = found in (FORMATS["csv"], FORMATS["tsv"])
     if not file.options.separator and _is_svmlight(start, needs_spaces=is_named_table):
         return FORMATS["svmlight"]
+    if found is None and FORMATS["conll"].reader.looks_like_conll(file):
+        return FORMATS["conll"]
     return found if found and found.is_text and re.match(found.text_sign or "", start) else FORMATS["csv"]
 
 

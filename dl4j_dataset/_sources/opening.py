@@ -17,7 +17,7 @@ from dl4j_dataset._containers.saved import Saved
 from dl4j_dataset._containers.streams import each_batch
 from dl4j_dataset._images import holds_images
 from dl4j_dataset._io.places import is_folder
-from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by, open_table
+from dl4j_dataset._sources.catalog import FORMATS, Format, format_named_by, open_table, table_format
 from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.dl4j import read_containers, read_saved
 from dl4j_dataset._sources.folders.listing import visible_files
@@ -92,10 +92,16 @@ def _with_steps(found: Found | Table, options: Reading, needs: Needs | None) -> 
     return LineSequences(found)
 
 
-def _format_of(path: str, options: Reading) -> Format:
+def _format_of(source: Source) -> Format:
+    path, options = source.path, source.options
     if options.rows:
         return FORMATS["parts"]
-    return FORMATS["texts"] if _is_plain_text(path, options) else detect(path)
+    if not _is_plain_text(path, options):
+        return detect(path)
+    may_be_tagged = not (source.needs or options.window or options.labels_from is not None or is_folder(path))
+    if may_be_tagged and table_format(TableFile(path, options)) is FORMATS["conll"]:
+        return FORMATS["conll"]
+    return FORMATS["texts"]
 
 
 def _opened(given: Any, source: Source) -> Found | Table:
@@ -109,7 +115,7 @@ def _opened(given: Any, source: Source) -> Found | Table:
     if options.rows and not (paths and is_folder(source.path)):
         raise refusal("rows", f"is for a folder of tables, and {source.path} is none")
     if paths:
-        found = _format_of(source.path, options)
+        found = _format_of(source)
         if found.is_table:
             return open_table(TableFile(source.path, options, source.earlier))
         opened: Found | Table = found.reader.read(source)
@@ -138,6 +144,16 @@ def _not_from_pytorch() -> OptionTypeError:
     )
 
 
+def _is_features_and_labels(given: Any) -> bool:
+    """As scikit-learn's (X, y). Two frames with a column in common are the parts of one table."""
+    if not isinstance(given, (list, tuple)) or len(given) != 2:
+        return False
+    if all(map(is_frame, given)):
+        first, second = (set(getattr(frame, "column_names", frame.columns)) for frame in given)
+        return first.isdisjoint(second)
+    return all(hasattr(one, "shape") or isinstance(one, list) for one in given)
+
+
 def _in_memory(given: Any, source: Source) -> Found | Table:
     options, spool, earlier = source.options, source.spool, source.earlier
     if _is_lazy(given) and not (hasattr(type(given), "shape") and is_frame(given)):
@@ -151,6 +167,11 @@ def _in_memory(given: Any, source: Source) -> Found | Table:
         from dl4j_dataset._sources.arrow.sparse import SparseMatrix
 
         return sparse_table(source._replace(path="the matrix"), SparseMatrix.of_scipy(given, "the matrix"))
+    if _is_features_and_labels(given):
+        raise OptionTypeError(
+            "the input is a pair, and not DataSets. If it is the features and the labels, pass them apart: "
+            "convert(X, target, labels_from=y)"
+        )
     is_rows = isinstance(given, (list, tuple)) and bool(given) and all(isinstance(row, Mapping) for row in given)
     if is_frame(given) or isinstance(given, Mapping) or is_rows:
         from dl4j_dataset._sources.arrow.frames import table_of

@@ -10,7 +10,7 @@ import dl4j_dataset as dl
 from dl4j_dataset import sequences
 from dl4j_dataset._sources.text import lines
 from dl4j_dataset.encoders import Category, Classes, Text
-from tests.text.data import SENTENCES, TAGGED, WORD_ROWS, write_word_files
+from tests.text.data import SENTENCES, TAGGED, WORD_ROWS, byte_level_file, write_word_files
 
 TAGS = sorted({tag for row in TAGGED for tag in row["tags"]})
 UNIVERSAL = """\
@@ -100,6 +100,53 @@ def test_numbers_and_comments_are_no_words_in_any_dialect(content):
     data, done = convert("in.conll")
     (text,) = done.recipe.features.values()
     assert words_of(data, text) == [["2", "#"], ["go"]] and tags_of(data) == [["NUM", "SYM"], ["VERB"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "EU B-ORG\nsays O\n. O\n\nin O\n1996 O\n",
+        "EU\tNNP\tB-ORG\r\nsays\tVBZ\tO\r\n.\t.\tO\r\n\r\nin\tIN\tO\r\n1996\tCD\tO\r\n\r\n",
+        "1 EU 2 B-ORG\n2 says 0 O\n3 . 2 O\n\n1 in 2 O\n2 1996 0 O\n",
+        "EU 3\nsays 0\n. 0\n\nin 0\n1996 0\n",
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"auto": True}, {"text": "word", "label": "tag"}, {"tokens": "vocab.txt"}])
+def test_conll_is_known_by_its_shape_under_any_name(content, options):
+    for name in ("train.txt", "train.conll"):
+        Path(name).write_bytes(content.encode())
+    data, done = convert("train.txt", **options)
+    assert data == convert("train.conll", **options)[0] and data.labels_mask.sum(axis=1).tolist() == [3, 2]
+    assert any("read it as CoNLL" in note and "separator=" in note for note in done.notes)
+    Path("new.txt").write_bytes(content.encode().replace(b"\r", b"").split(b"\n\n")[0])
+    assert len(convert("new.txt", recipe=done.recipe)[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1.5 2 a\n2.5 3 b\n\n1.5 4 a\n3.5 5 b\n", {"label": -1}),
+        ("1 0.5 a\n2 0.7 b\n\n1 0.1 a\n2 0.2 b\n", {"label": -1}),
+        ("red, a\nblue, b\n\nred, a\nblue, b\n", {"label": -1, "one_hot": 0}),
+        ("colour\tkind\nred\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": "kind", "one_hot": "colour"}),
+        ("red\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": -1, "one_hot": 0, "separator": "tab", "header": False}),
+    ],
+)
+def test_a_table_with_blank_lines_stays_a_table(content, options):
+    Path("in.txt").write_text(content)
+    data, done = convert("in.txt", **options)
+    assert data.labels.tolist() == [[1, 0], [0, 1]] * 2
+    assert convert("in.txt", recipe=done.recipe)[0] == data
+
+
+def test_a_byte_level_tokenizer_gets_each_word_with_its_space():
+    rows = [{"words": ["ab", "b", "<unk>", "a"], "tags": list("XYXY")}]
+    data, _ = convert(rows, text="words", label="tags", tokens=byte_level_file())
+    assert data.features.ravel().tolist() == [0, 6, 4, 7, 2, 6, 1]
+    assert data.labels_mask.tolist() == [[0, 1, 0, 1, 1, 1, 0]]
+    assert dl.Recipe.load("out.bin").transform(rows) == data
+    _, done = convert(rows, text="words", label="tags", tokens="tokenizer.json")
+    assert done.recipe.features["words"].prefix_space is None
 
 
 def test_faults_name_their_place():

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dl4j_dataset._base.numbers import is_number
 from dl4j_dataset._base.wording import counted, option
 from dl4j_dataset._codec.types import Array
+from dl4j_dataset._sources.catalog import FORMATS, format_named_by
 from dl4j_dataset._sources.cells import CellReader, converted, tidied
-from dl4j_dataset._sources.column import Column
+from dl4j_dataset._sources.column import Column, folded
 from dl4j_dataset._sources.text.file import MAX_COLUMNS, MAX_ROW_BYTES, TOO_WIDE, BadLine, TableFile
 from dl4j_dataset._sources.text.lines import Block, LineTable, Parser, data_lines, first_lines
 from dl4j_dataset.errors import FormatError
@@ -28,11 +31,43 @@ _LINES_JUDGED = 20
 _NUMBERED = r"[0-9]+([-.][0-9]+)?[ \t]"
 _NO_WORD = r"^[0-9]+[-.][0-9]+[ \t]"  # a range of words that are written as one, or an empty node
 _REMARK = r"^# ([^ \t]+ = |(id|newdoc|newpar)([ \t]|$))"  # otherwise # is a word, if its line has all the columns
+_JUDGED_CHARACTERS = 8000
 _UP_TO_BLANK_LINE = re.compile(rb".*(\n[ \t]*\r*\n|\r[ \t]*\r(?!\n))", re.DOTALL)
 
 
 def open_table(file: TableFile) -> ConllTable:
-    return ConllTable(file)
+    table = ConllTable(file)
+    if format_named_by(file.own_name) is None and not re.match(FORMATS["conll"].text_start or "", file.text.start):
+        fix = f"If it is a table, pass {option('separator')}"
+        table.first_notes = [f"read it as CoNLL: a word on each line, and a blank line after each sentence. {fix}"]
+    return table
+
+
+def looks_like_conll(file: TableFile) -> bool:
+    """For a file whose name and first line do not tell. Any sign that it is meant as a table counts for more."""
+    options, earlier = file.options, file.earlier
+    if options.separator or options.header is not None or (earlier and earlier.separator):
+        return False
+    lines = [line.split() for line in file.text.start[:_JUDGED_CHARACTERS].replace("\r\r", "\r").splitlines()]
+    lines = [line for line in lines if line[:1] != ["#"]]
+    sentences = [list(words) for has_words, words in groupby(lines, bool) if has_words]
+    if not sentences:
+        return False
+    names = set(map(folded, earlier.columns)) if earlier else options.named_columns
+    words, width = [word for sentence in sentences for word in sentence], len(sentences[0][0])
+    is_regular = width > 1 and sum(len(word) == width for word in words) >= 0.9 * len(words)
+    has_separator = any(all(sign in "".join(word) for word in words) for sign in ",;")
+    if not is_regular or has_separator or not names.isdisjoint(map(folded, words[0])):
+        return False
+    if names >= {"word", "tag"} or names >= {"form", "upos"}:
+        return True
+    if sum(len(sentence) > 1 for sentence in sentences) < 2:
+        return False
+    numbers = Counter(at for word in words for at, field in enumerate(word) if is_number(field))
+    if width > 2 and all(sentence[0][0] in ("1", "1-2") for sentence in sentences):  # the words are numbered
+        return 2 * numbers[1] < len(words)
+    has_full_stops = 2 * sum(sentence[-1][0] in ".!?\u3002" for sentence in sentences) >= len(sentences)
+    return has_full_stops or 2 * max(numbers.values(), default=0) < len(words)
 
 
 def _names(opening: str, count: int, *, is_numbered: bool) -> Sequence[str]:
