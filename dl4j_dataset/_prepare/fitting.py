@@ -274,16 +274,26 @@ def fit_notes(examples: TableExamples) -> list[str]:
 def fill_notes(examples: TableExamples, *, is_whole: bool) -> list[str]:
     """Columns with the same fill share a note. `is_whole` says that no row of the table was dropped."""
     counts: dict[str, dict[Column, int]] = {}
-    for stored, field, encoder in examples.fields():
-        if not field.gap_count or not encoder._fills or stored.slot.is_label:
-            continue
-        count = field.gap_count
-        if not is_whole:
-            count = sum(int(field.cells_in(run).missing.sum()) for run in examples.rows_of(stored))
-        if count:
-            counts.setdefault(encoder._describe_fill(), {})[field.column] = count
+    for stored, slot in zip(examples.slots, examples.recipe._inputs, strict=False):
+        pairs = zip(stored.columns.fields, slot.encoders.values(), strict=True)
+        fills = {field: encoder._describe_fill() for field, encoder in pairs if field.gap_count and encoder._fills}
+        for field, count in _missing_counts(examples, stored, list(fills), is_whole=is_whole).items():
+            if count:
+                counts.setdefault(fills[field], {})[field.column] = count
     notes = []
     for fill, columns in counts.items():
         whose = f" of {next(iter(columns))}" if len(columns) == 1 else ""
         notes.append(f"filled {counted(sum(columns.values()), 'missing value')}{whose} with {fill}")
     return notes
+
+
+def _missing_counts(
+    examples: TableExamples, stored: StoredSlot, fields: list[Field], *, is_whole: bool
+) -> dict[Field, int]:
+    if is_whole or not fields:
+        return {field: field.gap_count for field in fields}
+    counts = dict.fromkeys(fields, 0)
+    for run in examples.rows_of(stored):
+        for field in fields:
+            counts[field] += int(field.cells_in(run).missing.sum())
+    return counts

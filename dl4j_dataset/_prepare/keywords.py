@@ -60,6 +60,8 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         undecided = list(dict.fromkeys([*roles.features, *open_labels]))
         refuse_second_header(table, undecided)
         profiles = {found.column: found for found in profile(table, undecided, whole=look_at_all_rows)}
+        if any(not found.rows for found in profiles.values()):
+            raise DataError(f"{table.name} has no rows of data")
         if numbers := _number_labels(table, [profiles[one] for one in open_labels], options, decisions):
             options = replace(options, regression=True)
             if options.window or options.horizon:  # the past of a forecast is a feature

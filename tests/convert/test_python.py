@@ -105,3 +105,29 @@ def test_a_dict_of_tensors_is_a_table():
     torch = pytest.importorskip("torch")
     dl.convert({"x": torch.tensor([[1.0, 2.0], [3.0, 4.0]]), "y": torch.tensor([1, 0])}, "out.bin", label="y")
     assert dl.load("out.bin") == dl.DataSet.from_classes([[1, 2], [3, 4]], ["1", "0"])
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, list])
+@pytest.mark.usefixtures("here")
+def test_a_pair_of_features_and_labels_is_told_of_labels_from(form):
+    features, labels = form([[1.0, 2.0], [3.0, 4.0]]), pd.DataFrame({"y": [0, 1]})
+    for pair in ((features, labels), [features, labels["y"]], (features, [0, 1])):
+        with pytest.raises(TypeError, match="labels_from=y"):
+            dl.convert(pair, "out.bin")
+
+
+@pytest.mark.parametrize("options", [{}, {"label": "b"}, {"label": "b", "id": "c"}, {"label": "b", "window": 2}])
+@pytest.mark.parametrize("name", ["in.csv", "in.parquet"])
+@pytest.mark.usefixtures("here")
+def test_auto_says_that_a_table_has_no_rows(name, options):
+    frame = pd.DataFrame({"a": [1.0], "b": [1.0], "c": [1]})[:0]
+    frame.to_csv(name, index=False) if name == "in.csv" else frame.to_parquet(name)
+    with pytest.raises(dl.DataError, match="has no rows"):
+        dl.convert(name, "out.bin", auto=True, **options)
+
+
+@pytest.mark.usefixtures("here")
+def test_fills_are_counted_among_the_rows_that_are_kept():
+    columns = {"a": [1, None, None, 4], "b": [None, 2, None, None], "y": [0, 1, None, 0]}
+    done = dl.convert(columns, "out.bin", label="y", fill=0, missing="drop")
+    assert "filled 3 missing values with 0" in done.notes
