@@ -54,8 +54,8 @@ class Drift(NamedTuple):
     columns: list[Compared]
 
 
-def compare(source: object, recipe: Recipe, skip_rows: int | None) -> Drift:
-    faults, options = [], Preparing(skip_rows=skip_rows)
+def compare(source: object, recipe: Recipe, options: Preparing) -> Drift:
+    faults = []
     if not recipe.profile:
         faults.append(Fault("no-profile", None, "The recipe has no profile of its training columns."))
     if _has_only_forecast_labels(recipe):

@@ -10,7 +10,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from dl4j_dataset._base.checks import OptionTypeError
 from dl4j_dataset._base.extras import load_arrow
+from dl4j_dataset._base.options import given, refusal
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._check import recipes
 from dl4j_dataset._check.batch import Setting
@@ -26,6 +28,7 @@ from dl4j_dataset._io import remote
 from dl4j_dataset._io.places import Place
 from dl4j_dataset._io.remote import joined
 from dl4j_dataset._io.stored import StoredFile, files_at
+from dl4j_dataset._prepare.options import BESIDE_A_RECIPE, Preparing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources.patterns import path_of
@@ -49,6 +52,7 @@ def check(
     label: int | None = None,
     align_labels: Literal["start", "end", "equal"] | None = None,
     skip_rows: int = 0,
+    **options: Any,
 ) -> list[Finding]:
     """What would go wrong if DL4J trained on the data, errors first. An empty list means that nothing was found.
 
@@ -67,7 +71,10 @@ def check(
         label: For CSV sequences with no labels folder, the label's column, from 0.
         align_labels: For CSV sequences with a labels folder, the AlignmentMode that Java will use.
         skip_rows: For CSV sequences, the lines that Java will skip at the top of each file.
+        **options: For a raw table, those that `convert` takes beside a recipe, such as `na` and `header`.
     """
+    if unknown := options.keys() - BESIDE_A_RECIPE:
+        raise OptionTypeError(f"check has no option {min(unknown)!r}")
     setting = Setting(release_named(release), None if layout is None else is_channels_last(layout))
     reading = CsvReading(num_classes, label, align_labels, skip_rows)
     network = None if model is None else read_network(model)
@@ -76,7 +83,10 @@ def check(
     if recipe is not None:
         if test is not None or layout is not None or replace(reading, skip_rows=0) != CsvReading():
             raise DataError("a raw table is read as its recipe says. Leave out the other options")
-        return _drift(data, recipe if isinstance(recipe, Recipe) else Recipe.load(recipe), skip_rows, plot)
+        recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
+        return _drift(data, recipe, Preparing(skip_rows=skip_rows or None, **options), plot)
+    if asked := given(Preparing(**options)):
+        raise refusal(min(asked), f"says how to read a raw table, so it needs {option('recipe')}")
     if plot is not None:
         raise DataError(f"{option('plot')} draws a raw table against training, so it needs {option('recipe')}")
     comparisons = _comparisons(data, test)
@@ -109,13 +119,13 @@ def _is_raw_table(data: object) -> bool:
         return False
 
 
-def _drift(table: object, recipe: Recipe, skip_rows: int, plot: Place | None) -> list[Finding]:
+def _drift(table: object, recipe: Recipe, options: Preparing, plot: Place | None) -> list[Finding]:
     if not recipe.is_fitted:
         raise DataError("the recipe is not fitted, so it knows no training rows. Name the one that convert saved")
     load_arrow()
     from dl4j_dataset._check import drift, drift_picture
 
-    found = drift.compare(table, recipe, skip_rows or None)
+    found = drift.compare(table, recipe, options)
     if plot is not None:
         drift_picture.draw(found.columns, plot)
     report, path = Report(), path_of(table)

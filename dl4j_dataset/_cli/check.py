@@ -13,11 +13,14 @@ import click
 
 from dl4j_dataset._base.wording import spelled_out
 from dl4j_dataset._cli.common import json_option, release_option
+from dl4j_dataset._cli.flags import with_flags
+from dl4j_dataset._prepare.options import BESIDE_A_RECIPE
 
 if TYPE_CHECKING:
     from dl4j_dataset._check import Finding
 
 
+@with_flags(sorted(BESIDE_A_RECIPE - {"skip_rows"}), hidden=True)
 @click.command("check")
 @click.argument("path")
 @click.option(
@@ -48,7 +51,7 @@ if TYPE_CHECKING:
     type=click.IntRange(min=0),
     default=0,
     metavar="N",
-    help="CSV sequences: header lines that Java skips.",
+    help="Lines to skip in a raw table, or that Java skips in CSV sequences.",
 )
 @json_option
 def command(path: str, as_json: bool, force: bool, **options: Any) -> None:
@@ -56,7 +59,8 @@ def command(path: str, as_json: bool, force: bool, **options: Any) -> None:
 
     PATH is a DataSet or MultiDataSet file, a folder of batches, a folder of CSV sequences, or what `convert --split`
     wrote, whose parts are compared. With --recipe, or a model that holds one, PATH may be a raw table, which is
-    compared with the training table. The exit status is 1 if there is an error; warnings alone give 0.
+    compared with the training table. It takes the flags that `convert` takes beside --recipe, such as --na and
+    --no-header. The exit status is 1 if there is an error; warnings alone give 0.
 
     \b
     Examples:

@@ -16,11 +16,14 @@ OPTIONS = declared(Settings)
 _TYPES = {"N": int, "K": int, "X": float}
 
 
-def with_flags(names: Iterable[str]) -> Callable[[click.Command], click.Command]:
+def with_flags(names: Iterable[str], *, hidden: bool = False) -> Callable[[click.Command], click.Command]:
     """A decorator for a command, which then gets these keywords."""
 
     def add(command: click.Command) -> click.Command:
-        command.params += [flag_of(OPTIONS[name]) for name in names]
+        for name in names:
+            parameter = flag_of(OPTIONS[name])
+            parameter.hidden = hidden
+            command.params.append(parameter)
         return command
 
     return add

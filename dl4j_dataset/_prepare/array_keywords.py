@@ -24,7 +24,8 @@ from dl4j_dataset.errors import DataError, OptionError, ShapeError
 
 def plan_of_arrays(table: Table, options: Preparing) -> Plan:
     """The arrays of a file that we wrote stay exactly as they are, unless the options say otherwise."""
-    options.refuse_all_but(OF_ANY | {"features_mask", "labels_mask", "flatten"}, f"the arrays of {table.name}")
+    of_arrays = {"features_mask", "labels_mask", "flatten", "max_length"}
+    options.refuse_all_but(OF_ANY | of_arrays, f"the arrays of {table.name}")
     arrays = _Arrays(table, options)
     columns = {column.name: column for column in table.columns if not column.is_index}
     is_apart = options.labels_from is not None
@@ -56,6 +57,7 @@ def plan_of_arrays(table: Table, options: Preparing) -> Plan:
         is_multi=chosen.multi,
         metadata="metadata" if has_metadata else None,
         missing="keep" if keeps_nan else options.policy,
+        max_length=options.max_length,
         layout=options.layout,
         dtype=arrays.made_type if arrays.keeps_types else options.number_type,
     )

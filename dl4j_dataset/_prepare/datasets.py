@@ -1,4 +1,4 @@
-"""DataSets as an input. Their arrays are made already, so a recipe can only cast, flatten and scale them."""
+"""DataSets as an input. Their arrays are made already, so a recipe can only cut, cast, flatten and scale them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from dl4j_dataset._base.options import refusal
 from dl4j_dataset._base.wording import option
-from dl4j_dataset._containers import DataSet
 from dl4j_dataset._containers.casts import Caster, element_place
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.normalizer import Normalizing, Unscaled
@@ -85,12 +84,7 @@ def with_recipe(examples: Ready, recipe: Recipe, source: str) -> DataSetExamples
 
 def cut_to(examples: Ready, most: int) -> Ready:
     """With the first steps of each sequence."""
-
-    def cut(piece: Piece) -> Piece:
-        if not isinstance(piece, DataSet) or piece.features is None or piece.features.ndim != 3:
-            raise refusal("max_length", "cuts DataSets whose features are sequences, and these are none")
-        return first_steps(piece, most, examples.layout)
-
+    cut = partial(first_steps, length=most, layout=examples.layout)
     batches = examples.batches
     return replace(
         examples,
@@ -139,6 +133,7 @@ def recipe_of_datasets(example: Piece, options: Reading, step: Normalizing | Non
         is_multi=record.multi,
         layout=options.layout,
         dtype="float32" if keeps_type else options.number_type,
+        max_length=None if options.flatten else options.max_length,
         normalizer=step,
         source=Conventions(columns=tuple(arrays)),
     )

@@ -22,6 +22,7 @@ from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.slots import Slot
 from dl4j_dataset._prepare.stored import Selection, StoredSlot
 from dl4j_dataset._sequences.placing import Padder
+from dl4j_dataset._sequences.steps import first_steps
 from dl4j_dataset._store.examples import Piece
 from dl4j_dataset.encoders import Encoder
 from dl4j_dataset.errors import ShapeError
@@ -181,6 +182,8 @@ class PieceEncoder:
         for stored, rows in zip(self._slots, selections, strict=True):
             if stored.has_marks and self._recipe.labels is None:
                 data = self._with_first_pieces(data, rows)
+        if self._recipe.max_length and self._recipe._cuts_arrays:
+            data = first_steps(data, self._recipe.max_length, self._recipe.layout)
         return Unscaled(data, placeholders)
 
     def _ids_of_steps(self, index: int, rows: Selection) -> Array | None:

@@ -25,7 +25,7 @@ from dl4j_dataset._prepare.datasets import (
 )
 from dl4j_dataset._prepare.fitting import Prepared, fit_encoders, reviewed
 from dl4j_dataset._prepare.keywords import Plan, plan_of_table
-from dl4j_dataset._prepare.options import Preparing
+from dl4j_dataset._prepare.options import BESIDE_A_RECIPE, MOVED, OVERRIDES, Preparing
 from dl4j_dataset._prepare.reading import MissingValue, read
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.review import has_other_codes
@@ -35,7 +35,6 @@ from dl4j_dataset._prepare.starting import Start
 from dl4j_dataset._sources.column import ColumnError
 from dl4j_dataset._sources.detection import detect
 from dl4j_dataset._sources.opening import open_source
-from dl4j_dataset._sources.options import TEXT_OPTIONS
 from dl4j_dataset._sources.patterns import path_of
 from dl4j_dataset._sources.profile import compact_dates
 from dl4j_dataset._sources.source import Found, Needs, Source
@@ -46,9 +45,6 @@ from dl4j_dataset.errors import DataError, OptionError
 
 Advisor = Callable[[ColumnError, Table], ColumnError]
 
-_OVERRIDES = ("missing", "metadata", "id", "time", "stride", "gaps")  # of a recipe
-_MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
-_BESIDE_A_RECIPE = {*TEXT_OPTIONS, *_OVERRIDES, *_MOVED, "trace", "rows", "labels_from"}
 _FURTHER_FILES = ("features", "label", "features_mask", "labels_mask")  # which only the source can tell from columns
 
 
@@ -128,7 +124,8 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
     if start and options.classes_from is not None:
         options = replace(options, classes=start.classes)
 
-    def attempt(look_at_all_rows: bool) -> Input:
+    def attempt(look_at_all_rows: bool) -> Input | None:
+        """None if the rows beyond those that were looked at call for another recipe."""
         recipe, notes, profiles, optional = plan_of(table, options, look_at_all_rows=look_at_all_rows)
         if start:
             recipe = start.continued_by(recipe, may_reorder=not options.features)
@@ -138,14 +135,17 @@ def read_table(table: Table, options: Preparing, spool: Spool, start: Start | No
         found = read(table, recipe, spool, purpose)
         notes = [*table.all_notes, *notes, *found.notes]
         if not look_at_all_rows and has_other_codes(found.examples, profiles):
-            return attempt(True)
+            return None
         examples = replace(found.examples, auto_features=optional) if profiles else found.examples
         return Input(examples, notes, found.dropped, start=start, has_file_order=not options.features)
 
+    found = None
     if options.auto:
         with suppress(ColumnError):  # the first rows may not show all that a column holds
-            return attempt(False)
-    return attempt(True)
+            found = attempt(False)
+    found = found or attempt(True)
+    assert found
+    return found
 
 
 def read_by_recipe(
@@ -189,12 +189,12 @@ def read_by_recipe(
 
 def _refuse_options(options: Preparing, allowed: Sequence[str]) -> None:
     for name in options.asked:
-        if (name not in _BESIDE_A_RECIPE and name not in allowed) or (name, options.missing) == ("missing", "fill"):
+        if (name not in BESIDE_A_RECIPE and name not in allowed) or (name, options.missing) == ("missing", "fill"):
             raise refusal(name, f"does not go with {option('recipe')}, which says how the columns are used")
 
 
 def _with_overrides(recipe: Recipe, options: Preparing) -> Recipe:
-    changes = {name: getattr(options, name) for name in _OVERRIDES if name in options.asked}
+    changes = {name: getattr(options, name) for name in OVERRIDES if name in options.asked}
     if "time" in changes and options.has_parts and recipe.id is None and not recipe.window:
         del changes["time"]  # it says only where to split
     if changes.get("gaps") == "ignore" and changes.get("time", recipe.time) is None:
@@ -205,7 +205,7 @@ def _with_overrides(recipe: Recipe, options: Preparing) -> Recipe:
         if recipe.normalizer or any(encoder._is_scaled for _, encoder in recipe._encoders()):
             raise refusal("normalize", f"does not go with this {option('recipe')}, which has its own scaling")
         changes["normalizer"] = options.normalizing()
-    moved = {name: getattr(options, name) for name in _MOVED if name in options.asked}
+    moved = {name: getattr(options, name) for name in MOVED if name in options.asked}
     if not changes and not moved:
         return recipe
     return recipe._with_each(lambda _, encoder: encoder._with_files(moved), **changes)
@@ -218,8 +218,8 @@ def _of_datasets(source: object, found: Found, options: Preparing, recipe: Recip
         raise DataError(f"{name} gives no examples: {', and '.join(found.notes) or 'it is empty'}")
     if options.group not in (None, "metadata"):
         raise refusal("group", f"takes only metadata for {name}, which holds DataSets and no columns")
-    if options.max_length:
-        found = found._replace(examples=cut_to(found.examples, options.max_length))
+    if most := recipe.max_length if recipe else options.max_length:
+        found = found._replace(examples=cut_to(found.examples, most))
     example = next(found.examples.pieces())[:1]
     if recipe is not None:
         check_shapes(example, recipe, name)

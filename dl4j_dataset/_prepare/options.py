@@ -15,9 +15,13 @@ from dl4j_dataset._io.remote import address_of
 from dl4j_dataset._prepare.normalizer import KINDS, Normalizing
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._sources.column import Key
-from dl4j_dataset._sources.options import RECIPES, Reading, key_of
+from dl4j_dataset._sources.options import RECIPES, TEXT_OPTIONS, Reading, key_of
 
 PARTS, OUTPUT = "Order and parts", "Output"
+
+OVERRIDES = ("missing", "metadata", "id", "time", "stride", "gaps")  # of a recipe
+MOVED = ("tokens", "vectors")  # files that lie elsewhere than they did in training
+BESIDE_A_RECIPE = {*TEXT_OPTIONS, *OVERRIDES, *MOVED, "trace", "rows", "labels_from"}
 
 
 def _recipe(given: Recipe | Place) -> Recipe | str:

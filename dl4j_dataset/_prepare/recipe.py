@@ -339,6 +339,12 @@ class Recipe:
         return any(slot.form != "row" for slot in self._slots)
 
     @property
+    def _cuts_arrays(self) -> bool:
+        """Whether `max_length` is for arrays that are padded already, and not for rows or lists of steps."""
+        has_arrays = any(slot.first._reads.kind == "array" for slot in self._inputs)
+        return bool(self.max_length) and has_arrays and not self._has_steps
+
+    @property
     def _is_evident(self) -> bool:
         """Whether it has learnt or decided nothing but what its examples show, such as their classes."""
         has_decided = self.normalizer or self.notes or self.max_length or self._predicts_next

@@ -27,7 +27,11 @@ def check_steps(recipe: Recipe) -> None:
     """Refuse the settings that would have no effect, or a wrong one."""
     if recipe.max_length and (recipe._has_tokens or recipe._words):
         raise OptionError("a text is cut by its own encoder, as in Text(max_length=100)")
-    if recipe.max_length and (recipe.window or not recipe._has_steps):
+    if recipe._cuts_arrays:
+        if recipe.truncate == "start" or any(slot.first._flattens for slot in recipe._inputs):
+            others = f"{option('flatten', True)} or truncate"
+            raise refusal("max_length", f"keeps the first steps of an array, and goes with no {others}")
+    elif recipe.max_length and (recipe.window or not recipe._has_steps):
         fix = f"{option('id')} or {option('lists', 'steps')}, and no {option('window')}"
         raise refusal("max_length", f"cuts whole sequences, so it needs {fix}")
     if recipe.attention_mask is not None and recipe.lists != "steps":

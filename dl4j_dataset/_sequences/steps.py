@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from dl4j_dataset._base import checks
+from dl4j_dataset._base.options import refusal
+from dl4j_dataset._base.wording import option
 from dl4j_dataset._codec.record import Record
 from dl4j_dataset._codec.types import Array
 from dl4j_dataset._containers import DataSet
+from dl4j_dataset._containers.base import C
 from dl4j_dataset._containers.layout import Layout
 from dl4j_dataset._containers.masks import real_steps, steps_first
 from dl4j_dataset._containers.selection import checked_batch_size, select
@@ -108,29 +112,78 @@ def segments(data: DataSet, length: int, *, drop_remainder: bool = False, layout
     return pieces
 
 
-def first_steps(data: DataSet, length: int, layout: Layout) -> DataSet:
-    """Each sequence from step 0, and without its steps after `length`. Its one label stays, at its new last step."""
-    inputs, *outputs = _real(data, layout)
+class _Sequences(NamedTuple):
+    """An input or an output that has steps."""
 
-    def cutting(occupied: Array, keeps_last: Array) -> Change:
-        firsts, stops = occupied.argmax(axis=1), ends(occupied)
-        positions = firsts[:, None] + np.arange(min(length, occupied.shape[1]))
-        beyond = positions >= stops[:, None]
-        moved = keeps_last & ~beyond[:, -1]
-        positions[moved, -1] = stops[moved] - 1
-        positions[beyond] = 0
+    array: Array
+    mask: Array | None
+    real: Array
 
-        def cut(steps: Array) -> Array:
-            kept = _picking(positions)(steps)
-            kept[beyond] = 0
-            return kept
 
-        return cut
+def first_steps(data: C, length: int, layout: Layout) -> C:
+    """Each sequence from step 0, and without its steps after `length`. Its one label stays, at its new last step.
 
-    keeps_last = [np.zeros(len(data), bool)] * (1 + len(outputs))
-    if outputs and outputs[0].shape == inputs.shape and data.labels is not data.features:
-        keeps_last[1] = _has_one_label(inputs, outputs[0])
-    return _changed(data, layout, *map(cutting, _occupied(data, layout), keeps_last))
+    Arrays of one length share their steps, so that they stay aligned. Java's ArrayCutter does the same.
+    """
+    inputs, outputs = _sequences_of(data._record, layout)
+    changes: dict[int, Change] = {}
+    for index, one in enumerate(inputs + outputs):
+        alike = [other.real for other in inputs + outputs if other.real.shape == one.real.shape]
+        occupied = np.logical_or.reduce(alike)
+        positions = occupied.argmax(axis=1)[:, None] + np.arange(min(length, occupied.shape[1]))
+        if index >= len(inputs):
+            _keep_one_label(positions, one.real, [other.real for other in inputs])
+        cut = _cutting(positions, ends(occupied))
+        if index < len(inputs) and (one.real.any(axis=1) & ~cut(one.real).any(axis=1)).any():
+            raise refusal("max_length", "would leave an input nothing but its padding. Pad the sequences at their end")
+        changes.setdefault(id(one.array), cut)
+        if one.mask is not None and steps_first(one.mask, layout).shape[:2] == one.real.shape:
+            changes.setdefault(id(one.mask), cut)
+
+    def changed(array: Array) -> Array:
+        if id(array) not in changes:
+            return array
+        return np.ascontiguousarray(steps_first(changes[id(array)](steps_first(array, layout)), layout))
+
+    return data._of(data._record.map(changed))
+
+
+def _sequences_of(record: Record[Array], layout: Layout) -> tuple[list[_Sequences], list[_Sequences]]:
+    inputs: list[_Sequences] = []
+    outputs: list[_Sequences] = []
+    for index, (name, array, _, mask) in enumerate(record.masked()):
+        is_input = index < len(record.features)
+        if array is None or (not is_input and mask is None and any(array is one for one in record.features)):
+            continue
+        if array.ndim == 3:
+            (inputs if is_input else outputs).append(_Sequences(array, mask, real_steps(array, mask, layout, name)))
+        elif is_input and array.ndim == 2 and mask is not None and mask.size > len(mask):  # BERT would lose its [SEP]
+            raise refusal(
+                "max_length", f"cuts arrays of three axes, and {name} has 2. Cut the texts as you convert them"
+            )
+    if not inputs:
+        fix = f"If each row is a sequence, pass {option('lists', 'steps')} with the array or the table"
+        raise refusal("max_length", f"cuts features of three axes, and these have none. {fix}")
+    return inputs, outputs
+
+
+def _keep_one_label(positions: Array, labelled: Array, inputs: list[Array]) -> None:
+    """Where a sequence's one label lies past the positions, it takes the place of the last."""
+    for real in inputs:
+        if real.shape == labelled.shape:
+            moved = _has_one_label(real, labelled) & (ends(labelled) > positions[:, -1])
+            positions[moved, -1] = ends(labelled)[moved] - 1
+
+
+def _cutting(positions: Array, stops: Array) -> Change:
+    beyond = positions >= stops[:, None]
+
+    def cut(steps: Array) -> Array:
+        kept = _picking(np.where(beyond, 0, positions))(steps)
+        kept[beyond] = 0
+        return kept
+
+    return cut
 
 
 def batches_by_length(

@@ -222,3 +222,20 @@ def test_a_damaged_profile_is_refused_by_name(fitted, edit):
     Path("r.json").write_text(json.dumps(document))
     with pytest.raises(dl.FormatError, match=r"r\.json, profile"):
         Recipe.load("r.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "hint", "flags"),
+    [
+        ("a,b\n1,x\nabc,y\n2,x\n", "--na", ["--na", "abc", "--missing", "drop"]),
+        ("a,b\n1,x\n,y\n2,x\n", "--missing drop", ["--missing", "drop"]),
+        ("1,x,0\n2,y,0\n", "--no-header", ["--no-header"]),
+    ],
+)
+def test_check_has_the_flags_that_its_hints_name(content, hint, flags):
+    dl.convert({"a": [1, 2, 3], "b": list("xyx"), "c": [0, 1, 0]}, "out", label="b", drop="c", batch_size=2)
+    Path("new.csv").write_text(content)
+    refused = CliRunner().invoke(main, ["check", "new.csv", "--recipe", "out"])
+    assert refused.exit_code == 1 and hint in " ".join(refused.output.split())
+    assert CliRunner().invoke(main, ["check", "new.csv", "--recipe", "out", *flags]).exit_code == 0
+    assert "needs --recipe" in CliRunner().invoke(main, ["check", "out", *flags]).output

@@ -48,6 +48,24 @@ def test_columns_of_masks_are_passed_on_and_keep_their_zeros(any_java, here, lay
             any_java.prepare(here / "out-recipe.json", [rows[0], rows[1] | {"features_mask": mask}])
 
 
+@pytest.mark.parametrize("layout", ["NCW", "NWC"])
+@pytest.mark.parametrize("labels", ["one", "each step", "each value", "unmasked"])
+@pytest.mark.parametrize("most", [1, 3, 9])
+def test_arrays_are_cut_as_in_training(any_java, here, layout, labels, most):
+    random = np.random.default_rng(0)
+    steps = np.array([[1, 1, 1, 1, 1], [0, 0, 0, 1, 1], [1, 1, 1, 1, 0], [0, 1, 0, 1, 1]], "f4")
+    arrays = {name: in_layout(random.normal(5, 2, (4, 2, 5)).astype("f4"), layout) for name in ("features", "labels")}
+    if labels != "unmasked":
+        each_value = in_layout(np.stack([steps, steps * [1, 0, 1, 0, 1]], 1).astype("f4"), layout)
+        masks = {"one": np.eye(5, dtype="f4")[[4, 4, 3, 4]], "each step": steps, "each value": each_value}
+        arrays |= {"features_mask": steps, "labels_mask": masks[labels]}
+    np.savez("in.npz", **arrays)
+    done = dl.convert("in.npz", "out.bin", max_length=most, normalize="standardize", layout=layout)
+    rows = [{name: array[at] for name, array in arrays.items()} for at in range(4)]
+    assert in_layout(dl.load("out.bin").labels, layout).shape == (4, 2, min(most, 5))
+    any_java.assert_same(any_java.prepare(done.recipe, rows), dl.load("out.bin"))
+
+
 def rows_of(features, **more):
     """With None for a missing value."""
     cells = {name: np.where(np.isnan(array), None, array).tolist() for name, array in {"x": features, **more}.items()}

@@ -33,17 +33,21 @@ final class ExampleArrays {
         // A text to predict has a length of its own.
         boolean isApart = outputs.stream().anyMatch(output -> output.slot.makesSteps);
         boolean isPair = inputs.size() == 1 && outputs.size() == 1 && outputs.get(0).form != Slot.Form.FLAT && !isApart;
+        List<SlotArray> arrays = new ArrayList<>();
         for (SlotTrack input : inputs) {
             SlotArray made = new SlotArray(plan, input, isPair ? outputs.get(0) : input, examples, scales, null);
+            arrays.add(made);
             features.add(made.array());
             featuresMasks.add(made.mask());
         }
         for (SlotTrack output : outputs) {
             SlotTrack partner = output.form == Slot.Form.FLAT || isApart ? output : SlotTrack.anchorOf(inputs);
             SlotArray made = new SlotArray(plan, output, partner, examples, scales, hiddenBy(inputs));
+            arrays.add(made);
             labels.add(made.array());
             labelsMasks.add(made.mask());
         }
+        cutWholeArrays(arrays);
         if (repeatsFeatures) {
             repeatFeatures(inputs);
         }
@@ -53,6 +57,15 @@ final class ExampleArrays {
         if (inputs.get(0).slot.arrangement == Arrangement.BERT) {
             features.add(features.get(0).dup().assign(0)); // the segments
             featuresMasks.add(null);
+        }
+    }
+
+    /** Sequences of rows or of lists are cut before they are padded. */
+    private void cutWholeArrays(List<SlotArray> arrays) {
+        if (options.maxLength > 0 && !options.groupsRows()) {
+            ArrayCutter cutter = new ArrayCutter(options, arrays, features.size());
+            cutter.cut(0, features, featuresMasks);
+            cutter.cut(features.size(), labels, labelsMasks);
         }
     }
 

@@ -58,7 +58,7 @@ final class RecipeOptions {
         boolean insertsSteps = windows.gaps == WindowOptions.Gaps.FILL; // which are never targets
         missingLabels = insertsSteps && ofLabels == GapPolicy.ERROR ? GapPolicy.DROP : ofLabels;
         type = file.choice("dtype", ValueType.class, ValueType.FLOAT32);
-        Refusals.require(maxLength == 0 || (window == 0 && groupsRows()), "max_length is for whole sequences");
+        Refusals.require(maxLength == 0 || window == 0, "max_length is for whole sequences");
         Refusals.require(window == 0 || !listsAreSteps, "a window does not apply to lists of steps");
     }
 

@@ -17,8 +17,8 @@ final class SlotArray {
     private final int width;
     private final int length;
     private final ValueType maskType;
-    private final ValueType type;
-    private final double[] values;
+    final ValueType type;
+    final double[] values;
     private final double[] spare;
     private final double[] shown; // for each step
     private final double[] shownEach; // for each value of labels that may be masked one by one
@@ -172,7 +172,7 @@ final class SlotArray {
         return maskType.array(flags, slot.hasStepAxis() ? new int[] {count, size} : forAll(shapeOfOne));
     }
 
-    private int[] shape() {
+    int[] shape() {
         if (!isFlat) {
             return slot.arrangement.shape(count, width, length, channelsLast);
         }
