@@ -100,6 +100,15 @@ def test_a_value_under_a_stray_separator_is_not_dropped(tmp_path):
         read(tmp_path, MANY.replace("\n", ",\n") + "1,2,3\n")
 
 
+@pytest.mark.parametrize("late, width", [("1,2,3,4,\n", 4), ("1,2,3,4,5\n", 5), ("1,2,3,,\n", 3)])
+def test_nameless_columns_that_fill_ever_more_rarely_cost_no_row(tmp_path, small_blocks, late, width):
+    """As in the SMS Spam Collection, where the commas of a few texts once spilled into further columns."""
+    table = opened(tmp_path, "x,y,,,\n1,2,3,,\n" + "1,2,,,\n" * 300 + late)
+    table.accept_uneven_rows()
+    assert len(table.columns) == width
+    assert values(table, {"y": "number"}) == {"y": [2] * 302}
+
+
 def test_a_row_beyond_the_limit(tmp_path, small_blocks, monkeypatch):
     monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 200)
     with pytest.raises(FormatError, match="line 302: a row is longer than the limit"):

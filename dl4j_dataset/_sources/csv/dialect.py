@@ -7,7 +7,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from dl4j_dataset._base.numbers import BOOLEANS, MISSING, is_number
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._sources.cells import cell_text, kind_of
 from dl4j_dataset._sources.column import Kind, folded
-from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile
+from dl4j_dataset._sources.text.file import MAX_COLUMNS, TOO_WIDE, BadLine, TableFile, without_lines
+from dl4j_dataset._sources.text.lines import BLOCK_BYTES, cut
 from dl4j_dataset._sources.text_options import Marks, TextOptions, is_separator
 from dl4j_dataset._sources.times import is_time
 from dl4j_dataset.errors import FormatError
@@ -143,6 +144,9 @@ def find_dialect(file: TableFile) -> Dialect:
     data = [row.cells for row in header.data]
     names = _names(header, data)
     width = _width(names, data, cells)
+    if names and width < len(names) and not names[width - 1]:
+        # Values already lie in a column without a name, so those after it may be as real, and only rarer.
+        width = _later_width(file, marks, skipped + header.end, width, len(names))
     notes = [
         f"skipped line {skipped + row.line + 1}, above the table: {row.raw.strip()[:40]!r}" for row in header.titles
     ]
@@ -277,6 +281,18 @@ def _width(names: list[str] | None, data: list[list[str]], cells: int) -> int:
     width = cells if names is None else len(names)
     filled = {position for row in (names or [], *data) for position, cell in enumerate(row[:width]) if cell.strip()}
     return max(filled, default=0) + 1
+
+
+def _later_width(file: TableFile, marks: Marks, skip_lines: int, width: int, most: int) -> int:
+    """The number of columns, up to `most`, that any row of the file fills."""
+    lines = without_lines(file.text.pieces(BLOCK_BYTES), skip_lines)
+    with closing(lines), suppress(BadLine):  # a fault is met again in reading
+        for block in cut(lines, marks):
+            rows = [row.cells for row in rows_of(block.data.decode(), marks) if len(row.cells) <= most]
+            width = max(width, _width(None, rows, most))
+            if width == most:
+                break
+    return width
 
 
 _YEARS = {str(year) for year in range(1900, 2100)}
