@@ -36,7 +36,14 @@ def flag_of(option: Option[Any, Any], name: str | None = None) -> click.Option:
         spelled += f"/{flag('no_' + option.name)}" if both else ""
         return click.Option([spelled, option.name], is_flag=True, default=option.default, help=option.help)
 
+    # Click keeps the last of a repeated flag, so `--id store --id item` would mix the stores.
+    is_one_column = option.metavar == "COLUMN" and not option.repeats
+
     def parsed(context: click.Context, parameter: click.Parameter, text: Any) -> Any:
+        if is_one_column:
+            if len(set(text)) > 1:
+                raise click.BadParameter("it can be given only once. To use several columns, join them into one first")
+            text = text[0] if text else None
         if text is None:
             return None
         try:
@@ -52,7 +59,7 @@ def flag_of(option: Option[Any, Any], name: str | None = None) -> click.Option:
         [spelled, option.name],
         type=kind,
         metavar=option.metavar,
-        multiple=option.repeats,
+        multiple=option.repeats or is_one_column,
         callback=parsed,
         help=option.help,
         **how,

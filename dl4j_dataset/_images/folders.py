@@ -42,7 +42,7 @@ class ImageFolder(NamedTuple):
         for name, top in zip(self.paths, classes, strict=True):
             is_above_classes = name.count("/") > 1 and top not in known and (is_one_folder or _names_a_part(top))
             if name == top or is_above_classes:
-                fix = f"; or if {quoted(top)} is a class, list all with {option('classes')}" if is_above_classes else ""
+                fix = _fix_for_folder_above_classes(top) if is_above_classes else ""
                 raise DataError(
                     f"{spelled_out(name)} is not directly in a class's folder. Name a folder of such folders{fix}",
                     place=self.place,
@@ -61,6 +61,11 @@ class ImageFolder(NamedTuple):
             for name in (nested or [name for name in self.paths if "/" not in name])[:1]
         ]
         return list(classes.values()), notes
+
+
+def _fix_for_folder_above_classes(top: str) -> str:
+    parts = f": first the training part, and then each other part with its {option('recipe')}"
+    return f"{parts if _names_a_part(top) else ''}; or if {quoted(top)} is a class, list all with {option('classes')}"
 
 
 def list_images(folder: str, extensions: tuple[str, ...] = EXTENSIONS) -> ImageFolder:

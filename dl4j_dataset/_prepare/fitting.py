@@ -282,7 +282,8 @@ def fill_notes(examples: TableExamples, *, is_whole: bool) -> list[str]:
                 counts.setdefault(fills[field], {})[field.column] = count
     notes = []
     for fill, columns in counts.items():
-        whose = f" of {next(iter(columns))}" if len(columns) == 1 else ""
+        listed_columns = listed((column.name or column.position for column in columns), most=4)
+        whose = f" of {next(iter(columns))}" if len(columns) == 1 else f" of the columns {listed_columns}"
         notes.append(f"filled {counted(sum(columns.values()), 'missing value')}{whose} with {fill}")
     return notes
 

@@ -232,6 +232,9 @@ class Table(ABC):
                 f"or pass {option('header', True)} if its first row holds names."
             )
         names = {folded(column.name): column.name for column in self.columns if column.name}
+        parts = name.split(",")
+        if len(parts) > 1 and all(folded(part) in names for part in parts):
+            return "Only one column can be named here, so join these into one first."
         close = difflib.get_close_matches(folded(name), names, n=1)
         if close:
             return f"Did you mean {names[close[0]]!r}?"

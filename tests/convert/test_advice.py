@@ -174,6 +174,18 @@ def test_like_warnings_of_a_wide_table_are_joined():
     assert "12 more such warnings, for column 'c3'," in output
 
 
+def test_a_fill_that_columns_share_names_them():
+    saved("a,b,y\n1,,p\n,2,q\n3,4,q\n")
+    assert "filled 2 missing values of the columns a, b with 0" in command("in.csv out.bin --label y --fill 0")
+
+
+@pytest.mark.parametrize(("flags", "status"), [("--id shop --id item", 2), ("--id shop,item", 1)])
+def test_an_id_of_two_columns_is_refused(flags, status):
+    saved("shop,item,t,v\n1,1,1,5\n1,1,2,6\n2,1,3,7\n2,1,4,8\n")
+    assert re.search("join the(m|se) into one", command(f"in.csv out.bin --time t {flags}", status))
+    assert not Path("out.bin").exists()
+
+
 def test_fills_are_counted_only_in_the_rows_that_stay():
     saved("a,y\n1,p\n,q\nNA,\n3,q\n")
     output = command("in.csv out.bin --label y --fill 0 --missing drop")

@@ -35,6 +35,14 @@ def test_parts_and_a_lone_folder_are_classes_only_if_they_are_listed(tops):
     assert read("in", classes=tops).label_counts() == dict.fromkeys(range(len(tops)), 2)
 
 
+def test_a_folder_of_parts_is_converted_as_the_message_says():
+    images(*(f"{top}/{name}/1.png" for top in ("train", "val") for name in ("cat", "dog")))
+    assert "first the training part, and then each other part with its --recipe" in command("in out.bin", 1)
+    command("in/train train --batch-size 2")
+    command("in/val val.bin --recipe train")
+    assert dl.load("val.bin").label_names == ["cat", "dog"]
+
+
 def test_an_image_beside_the_classes_is_refused():
     with pytest.raises(dl.DataError, match="b.png is not directly in a class's folder"):
         read(images("a/1.png", "b.png"))
