@@ -16,7 +16,7 @@ from dl4j_dataset._prepare.profiling import column_ends, is_sparse
 from dl4j_dataset._prepare.recipe import Recipe
 from dl4j_dataset._prepare.stored import StoredSlot
 from dl4j_dataset._sources.column import Column, Key
-from dl4j_dataset._sources.number_evidence import looks_like_code, missing_codes
+from dl4j_dataset._sources.number_evidence import is_round_negative, looks_like_code, missing_codes
 from dl4j_dataset._sources.profile import Profile
 from dl4j_dataset.errors import DataError
 
@@ -38,9 +38,10 @@ def has_other_codes(examples: TableExamples, profiles: Mapping[Column, Profile])
         for field in fields:
             found = profiles[field.column]
             seen = np.append(lowest[field.entries], highest[field.entries]).astype(np.float64)
-            if found.kind == "number" and (found.missing_codes or any(map(looks_like_code, seen))):
+            may_have_codes = any(looks_like_code(value) or is_round_negative(value) for value in seen)
+            if found.kind == "number" and (found.missing_codes or may_have_codes):
                 values = np.union1d(found.values, seen[~np.isnan(seen)])
-                if missing_codes(values) != found.missing_codes:
+                if missing_codes(values, may_be_round=True) != found.missing_codes:
                     return True
     return False
 

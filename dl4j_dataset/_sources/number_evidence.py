@@ -17,6 +17,7 @@ from dl4j_dataset._sources.units import NO_UNIT, SECONDS, Amount, amount_of, is_
 
 MOST_STRAYS = 10
 MOST_CODES = 4  # for missing values, at each end of a column's range
+FEWEST_REPEATS = 5  # of a round number, for it to be such a code
 
 _MOST_UNITS = 6  # more are words, as in addresses
 _FEW_NAMES = 20
@@ -91,9 +92,13 @@ def _spellings_of_units(amounts: Mapping[str, Amount | None], counts: Mapping[st
     return list(units.values())
 
 
-def missing_codes(values: Array) -> tuple[str, ...]:
-    """Those of these sorted, distinct values that look like -9999, and lie far from all the others."""
-    low, high = 0, len(values)
+def missing_codes(values: Array, *, may_be_round: bool) -> tuple[str, ...]:
+    """Those of these sorted, distinct values that look like -9999, and lie far from all the others.
+
+    With `may_be_round`, the lowest of many may also look like -200.
+    """
+    starts_with_round_code = may_be_round and len(values) > _MANY_READINGS and is_round_negative(values[0])
+    low, high = int(starts_with_round_code), len(values)
     while low < min(high, MOST_CODES) and values[low] < 0 and looks_like_code(values[low]):
         low += 1
     while high > max(low, len(values) - MOST_CODES) and values[high - 1] > 0 and looks_like_code(values[high - 1]):
@@ -128,6 +133,11 @@ def looks_like_code(value: float) -> bool:
         return bool(np.isfinite(value))
     text = f"{value:.7g}" if value % 1 else spelled(value)  # float32 does not hold -999.9 exactly
     return bool(_MISSING_CODE.fullmatch(text))
+
+
+def is_round_negative(value: float) -> bool:
+    """-100 is rather a whole loss, in percent."""
+    return bool(-_HUGE < value < -100 and value % 100 == 0)
 
 
 def spelled(value: float) -> str:

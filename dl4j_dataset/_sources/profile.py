@@ -23,9 +23,10 @@ from dl4j_dataset._redaction import redacted
 from dl4j_dataset._sources import number_evidence, times
 from dl4j_dataset._sources.column import Column, Key, Request, WrongKind
 from dl4j_dataset._sources.durations import seconds_of
-from dl4j_dataset._sources.number_evidence import MOST_CODES, MOST_STRAYS
+from dl4j_dataset._sources.number_evidence import FEWEST_REPEATS, MOST_CODES, MOST_STRAYS
 from dl4j_dataset._sources.table import Table, joined, without_lists
 from dl4j_dataset._sources.time_evidence import without_century
+from dl4j_dataset._sources.units import is_money
 from dl4j_dataset._sources.vectors import is_vector, stored_values
 from dl4j_dataset.errors import DataError
 
@@ -77,6 +78,7 @@ class Profile:
     unit: str | None = None
     mixed_units: tuple[str, ...] = ()  # for text that would be numbers, if it had only one of these
     padded: str | None = None  # a spelling such as 02107, if all its numbers have so many digits
+    round_lows: Counter[float] = field(default_factory=Counter)  # how often a lowest value such as -200 occurs
 
     @property
     def request(self) -> Request:
@@ -119,7 +121,9 @@ class Profile:
             return ()
         if self.date_format:
             return tuple(str(code) for code in _NO_DATES if code in self.values[[0, -1]])
-        return number_evidence.missing_codes(self.values)
+        is_repeated = self.distinct > 0 and self.round_lows[self.values[0]] >= FEWEST_REPEATS
+        is_sum = is_money(self.unit or "")  # and sums of money are often round
+        return number_evidence.missing_codes(self.values, may_be_round=is_repeated and not is_sum)
 
     @property
     def content(self) -> Content:
@@ -186,6 +190,8 @@ class Profile:
             outside = np.unique(numbers[(numbers < self.values[0]) | (numbers > self.values[-1])])
             if len(outside):
                 self.values = np.union1d(self.values, [*outside[:MOST_CODES], *outside[-MOST_CODES:]])
+        if self.kind == "number" and len(numbers) and number_evidence.is_round_negative(self.values[0]):
+            self.round_lows[self.values[0]] += int(np.count_nonzero(numbers == self.values[0]))
 
     def _add_numbers(self, numbers: Any) -> None:
         self.is_whole = self.is_whole and bool((numbers == np.floor(numbers)).all())

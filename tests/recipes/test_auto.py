@@ -132,6 +132,25 @@ def test_a_code_lies_far_from_all_readings(values, codes):
     assert beside_noise(values * 3).recipe.features["x"].na == codes
 
 
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        ([-200] * 5 + [*NOISE[0]], ("-200",)),
+        ([-200] * 300 + [*range(7, 1200, 9)], ("-200",)),
+        ([-200] * 4 + [*NOISE[0]], ()),
+        ([-100] * 5 + [*NOISE[0]], ()),
+        ([-200] * 5 + [*range(-150, 50, 7)], ()),
+        ([-200, 0, 200, 500] * 5, ()),
+        (["-$200"] * 5 + [f"${price}" for price in range(50)], ()),
+    ],
+)
+@pytest.mark.parametrize("head_rows", [100, 20_000])
+def test_a_round_negative_number_that_recurs_apart_from_many_readings_is_a_code(cells, codes, head_rows, monkeypatch):
+    monkeypatch.setattr(profile, "HEAD_ROWS", head_rows)
+    assert beside_noise(cells).recipe.features["x"].na == codes
+    assert beside_noise(cells[::-1]).recipe.features["x"].na == codes
+
+
 def test_a_code_is_found_in_float32_and_in_a_label():
     values = np.float32([-999.9, 1.5, 2.5, 4] * 3)
     assert beside_noise(values, typed=True).recipe.features["x"].center == pytest.approx(2.625)
