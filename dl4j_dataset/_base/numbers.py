@@ -21,7 +21,8 @@ _PLAIN = str.maketrans("０１２３４５６７８９．，＋－−–\u00a0\u
 
 
 def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?P<group>[{groups}])\d{{3}}(?:(?P=group)\d{{3}})*)"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+(?=,\d{3}(?![\d,]))" if "," in groups else ""  # as India writes 4,25,000
+    whole = rf"(?:\d+|(?:[1-9]\d{{0,2}}{lakhs})(?P<group>[{groups}])\d{{3}}(?:(?P=group)\d{{3}})*)"
     return re.compile(
         rf"(?i)[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.ASCII
     )

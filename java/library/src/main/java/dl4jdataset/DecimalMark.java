@@ -16,7 +16,9 @@ enum DecimalMark {
 
     DecimalMark(char sign, String groups) {
         this.sign = sign;
-        String whole = "(?:\\d+|[1-9]\\d{0,2}([" + groups + "])\\d{3}(?:\\1\\d{3})*+)";
+        // As India writes 4,25,000.
+        String lakhs = groups.contains(",") ? "|[1-9]\\d?(?:,\\d\\d(?=,))++(?=,\\d{3}(?![\\d,]))" : "";
+        String whole = "(?:\\d+|(?:[1-9]\\d{0,2}" + lakhs + ")([" + groups + "])\\d{3}(?:\\1\\d{3})*+)";
         pattern = Pattern.compile("(?i)[-+]?(?:(?:" + whole + "(?:[" + sign + "]\\d*)?|[" + sign
                 + "]\\d+)(?:e[-+]?\\d+)?|(inf|infinity))");
     }
