@@ -71,9 +71,11 @@ def joining_like_warnings() -> Iterator[None]:
         _alike.reset(token)
     held_back = (messages[_MOST_ALIKE - 1 :] for messages in alike.values())
     for first, *others in filter(None, held_back):
-        columns = [match[0] for other in others if (match := re.search(r"column (?:'.*?'|\".*?\"|\d+)", other))]
+        matches = (re.search(r"column (?:'.*?'|\".*?\"|\d+)", other) for other in others)
+        columns = list(dict.fromkeys(match[0] for match in matches if match))
         names = f", for {', '.join(columns[:20])}{' and others' * (len(columns) > 20)}" if columns else ""
-        warn(f"{first}. There are {len(others):,} more such warnings{names}" if others else first)
+        more = "is 1 more such warning" if len(others) == 1 else f"are {len(others):,} more such warnings"
+        warn(f"{first}. There {more}{names}" if others else first)
 
 
 def warn(message: str) -> None:

@@ -15,7 +15,7 @@ from dl4j_dataset._prepare.inputs import read_input, read_table
 from dl4j_dataset._prepare.options import Preparing
 from dl4j_dataset._prepare.reading import MissingValue
 from dl4j_dataset._prepare.roles import Roles, roles_of, with_table_options
-from dl4j_dataset._prepare.suggest import in_unit, mixing
+from dl4j_dataset._prepare.suggest import flaw_of, in_unit
 from dl4j_dataset._sources.column import Column, ColumnError
 from dl4j_dataset._sources.options import EVERY_COLUMN
 from dl4j_dataset._sources.profile import Profile, profile
@@ -64,6 +64,8 @@ class Advisor:
         columns = dict.fromkeys([*roles.labels, *roles.keys.values(), *roles.features])
         profiles = {found.column: found for found in profile(table, list(columns))}
         obstacles = {column: list(_obstacles(found, roles, options)) for column, found in profiles.items()}
+        if options.auto:  # which has dealt with the other features
+            obstacles = {one: obstacles[one] for one in obstacles if one == at_fault or one not in roles.features}
         lines = [f"  {column}: {', and '.join(reasons)}" for column, reasons in obstacles.items() if reasons]
         if at_fault is None or not obstacles.get(at_fault):
             return ""
@@ -96,8 +98,8 @@ def _obstacles(found: Profile, roles: Roles, options: Preparing) -> Iterator[str
     is_label = column in roles.labels
     is_feature = column in roles.features
     must_be_numbers = options.regression if is_label else is_feature and column not in roles.categories
-    if must_be_numbers and found.mixed_units:
-        yield f"text, because {mixing(found)}"
+    if must_be_numbers and (flaw := flaw_of(found)):
+        yield f"text, because {flaw.reason}"
     elif must_be_numbers and found.kind == "text" and is_label:
         yield f"text, so if these are classes, leave out {option('regression', True)}"
     elif must_be_numbers and found.unit is not None:

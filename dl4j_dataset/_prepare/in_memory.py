@@ -278,5 +278,6 @@ class _ClassIds:
         for value, spelling, position in zip(new, spellings, self._encoder._class_ids(cells).tolist(), strict=True):
             if position == UNSEEN and spelling not in self._encoder._reads.na:
                 problem = f"the class {quoted(spelling)} is not among the classes ({listed(self._names)})"
-                raise DataError(f"{problem}. Add it to them, or drop the row", place=rows.place([values.index(value)]))
+                fix = f"List all of them with {option('classes')}, or drop the row"
+                raise DataError(f"{problem}. {fix}", place=rows.place([values.index(value)]))
             self._known[value] = max(position, NO_CLASS)

@@ -74,9 +74,9 @@ def suggest(found: Profile, wishes: Wishes) -> Suggestion:
 
 
 def _left_out(found: Profile) -> Suggestion:
-    if found.mixed_units:
-        warn(f"{found.column} cannot be read as numbers, because {mixing(found)}. Write its cells in one unit")
-        return Suggestion(None, f"left out, because {mixing(found)}", ("use it, write its cells in one unit",))
+    if flaw := flaw_of(found):
+        warn(f"{found.column} cannot be read as numbers, because {flaw.reason}. {flaw.fix.capitalize()}")
+        return Suggestion(None, f"left out, because {flaw.reason}", (f"use it, {flaw.fix}",))
     ways: tuple[str, ...] = ()
     if found.content == "free text":
         ways = (f"use it, pass {option('text', _key(found))}",)
@@ -85,9 +85,21 @@ def _left_out(found: Profile) -> Suggestion:
     return Suggestion(None, f"left out, because {_USELESS[found.content]}", ways)
 
 
-def mixing(found: Profile) -> str:
-    units = [quoted(unit) if unit else "none" for unit in found.mixed_units]
-    return f"it mixes the units {', '.join(units[:-1])} and {units[-1]}"
+class Flaw(NamedTuple):
+    """What makes text of a column that is meant to hold numbers."""
+
+    reason: str
+    fix: str
+
+
+def flaw_of(found: Profile) -> Flaw | None:
+    if found.mixed_units:
+        units = [quoted(unit) if unit else "none" for unit in found.mixed_units]
+        return Flaw(f"it mixes the units {', '.join(units[:-1])} and {units[-1]}", "write its cells in one unit")
+    if found.odd_cells:
+        first, second = map(quoted, found.odd_cells[:2])
+        return Flaw(f"it has cells such as {first} and {second} among its numbers", "correct or empty those cells")
+    return None
 
 
 def _key(found: Profile) -> str | int:
@@ -104,9 +116,9 @@ def _category(found: Profile, wishes: Wishes) -> Suggestion:
     if found.why_code:
         reason += f", because {found.why_code}"
         ways.append(_way_to_number(found))
-    if found.mixed_units:
-        reason += f", because {mixing(found)}"
-        ways.append("use it as a number, write its cells in one unit")
+    if flaw := flaw_of(found):
+        reason += f", because {flaw.reason}"
+        ways.append(f"use it as a number, {flaw.fix}")
     if found.distinct > MOST_CATEGORIES:
         reason += f"; beyond {MOST_CATEGORIES}, the rarest share a channel"
     category = Category(max_categories=MOST_CATEGORIES, fill="zeros" if wishes.fills else None)

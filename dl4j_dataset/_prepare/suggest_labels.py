@@ -9,7 +9,7 @@ from typing import Any
 from dl4j_dataset._base.wording import option
 from dl4j_dataset._prepare.decisions import line
 from dl4j_dataset._prepare.options import Preparing
-from dl4j_dataset._prepare.suggest import Suggestion, in_unit, missing_values, mixing
+from dl4j_dataset._prepare.suggest import Suggestion, flaw_of, in_unit, missing_values
 from dl4j_dataset._sources.profile import Profile, head_counts
 from dl4j_dataset._sources.table import Table
 from dl4j_dataset._sources.units import is_money
@@ -26,9 +26,10 @@ _COUNT_NAME = re.compile(r"(?i)(.*[\W_])?(count|cnt|qty|quantity)s?|(n|num|numbe
 def why_regression(table: Table, labels: Sequence[Profile], options: Preparing, decisions: list[str]) -> str | None:
     """Why the labels are numbers to predict. If they are classes, it adds that to the decisions and gives None."""
     first = labels[0]
-    if first.mixed_units and first.distinct > _MOST_CLASS_IDS:
-        fix = f"Write its cells in one unit or, if they are classes, list them with {option('classes')}"
-        raise DataError(f"{first.column} cannot be predicted as a number, because {mixing(first)}. {fix}")
+    flaw = flaw_of(first)
+    if flaw and first.distinct > _MOST_CLASS_IDS:
+        fix = f"{flaw.fix.capitalize()} or, if they are classes, list them with {option('classes')}"
+        raise DataError(f"{first.column} cannot be predicted as a number, because {flaw.reason}. {fix}")
     reason = "there are several" if len(labels) > 1 else _why_number(table, first)
     reason = reason or ("it is to be scaled" if options.normalize_labels else None)
     needs_classes = options.stratify or options.balance
@@ -41,9 +42,9 @@ def why_regression(table: Table, labels: Sequence[Profile], options: Preparing, 
     if reason and not needs_classes:
         return reason
     what, ways = "the label, as classes", []
-    if first.mixed_units:
-        what += f", because {mixing(first)}"
-        ways.append("predict it as a number, write its cells in one unit")
+    if flaw:
+        what += f", because {flaw.reason}"
+        ways.append(f"predict it as a number, {flaw.fix}")
     elif first.content == "number" and first.distinct > 2:
         ways.append(f"predict it as a number, pass {option('regression', True)}")
     decisions.append(line(first.column, what, ways))

@@ -22,6 +22,7 @@ FEWEST_REPEATS = 5  # of a round number, for it to be such a code
 _MOST_UNITS = 6  # more are words, as in addresses
 _FEW_NAMES = 20
 _MANY_READINGS = 10
+_FEW_ODD = 0.1  # as a share of the cells
 _NAME = re.compile(r"[0-9]{1,2}[A-Z]{1,2}|[0-9]+(st|nd|rd|th)\b.*")  # such as 2B, 4WD and 1st
 _MISSING_CODE = re.compile(r"-9|-?9+[6-9](\.9+)?|-?(7{3,}|8{3,})|-3276[78]|32767|65535|-?214748364[78]|4294967295")
 _HUGE = 1e20  # as NetCDF and GIS files fill their gaps
@@ -67,6 +68,21 @@ def units_among(counts: Mapping[str, int], total: int) -> Units:
     if len(units) > _MOST_UNITS or are_no_units or all(map(_NAME.fullmatch, amounts)):
         return Units()
     return Units(mixed=(*units, *[NO_UNIT] * bool(bare)))
+
+
+def odd_cells(counts: Mapping[str, int], total: int) -> tuple[str, ...]:
+    """The spellings that are no numbers in the usual unit, if they fill few cells, yet are too many for strays."""
+    unit_of: dict[str, str | None] = {}  # None for no number
+    cells: Counter[str | None] = Counter({NO_UNIT: total - sum(counts.values())})
+    for text, count in counts.items():
+        amount = amount_of(text)
+        unit_of[text] = same_for(amount.unit) if amount else None
+        cells[unit_of[text]] += count
+        if cells[None] > _FEW_ODD * total:
+            return ()
+    ((usual, usual_cells),) = cells.most_common(1)
+    odd = tuple(text for text, unit in unit_of.items() if unit != usual)
+    return odd if len(odd) > MOST_STRAYS and total - usual_cells <= _FEW_ODD * total else ()
 
 
 def _is_duration_in_words(text: str) -> bool:

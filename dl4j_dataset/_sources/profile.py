@@ -77,6 +77,7 @@ class Profile:
     has_clock: bool = False
     unit: str | None = None
     mixed_units: tuple[str, ...] = ()  # for text that would be numbers, if it had only one of these
+    odd_cells: tuple[str, ...] = ()  # for text that would be numbers, but for such as 2100 - 2850
     padded: str | None = None  # a spelling such as 02107, if all its numbers have so many digits
     round_lows: Counter[float] = field(default_factory=Counter)  # how often a lowest value such as -200 occurs
 
@@ -445,7 +446,9 @@ def _kind(table: Table, column: Column, counts: Counter[str], others: int) -> Pr
         if not (strays and are_codes):  # as 0, 1, 2, 3+
             padded = number_evidence.zero_padded(present.keys() - strays) if kind == "number" else None
             return Profile(column, kind, tuple(sorted(strays)), padded=padded)
-    return Profile(column, "text", mixed_units=units.mixed)
+    is_code = _ID_NAME.search(column.name) or number_evidence.is_name_of_code(column.name)
+    odd_cells = () if is_code else number_evidence.odd_cells(present, total)
+    return Profile(column, "text", mixed_units=units.mixed, odd_cells=odd_cells)
 
 
 def _strays(texts: Iterable[str], column: Column) -> list[str]:

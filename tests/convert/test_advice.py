@@ -186,6 +186,11 @@ def test_an_id_of_two_columns_is_refused(flags, status):
     assert not Path("out.bin").exists()
 
 
+def test_joined_warnings_name_each_column_once():
+    saved("a,b,c\n" + "x,x,x\nX,X,X\ny,y,y\nY,Y,Y\n")
+    assert "3 more such warnings, for column 'b', column 'c'\n" in command("in.csv out.bin --one-hot a,b,c")
+
+
 def test_fills_are_counted_only_in_the_rows_that_stay():
     saved("a,y\n1,p\n,q\nNA,\n3,q\n")
     output = command("in.csv out.bin --label y --fill 0 --missing drop")

@@ -40,7 +40,7 @@ AMOUNTS = [
     (["0.81%", "12%", "-3.5%"], [0.81, 12, -3.5]),
     (["199.65K", "1.2M", "870"], [199_650, 1_200_000, 870]),
     (["1248 CC", "998 CC", "2494 CC"], [1248, 998, 2494]),
-    (["1,40,000 kms", "12,45,000 kms", "40 kms"], [140_000, 1_245_000, 40]),
+    (["1,40,000 kms", "12,45,000 kms", "9400 kms"], [140_000, 1_245_000, 9400]),
     (["₹4,25,000", "₹1,20,00,000.50", "₹950"], [425_000, 12_000_000.5, 950]),
     (["10h 15m", "45m", "2h"], [36_900, 2700, 7200]),
 ]
@@ -103,6 +103,26 @@ def test_names_with_digits_stay_categories(names):
 )
 def test_a_count_is_a_number_to_predict_and_ids_are_classes(values, name, is_number):
     assert (auto({"x": np.sin(range(len(values))), name: values}, label=name).classes is None) == is_number
+
+
+@pytest.mark.parametrize("unit", ["", " km"])
+def test_many_odd_cells_among_numbers_are_named(unit):
+    cells = [f"{row} - {row + 9}" if row % 15 == 0 else f"{row}{unit}" for row in range(300, 300 + ROWS)]
+    named = "cells such as '300 - 309' and '315 - 324' among its numbers"
+    with pytest.warns(dl.DataWarning, match=named):
+        assert "To use it, correct or empty those cells" in decision(beside_noise(cells), "x")
+    assert named in decision(beside_noise(cells * 4), "x")
+    with pytest.raises(dl.DataError, match=named):
+        beside_noise(cells * 4, label="x")
+    assert "identifier" in decision(auto({"order_id": cells, "x": NOISE[0]}), "order_id")
+    emptied = ["" if "-" in cell else cell for cell in cells]
+    assert isinstance(beside_noise(emptied).recipe.features["x"], Number)
+
+
+def test_a_refusal_does_not_blame_the_features_that_auto_handles():
+    with pytest.raises(dl.DataError, match="column 'y': text") as caught:
+        auto({"color": ["red", "blue"] * 9, "y": ["low", "high"] * 9}, label="y", regression=True)
+    assert "color" not in str(caught.value)
 
 
 def test_a_code_for_a_missing_value_is_missing_and_the_decision_stands_out():
