@@ -93,6 +93,8 @@ def _candidates(table: Table, profiles: Sequence[Profile]) -> Iterator[tuple[Col
         yield usable[0], {"text": _key(table, texts[0]), "label": _key(table, usable[0]), "auto": True}
     if len(usable) > 1 and "label" not in table.hints.implied:
         named = [column for column in usable if _LABEL_NAME.fullmatch(column.name.strip())]
+        if {"x", "y", "z"} <= {column.name.lower() for column in usable}:  # a place or a size
+            named = [column for column in named if column.name.lower() != "y"]
         outcomes = [column for column in usable if _OUTCOME_NAME.fullmatch(column.name.strip())]
         filled = [one.column for one in profiles if one.content in _USABLE and one.missing <= _MOST_GAPS * one.cells]
         likely = [*reversed(named), *reversed(outcomes), *reversed(filled), *reversed(usable)]

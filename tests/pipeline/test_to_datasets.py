@@ -367,3 +367,10 @@ def test_batches_of_opened_data_are_as_long_as_their_own_longest(tmp_path, layou
 def test_opened_data_of_one_length_keeps_it(tmp_path):
     dl.save_batches(padded(SEQUENCES, CLASSES, min_length=6), tmp_path / "a")
     assert {one.features.shape[2] for one in ds.GeneratorDataset(dl.open(tmp_path / "a")).to_datasets(2)} == {6}
+
+
+def test_a_name_among_class_ids_is_refused_with_the_keyword_that_takes_names():
+    rows = dl.GeneratorDataset(lambda: [([1.0], "rock"), ([2.0], "mine")], ["x", "y"])
+    with pytest.raises(dl.DataError, match="List all of them with classes="):
+        list(rows.to_datasets(2, num_classes=2))
+    assert next(iter(rows.to_datasets(2, classes=["mine", "rock"]))).labels.tolist() == [[0, 1], [1, 0]]

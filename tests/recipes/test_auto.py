@@ -351,6 +351,12 @@ def test_inspect_proposes_a_price_and_no_label_that_is_mostly_missing():
         assert dl.inspect("in.csv")["label"] == label
 
 
+@pytest.mark.parametrize(("third", "label"), [("z", "price"), ("w", "y")])
+def test_inspect_takes_no_coordinate_for_the_label(third, label):
+    pd.DataFrame(dict(zip(["price", "x", "y", third], NOISE, strict=True))).to_csv("in.csv", index=False)
+    assert dl.inspect("in.csv")["label"] == label
+
+
 def test_the_questions_of_a_survey_are_its_names_though_the_row_below_is_fuller():
     rows = "".join(
         f"{900 + 7 * row},Yes,{row % 3},{row % 2},{row % 5},{'FM'[row % 2 * row % 3 > 0]}\n" for row in range(20)
