@@ -60,7 +60,7 @@ def plan_of_table(table: Table, options: Preparing, *, look_at_all_rows: bool = 
         undecided = list(dict.fromkeys([*roles.features, *open_labels]))
         refuse_second_header(table, undecided)
         profiles = {found.column: found for found in profile(table, undecided, whole=look_at_all_rows)}
-        if any(not found.rows for found in profiles.values()):
+        if any(not found.rows for found in profiles.values() if found.kind != "other"):  # those are not read
             raise DataError(f"{table.name} has no rows of data")
         if numbers := _number_labels(table, [profiles[one] for one in open_labels], options, decisions):
             options = replace(options, regression=True)
