@@ -56,7 +56,7 @@ def test_a_large_numpy_array_does_not_starve_fit(release):
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_class_that_loses_arrays_when_compiled_stays_interpreted(release):
     program = """
-        bridge.start(jvm_options=["-XX:TieredStopAtLevel=1", "-XX:+PrintCompilation"])
+        bridge.start(jvm_options=["-XX:TieredStopAtLevel=1", "-XX:+PrintCompilation", "-Xbatch"])  # waits for each
         matrix, row = bridge.to_java(np.zeros((4, 8))), bridge.to_java(np.ones((1, 8)))
         for _ in range(3000):
             matrix.addiRowVector(row)
