@@ -130,4 +130,4 @@ def test_auto_says_that_a_table_has_no_rows(name, options):
 def test_fills_are_counted_among_the_rows_that_are_kept():
     columns = {"a": [1, None, None, 4], "b": [None, 2, None, None], "y": [0, 1, None, 0]}
     done = dl.convert(columns, "out.bin", label="y", fill=0, missing="drop")
-    assert "filled 3 missing values with 0" in done.notes
+    assert "filled 3 missing values of the columns a, b with 0" in done.notes
