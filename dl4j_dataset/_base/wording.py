@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _in_command = ContextVar("in_command", default=False)
+# Such a word needs no quotes, so cmd takes it too. PowerShell would cut a flag at a dot or a colon.
+_PLAIN_ON_WINDOWS = re.compile(r"-[\w=\\/-]*|[\w\\/.][\w=\\/.:-]*")
 
 
 def listed(names: Iterable[object], most: int = 10) -> str:
@@ -19,7 +21,11 @@ def listed(names: Iterable[object], most: int = 10) -> str:
 
 
 def shortened(text: str, most: int = 40) -> str:
-    return spelled_out(text if len(text) <= most else text[: most - 3] + "...")
+    """Its end stays, which may close a quote or tell it from the next."""
+    if len(text) > most:
+        end = most // 4
+        text = text[: most - end - 3] + "..." + text[-end:]
+    return spelled_out(text)
 
 
 def spelled_out(text: str) -> str:
@@ -69,7 +75,7 @@ def command_line(words: Iterable[str]) -> str:
     """Quoted so that a shell takes each word as it is, on one line."""
     if os.name == "nt":  # for PowerShell, in whose single quotes nothing is special
         doubled = (re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) for word in words)
-        return " ".join(word if re.fullmatch(r"[\w=\\/-]+", word) else f"'{word}'" for word in doubled)
+        return " ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f"'{word}'" for word in doubled)
     import shlex
 
     return shlex.join(words)

@@ -85,4 +85,5 @@ def _is_utf8(sample: bytes) -> bool:
 
 
 def encoding_hint() -> str:
-    return f"name its encoding with {option('encoding')}, such as cp1252, cp1251, shift_jis, gbk or utf-16-le"
+    examples = "cp1252, cp1251, shift_jis, gbk or utf-16-le; latin-1 takes any bytes"
+    return f"name its encoding with {option('encoding')}, such as {examples}"
