@@ -130,6 +130,12 @@ def test_conll_is_known_by_its_shape_under_any_name(content, options):
         ("red, a\nblue, b\n\nred, a\nblue, b\n", {"label": -1, "one_hot": 0}),
         ("colour\tkind\nred\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": "kind", "one_hot": "colour"}),
         ("red\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": -1, "one_hot": 0, "separator": "tab", "header": False}),
+        ("red\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": -1, "one_hot": 0}),
+        ("colour\tkind\nred\ta\nblue\tb\n\nred\ta\nblue\tb\n", {"label": -1, "auto": True}),
+        ("1\tA\t0.5\ta\n2\tB\t0.7\tb\n\n1\tB\t0.1\ta\n2\tA\t0.2\tb\n", {"label": 3, "one_hot": 1}),
+        ("1\t2\ta\n?\t3\tb\n\n4\t5\ta\n6\t7\tb\n", {"label": -1, "missing": "fill"}),
+        ("2020-01-01 10:00|5|a\n2020-01-02 11:00|6|b\n\n" * 2, {"label": 2, "drop": 0}),
+        ("Some words\n\nword\ttag\nred\ta\nblue\tb\nred\ta\nblue\tb\n", {"label": "tag", "one_hot": "word"}),
     ],
 )
 def test_a_table_with_blank_lines_stays_a_table(content, options):
@@ -137,6 +143,16 @@ def test_a_table_with_blank_lines_stays_a_table(content, options):
     data, done = convert("in.txt", **options)
     assert data.labels.tolist() == [[1, 0], [0, 1]] * 2
     assert convert("in.txt", recipe=done.recipe)[0] == data
+
+
+def test_a_list_with_blank_lines_stays_plain_text():
+    Path("in.txt").write_text("John Smith\nMary Ann\n\nPeter Pan\nWendy Darling\n")
+    assert convert("in.txt", tokens="chars")[0].features_mask.sum(axis=1).tolist() == [10, 8, 9, 13]
+
+
+def test_the_tags_of_spans_show_conll_without_full_stops():
+    Path("in.txt").write_text("EU\tB-ORG\nsays\tO\nno\tO\n\nin\tO\nRome\tB-LOC\n")
+    assert convert("in.txt")[0].labels_mask.sum(axis=1).tolist() == [3, 2]
 
 
 def test_a_byte_level_tokenizer_gets_each_word_with_its_space():

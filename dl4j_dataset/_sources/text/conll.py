@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -32,6 +31,7 @@ _NUMBERED = r"[0-9]+([-.][0-9]+)?[ \t]"
 _NO_WORD = r"^[0-9]+[-.][0-9]+[ \t]"  # a range of words that are written as one, or an empty node
 _REMARK = r"^# ([^ \t]+ = |(id|newdoc|newpar)([ \t]|$))"  # otherwise # is a word, if its line has all the columns
 _JUDGED_CHARACTERS = 8000
+_FULL_STOPS = (".", "!", "?", "\u3002")
 _UP_TO_BLANK_LINE = re.compile(rb".*(\n[ \t]*\r*\n|\r[ \t]*\r(?!\n))", re.DOTALL)
 
 
@@ -49,25 +49,31 @@ def looks_like_conll(file: TableFile) -> bool:
     if options.separator or options.header is not None or (earlier and earlier.separator):
         return False
     lines = [line.split() for line in file.text.start[:_JUDGED_CHARACTERS].replace("\r\r", "\r").splitlines()]
+    names = set(map(folded, earlier.columns)) if earlier else options.named_columns
+    if names and any(names <= set(map(folded, line)) for line in lines):  # a header, perhaps below a title
+        return False
     lines = [line for line in lines if line[:1] != ["#"]]
     sentences = [list(words) for has_words, words in groupby(lines, bool) if has_words]
     if not sentences:
         return False
-    names = set(map(folded, earlier.columns)) if earlier else options.named_columns
     words, width = [word for sentence in sentences for word in sentence], len(sentences[0][0])
     is_regular = width > 1 and sum(len(word) == width for word in words) >= 0.9 * len(words)
     has_separator = any(all(sign in "".join(word) for word in words) for sign in ",;")
     if not is_regular or has_separator or not names.isdisjoint(map(folded, words[0])):
         return False
-    if names >= {"word", "tag"} or names >= {"form", "upos"}:
-        return True
-    if sum(len(sentence) > 1 for sentence in sentences) < 2:
+    return names >= {"word", "tag"} or names >= {"form", "upos"} or _are_sentences(sentences)
+
+
+def _are_sentences(blocks: list[list[list[str]]]) -> bool:
+    """Blank lines also part the rows of tables and lists, so the blocks must have full stops, or tags such as B-ORG."""
+    lines = [line for block in blocks for line in block]
+    are_numbered = all(len(line) > 2 for line in lines) and all(block[0][0] in ("1", "1-2") for block in blocks)
+    at = 1 if are_numbered else 0
+    if sum(len(block) > 1 for block in blocks) < 2 or 2 * sum(is_number(line[at]) for line in lines) >= len(lines):
         return False
-    numbers = Counter(at for word in words for at, field in enumerate(word) if is_number(field))
-    if width > 2 and all(sentence[0][0] in ("1", "1-2") for sentence in sentences):  # the words are numbered
-        return 2 * numbers[1] < len(words)
-    has_full_stops = 2 * sum(sentence[-1][0] in ".!?\u3002" for sentence in sentences) >= len(sentences)
-    return has_full_stops or 2 * max(numbers.values(), default=0) < len(words)
+    has_full_stops = 2 * sum(block[-1][at] in _FULL_STOPS for block in blocks) >= len(blocks)
+    tags = {line[-1] for line in lines}
+    return has_full_stops or ("O" in tags and any(tag.startswith("B-") for tag in tags))
 
 
 def _names(opening: str, count: int, *, is_numbered: bool) -> Sequence[str]:
