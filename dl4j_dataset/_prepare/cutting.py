@@ -41,6 +41,8 @@ def with_next_labels(scan: Scan, grouped: Grouped) -> Grouped:
 
 
 def cut_sequences(scan: Scan, grouped: Grouped) -> Grouped:
+    if scan.recipe.max_length and scan.recipe._cuts_arrays:
+        scan.notes.append(cut_note(scan.recipe.max_length))
     return cut_to(scan, grouped, scan.recipe.max_length, scan.recipe.truncate == "start")
 
 
@@ -62,6 +64,11 @@ def note_cuts(scan: Scan, count: int, most: int, loses_start: bool) -> None:
     if count:
         steps = f"{'last' if loses_start else 'first'} {counted(most, 'step')}"
         scan.notes.append(f"cut {counted(count, 'sequence')} to the {steps}")
+
+
+def cut_note(most: int) -> str:
+    """For arrays that are padded already. They are cut as they are written, so no count is known."""
+    return f"cut the longer sequences, and the labels of their steps, to the first {counted(most, 'step')}"
 
 
 def _cut(stored: StoredSlot, lengths: Array, most: int, loses_start: bool) -> StoredSlot:

@@ -15,6 +15,7 @@ from dl4j_dataset._base.wording import option
 from dl4j_dataset._io.places import is_folder
 from dl4j_dataset._prepare import recipe_file, recipe_places
 from dl4j_dataset._prepare.array_keywords import plan_of_arrays
+from dl4j_dataset._prepare.cutting import cut_note
 from dl4j_dataset._prepare.datasets import (
     check_shapes,
     cut_to,
@@ -219,7 +220,7 @@ def _of_datasets(source: object, found: Found, options: Preparing, recipe: Recip
     if options.group not in (None, "metadata"):
         raise refusal("group", f"takes only metadata for {name}, which holds DataSets and no columns")
     if most := recipe.max_length if recipe else options.max_length:
-        found = found._replace(examples=cut_to(found.examples, most))
+        found = found._replace(examples=cut_to(found.examples, most), notes=[*found.notes, cut_note(most)])
     example = next(found.examples.pieces())[:1]
     if recipe is not None:
         check_shapes(example, recipe, name)

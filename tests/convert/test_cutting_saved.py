@@ -49,11 +49,13 @@ def test_rows_cannot_be_cut():
 def test_the_recipe_of_cut_arrays_cuts_new_ones_too(labels, layout, side, source):
     options = LABELS[labels] | {"layout": layout}
     dl.convert(pad(STEPS, pad_side=side, **options), source, layout=layout)
-    dl.convert(source, "out.bin", max_length=2, layout=layout)
+    done = dl.convert(source, "out.bin", max_length=2, layout=layout)
+    assert sum("to the first 2 steps" in note for note in done.notes) == 1
     assert dl.load("out.bin") == pad(STEPS, max_length=2, **options)
     for new in ("in.npz", "in.bin"):
         dl.convert(pad(STEPS, pad_side=side, **options), new, layout=layout, force=True)
-        dl.convert(new, "again.bin", recipe="out.bin", force=True)
+        done = dl.convert(new, "again.bin", recipe="out.bin", force=True)
+        assert sum("to the first 2 steps" in note for note in done.notes) == 1
         assert dl.load("again.bin") == dl.load("out.bin")
 
 
