@@ -29,6 +29,7 @@ def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
 
 
 _WITH_MARK = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
+_LAKHS = re.compile(r",\d\d,", re.ASCII)
 _USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)  # a shortcut for most cells
 _SIMPLE = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.ASCII)  # and another
 CURRENCY = re.compile(r"[A-Z]{0,2}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|Rs\.?")
@@ -91,9 +92,11 @@ class NumberStyle:
     @classmethod
     def shown_by(cls, cells: Iterable[str]) -> NumberStyle | None:
         """The style of these cells, or None if they would fit both."""
-        marks = (marks_that_fit(without_unit(cell)) for cell in cells if "." in cell or "," in cell)
-        telling = list(islice((mark for mark in marks if len(mark) == 1), _TELLING_CELLS))
-        points, commas = telling.count("."), telling.count(",")
+        marks = ((marks_that_fit(without_unit(cell)), cell) for cell in cells if "." in cell or "," in cell)
+        telling = list(islice(((mark, cell) for mark, cell in marks if len(mark) == 1), _TELLING_CELLS))
+        # 1,23,456 may also be a list, so it tells only where nothing else does.
+        votes = [mark for mark, cell in telling if not _LAKHS.search(cell)] or [mark for mark, _ in telling]
+        points, commas = votes.count("."), votes.count(",")
         if not points and not commas:
             return None
         return cls("." if points >= commas else ",", sure=not (points and commas))

@@ -167,11 +167,14 @@ def missing_values(found: Profile) -> MissingValues:
             f"front, or pass it to {option('na')}"
         )
     codes = found.missing_codes
-    if not found.strays and not codes:
-        return MissingValues(())
-    shown = listed([*codes, *map(quoted, found.strays)])
-    way = "keep it as a value, take it out of 'na' in the recipe" if codes else "keep it, correct those cells"
-    return MissingValues((*found.strays, *codes), f"; {shown} counts as missing", (way,))
+    reason, ways = "", []
+    if found.strays or codes:
+        reason += f"; {listed([*codes, *map(quoted, found.strays)])} counts as missing"
+        ways += ["keep it as a value, take it out of 'na' in the recipe" if codes else "keep it, correct those cells"]
+    if (low := found.round_low) and low not in codes:
+        reason += f"; {low} recurs far below the rest, and stays a value"
+        ways += [f"count {low} as missing, pass {option('na', low)}"]
+    return MissingValues((*found.strays, *codes), reason, tuple(ways))
 
 
 def _time(found: Profile, wishes: Wishes) -> Suggestion:

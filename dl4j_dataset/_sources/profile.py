@@ -80,6 +80,7 @@ class Profile:
     odd_cells: tuple[str, ...] = ()  # for text that would be numbers, but for such as 2100 - 2850
     padded: str | None = None  # a spelling such as 02107, if all its numbers have so many digits
     round_lows: Counter[float] = field(default_factory=Counter)  # how often a lowest value such as -200 occurs
+    shares_round_low: bool = False  # with another column
 
     @property
     def request(self) -> Request:
@@ -122,9 +123,15 @@ class Profile:
             return ()
         if self.date_format:
             return tuple(str(code) for code in _NO_DATES if code in self.values[[0, -1]])
-        is_repeated = self.distinct > 0 and self.round_lows[self.values[0]] >= FEWEST_REPEATS
-        is_sum = is_money(self.unit or "")  # and sums of money are often round
-        return number_evidence.missing_codes(self.values, may_be_round=is_repeated and not is_sum)
+        return number_evidence.missing_codes(self.values, may_be_round=self.shares_round_low)
+
+    @property
+    def round_low(self) -> str | None:
+        """A number such as -200 that recurs apart from the rest. In one column it may as well be a rent or a stake."""
+        if not self.round_lows or self.round_lows[self.values[0]] < FEWEST_REPEATS or is_money(self.unit or ""):
+            return None
+        lowest = number_evidence.spelled(self.values[0])
+        return lowest if lowest in number_evidence.missing_codes(self.values, may_be_round=True) else None
 
     @property
     def content(self) -> Content:
@@ -209,11 +216,18 @@ def profile(table: Table, columns: Sequence[Column], *, whole: bool = True) -> l
     as_text: set[Column] = set()
     while True:
         try:
-            return _profile(table, columns, whole, as_text)
+            return _with_shared_lows(_profile(table, columns, whole, as_text))
         except WrongKind as error:  # further down than the first rows, so all its cells must be looked at
             if error.column is None or error.column in as_text:
                 raise
             as_text |= set(columns) if as_text else {error.column}  # and not one more reading for each
+
+
+def _with_shared_lows(profiles: list[Profile]) -> list[Profile]:
+    lows = Counter(found.round_low for found in profiles if found.round_low)
+    for found in profiles:
+        found.shares_round_low = lows[found.round_low or ""] > 1
+    return profiles
 
 
 def dated_columns(table: Table) -> list[Column]:

@@ -2,6 +2,7 @@
 
 import shlex
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -169,8 +170,24 @@ def test_a_code_lies_far_from_all_readings(values, codes):
 @pytest.mark.parametrize("head_rows", [100, 20_000])
 def test_a_round_negative_number_that_recurs_apart_from_many_readings_is_a_code(cells, codes, head_rows, monkeypatch):
     monkeypatch.setattr(profile, "HEAD_ROWS", head_rows)
-    assert beside_noise(cells).recipe.features["x"].na == codes
-    assert beside_noise(cells[::-1]).recipe.features["x"].na == codes
+    features = auto({"x": cells, "z": cells[::-1]}).recipe.features
+    assert features["x"].na == features["z"].na == codes
+
+
+def test_a_round_number_in_one_column_stays_a_value_with_a_doubt():
+    columns = {"profit": [-200] * 30 + [*range(20, 900, 11)], "rent": [-1200] * 10 + [*NOISE[0, :100]]}
+    done = dl.convert(columns, "out.bin", label="profit", auto=True)
+    assert len(dl.load("out.bin")) == 110 and done.recipe.features["rent"].na == ()
+    assert any("-200 recurs" in one and 'pass na="-200"' in one for one in done.decisions)
+    dl.convert(columns, "less.bin", label="profit", auto=True, na="-200")
+    assert len(dl.load("less.bin")) == 80
+
+
+def test_a_list_that_looks_like_lakhs_leaves_decimal_commas_as_they_are():
+    Path("in.csv").write_text('x,z\n"1,5",1\n"2,125",2\n"1,23,456",3\n"1,23,456",4\n')
+    recipe = dl.Recipe({"x": Number(fill=0, na=["1,23,456"])})
+    dl.convert("in.csv", "out.bin", recipe=recipe)
+    assert dl.load("out.bin").features.ravel().tolist() == [1.5, 2.125, 0, 0]
 
 
 def test_a_code_is_found_in_float32_and_in_a_label():
