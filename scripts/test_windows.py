@@ -34,6 +34,8 @@ PYTEST = "import ctypes, sys, pytest; ctypes.windll.user32.GetDesktopWindow(); s
 LEFT_OUT = (
     # pyarrow asks for the 139 TB that the damaged file claims, and Wine ends the process instead of refusing.
     "tests/tables/test_typed_tables.py::test_a_changed_byte_gives_a_result_or_a_format_error[feather]",
+    # pipx links to the command, and Wine reports a link as made without making it.
+    "tests/test_install.py::test_the_command_alone_is_installed_as_the_readme_says[pipx install .]",
     # These run Maven.
     "tests/bridge/test_command.py::test_fetch_brings_one_platform",
     "tests/bridge/test_command.py::test_a_failure_of_maven",

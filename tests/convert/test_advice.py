@@ -13,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 import dl4j_dataset as dl
+from dl4j_dataset._base.wording import command_line
 from dl4j_dataset._cli import main
 from dl4j_dataset._convert.settings import Settings
 from tests.formats.converting import command, saved
@@ -50,7 +51,7 @@ CASES = [  # the input, the flags that get a message, and what the message offer
 
 @pytest.mark.parametrize(("text", "flags", "offer"), CASES, ids=[offer for *_, offer in CASES])
 def test_what_a_message_offers_works(text, flags, offer):
-    assert offer in command(f"{saved(text)} first.bin {flags}", status=None)
+    assert command_line(offer.split()) in command(f"{saved(text)} first.bin {flags}", status=None)
     assert "Warning" not in command(f"in.csv second.bin {flags} {offer}")
 
 
