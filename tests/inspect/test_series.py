@@ -70,8 +70,9 @@ def test_the_step_the_span_and_the_gaps():
 )
 def test_the_proposed_forecast_works_and_is_drawn(table, flags):
     facts = dl.inspect(saved(table))
-    assert flags in facts["command"] and facts["forecast"]
-    assert run(*shlex.split(facts["command"])[1:]).exit_code == 0
+    words = shlex.split(facts["command"])
+    assert flags in " ".join(words) and facts["forecast"]
+    assert run(*words[1:]).exit_code == 0
     assert dl.open("in-batches/test")[:].labels.shape[1] == facts["forecast"]["horizon"]
     assert len(lines_of(dl.plot("in.csv").axes[1])["window"].get_ydata()) == facts["forecast"]["window"]
 
