@@ -244,7 +244,7 @@ def test_a_point_is_a_decimal_mark_between_commas_or_tabs(tmp_path):
 
 
 def test_one_column_with_decimal_commas(tmp_path):
-    with pytest.raises(FormatError, match="line 2: .*--decimal , or --separator ,"):
+    with pytest.raises(FormatError, match="line 2: .*--decimal '?,'? or --separator '?,"):
         read(tmp_path, "size\n1,5\n2,25\n")
     assert read(tmp_path, "size\n1,5\n2,25\n", decimal=",") == {"size": [1.5, 2.25]}
     assert read(tmp_path, "size\n1,5\n2,25\n", separator=",") == {0: [1, 2], 1: [5, 25]}
