@@ -90,6 +90,7 @@ def gateway(patch, client, judge):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True  # or the body of each answer waits for the client to confirm its headers
 
         def change(self):
             with turn:
