@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from dl4j_dataset._base import checks
@@ -27,12 +27,12 @@ class Distribution:
     is_calendar: bool = False  # it tells the time, so it is bound to move on
 
     # For categories and classes
-    categories: Mapping[str, float] = FrozenDict()  # the shares of the commonest
+    categories: Mapping[str, float] = field(default_factory=FrozenDict)  # the shares of the commonest
     rare: int = 0  # rows whose category is hardly or not at all known, which foretell how many new ones will come
 
     def to_json(self) -> dict[str, Any]:
-        values = ((one, getattr(self, one.name)) for one in fields(self))
-        return {one.name: value for one, value in values if value != one.default}
+        blank = vars(Distribution(rows=-1, units=-1))
+        return {name: value for name, value in vars(self).items() if value != blank[name]}
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> Distribution:
